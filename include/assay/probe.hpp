@@ -1,0 +1,75 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "assay/device.hpp"
+#include "assay/rows.hpp"
+#include "assay/snippet.hpp"
+
+namespace assay {
+
+class SnippetKernel;
+
+struct ProbeOptions {
+    uint32_t group_size = 128;  ///< Row i runs on thread i of groups of this many threads.
+    int opt_level = Module::highest_opt_level;
+    Seconds timeout = default_timeout;  ///< For each launch.
+};
+
+/// Where an answer came from.
+struct Receipt {
+    struct Instruction {
+        std::string name;
+        Verification verification = Verification::manual;
+    };
+
+    DeviceInfo device;
+    int opt_level = 0;
+    uint32_t group_size = 0;
+    std::string snippet_sha256;
+    std::string module_sha256;
+    std::string inputs_sha256;  ///< Set by the job that knows all the inputs.
+
+    /// From a model only: each instruction of the snippet, and the weakest of their labels.
+    std::vector<Instruction> instructions;
+    std::optional<Verification> verification;
+
+    std::vector<std::string> warnings;
+};
+
+/// A snippet compiled for a device. Threads may share one.
+class Probe {
+public:
+    Probe(std::shared_ptr<Device> device, Snippet snippet, ProbeOptions options = {});
+
+    /// Zero rows with the snippet's columns, padded so that `run` need not copy them.
+    [[nodiscard]] Rows make_inputs(size_t count) const;
+    [[nodiscard]] Rows make_outputs(size_t count) const;
+
+    /// Runs all rows in one launch. The columns of `inputs` must be as wide as the snippet's inputs, in order.
+    [[nodiscard]] Rows run(const Rows& inputs) const;
+
+    /// The same, reusing the memory of `outputs`, which came from `make_outputs`.
+    void run(const Rows& inputs, Rows& outputs) const;
+
+    [[nodiscard]] Receipt receipt() const;
+
+    /// The snippet in its wrapper, and the cubin that a GPU made of it.
+    [[nodiscard]] const Module& module() const;
+    [[nodiscard]] const std::string& machine_code() const;
+
+    [[nodiscard]] const std::shared_ptr<Device>& device() const { return device_; }
+    [[nodiscard]] const Snippet& snippet() const { return snippet_; }
+    [[nodiscard]] const ProbeOptions& options() const { return options_; }
+
+private:
+    std::shared_ptr<Device> device_;
+    Snippet snippet_;
+    ProbeOptions options_;
+    std::shared_ptr<const SnippetKernel> kernel_;
+};
+
+}  // namespace assay

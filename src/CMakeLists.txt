@@ -1,0 +1,35 @@
+# One library a folder. A folder may use only the folders that it names here.
+function(assay_library name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  add_library(assay_${name} STATIC ${sources})
+  target_link_libraries(assay_${name} PUBLIC ${ARGN})
+endfunction()
+
+assay_library(support ${CRYPTO_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
+target_include_directories(assay_support PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(assay_support SYSTEM PUBLIC ${FMT_INCLUDE_DIR})
+target_compile_definitions(assay_support PUBLIC ASSAY_VERSION="${PROJECT_VERSION}")
+
+assay_library(number assay_support ${MPFR_LIBRARY} ${GMP_LIBRARY})
+assay_library(runtime assay_support)
+assay_library(io assay_number)
+assay_library(isa assay_number assay_runtime)
+assay_library(model assay_isa)
+assay_library(backend assay_model)
+assay_library(probe assay_io assay_isa)
+assay_library(report assay_probe nlohmann_json::nlohmann_json)
+assay_library(cli assay_report assay_backend CLI11::CLI11)
+
+# These hold the loops over lanes, which the compiler vectorises. Nothing reads errno or the exception flags.
+foreach(library assay_number assay_model assay_probe)
+  target_compile_options(${library} PRIVATE -fno-math-errno -fno-trapping-math
+    $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-fvect-cost-model=dynamic>)
+endforeach()
+
+add_library(assay_api INTERFACE)
+target_link_libraries(assay_api INTERFACE assay_probe assay_backend)
+add_library(assay::assay ALIAS assay_api)
+
+add_executable(assay cli/main.cpp)
+target_link_libraries(assay PRIVATE assay_cli)

@@ -1,0 +1,81 @@
+#include "backend/cuda/compiler.hpp"
+
+#include <charconv>
+#include <memory>
+
+#include "support/cache.hpp"
+#include "support/fail.hpp"
+#include "support/text.hpp"
+
+namespace assay::cuda {
+namespace {
+
+/// A line of the log reads: ptxas application ptx input, line 21; error   : Arguments mismatch for instruction 'add'
+[[noreturn]] void throw_first_error(std::string_view log) {
+    for (const std::string_view line : split(log, '\n')) {
+        const size_t severity = std::min(line.find("error "), line.find("fatal "));
+        const size_t colon = line.find(": ", severity);
+        if (colon == std::string_view::npos) {
+            continue;
+        }
+        constexpr std::string_view marker = ", line ";
+        int number = 0;
+        if (const size_t at = line.find(marker); at < severity) {
+            std::from_chars(line.data() + at + marker.size(), line.data() + line.size(), number);
+        }
+        const std::string_view message = trim(line.substr(colon + 1));
+        const bool needs_other_gpu = message.find("target") != std::string_view::npos ||
+                                     message.find("requires PTX ISA") != std::string_view::npos;
+        throw Error(needs_other_gpu ? ErrorKind::unsupported : ErrorKind::bad_input,
+                    fmt::format("NVIDIA's compiler refuses this: {}; {}", message,
+                                needs_other_gpu ? "it needs another GPU or driver" : "compare it with the PTX manual"),
+                    number);
+    }
+    bad_input("NVIDIA's compiler refuses the module: {}", trim(log));
+}
+
+std::string run_compiler(const Driver& driver, const Module& module) {
+    std::string log(size_t{16} << 10, '\0');
+    int options[] = {jit_error_log_buffer, jit_error_log_buffer_size_bytes, jit_optimization_level};
+    void* values[] = {log.data(), reinterpret_cast<void*>(log.size() - 1),
+                      reinterpret_cast<void*>(static_cast<intptr_t>(module.opt_level()))};
+    CUlinkState_st* state = nullptr;
+    driver.check(driver.cuLinkCreate_v2(std::size(options), options, values, &state), "start its compiler");
+    const std::unique_ptr<CUlinkState_st, Result (*)(CUlinkState_st*)> owner(state, driver.cuLinkDestroy);
+
+    void* cubin = nullptr;
+    size_t size = 0;
+    Result result = driver.cuLinkAddData_v2(state, jit_input_ptx, const_cast<char*>(module.code().c_str()),
+                                            module.code().size() + 1, "module", 0, nullptr, nullptr);
+    if (result == 0) {
+        result = driver.cuLinkComplete(state, &cubin, &size);
+    }
+    if (result != 0 && log.front() != '\0') {
+        throw_first_error(std::string_view(log).substr(0, log.find('\0')));
+    }
+    driver.check(result, "compile the module");
+    return {static_cast<const char*>(cubin), size};
+}
+
+}  // namespace
+
+std::string compile(const Driver& driver, const DeviceInfo& device, const Module& module) {
+    // Without the driver's exact version, an entry could come from another compiler.
+    const Cache cache = driver.version == "unknown" ? Cache("") : Cache::from_environment();
+    const std::string key = Cache::key({module.key(), device.target, device.driver, device.compiler});
+    if (std::optional<std::string> cubin = cache.find(key)) {
+        return *cubin;
+    }
+    std::string cubin = run_compiler(driver, module);
+    cache.store(key, cubin);
+    return cubin;
+}
+
+std::string newest_ptx_version(int cuda_version) {
+    const int major = cuda_version / 1000;
+    const int minor = cuda_version % 1000 / 10;
+    // CUDA 12.6 brought no new PTX, so the later 12.x are one behind.
+    return fmt::format("{}.{}", major - 4, major == 12 && minor >= 6 ? minor - 1 : minor);
+}
+
+}  // namespace assay::cuda

@@ -1,0 +1,49 @@
+#pragma once
+
+// A command describes its options as data, so that only parser.cpp has to compile the option library.
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace assay::cli {
+
+struct Option {
+    using Target = std::variant<bool*, std::string*, std::optional<std::string>*, std::vector<std::string>*>;
+
+    std::string names;  ///< Such as "-d,--device", or a word for a positional argument.
+    std::string value_name;
+    std::string help;
+    Target target;
+    std::vector<std::string> choices;
+    bool required = false;
+};
+
+struct Command {
+    std::string name;
+    std::string summary;
+    std::string examples;
+    std::vector<Option> options;
+
+    /// Returns the exit code. It owns what the options point to.
+    std::function<int()> run;
+
+    void add(const std::vector<Option>& more) { options.insert(options.end(), more.begin(), more.end()); }
+};
+
+Command devices_command();
+Command run_command();
+Command diff_command();
+
+/// Parses the command line and runs one of the commands. Throws an Error for bad usage.
+int dispatch(const std::vector<Command>& commands, int argc, char** argv);
+
+/// A whole number such as 1000, 1e9, 0x100 or 2^32, from `lowest` to `highest`.
+uint64_t parse_count(std::string_view flag, std::string_view text, uint64_t lowest, uint64_t highest);
+
+/// The format that was asked for, else the one that the output file's name ends in, else "table".
+std::string choose_format(const std::string& asked, const std::string& path, const std::vector<std::string>& known);
+
+}  // namespace assay::cli

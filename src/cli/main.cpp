@@ -1,0 +1,26 @@
+#include "backend/worker/client.hpp"
+#include "backend/worker/protocol.hpp"
+#include "backend/worker/server.hpp"
+#include "cli/command.hpp"
+#include "cli/terminal.hpp"
+#include "support/interrupt.hpp"
+
+int main(int argc, char** argv) {
+    using namespace assay;
+    try {
+        if (argc == 2 && argv[1] == worker::worker_argument) {
+            return worker::serve();
+        }
+        worker::use_own_program();
+        catch_interrupts();
+        return cli::dispatch({cli::devices_command(), cli::run_command(), cli::diff_command()}, argc, argv);
+    } catch (const Error& error) {
+        cli::tell("assay", error.what());
+        return static_cast<int>(error.kind());
+    } catch (const std::bad_alloc&) {
+        cli::tell("assay", "out of memory; allow the process more, or lower ASSAY_THREADS");
+    } catch (const std::exception& error) {
+        cli::tell("assay: internal error", error.what());
+    }
+    return static_cast<int>(ErrorKind::unsupported);
+}

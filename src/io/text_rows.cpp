@@ -1,0 +1,250 @@
+#include "io/text_rows.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <numeric>
+#include <utility>
+
+#include "number/columns.hpp"
+#include "support/fail.hpp"
+#include "support/text.hpp"
+#include "support/text_reader.hpp"
+
+namespace assay {
+namespace {
+
+constexpr std::string_view all_separators = " \t,;";
+constexpr std::string_view separators_beside_decimal_commas = " \t;";
+
+/// Spaces only pad, so any number of them separate once; two of the other separators leave an empty field.
+std::vector<std::string> split_fields(std::string_view line, std::string_view separators) {
+    std::vector<std::string> fields;
+    bool in_field = false;
+    bool quoted = false;
+    bool expects_field = true;
+    for (const char letter : line) {
+        if (!quoted && letter == '#') {
+            break;
+        }
+        if (!quoted && separators.find(letter) != std::string_view::npos) {
+            if ((letter == ',' || letter == ';') && std::exchange(expects_field, true)) {
+                fields.emplace_back();
+            }
+            in_field = false;
+            continue;
+        }
+        if (!std::exchange(in_field, true)) {
+            fields.emplace_back();
+        }
+        expects_field = false;
+        if (letter == '"') {
+            quoted = !quoted;
+        } else {
+            fields.back() += letter;
+        }
+    }
+    while (!fields.empty() && fields.back().empty()) {
+        fields.pop_back();
+    }
+    return fields;
+}
+
+bool is_blank(std::string_view line) {
+    const size_t first = line.find_first_not_of(" \t,;\"");
+    return first == std::string_view::npos || line[first] == '#';
+}
+
+/// Where a line's values go.
+struct RowLayout {
+    std::vector<size_t> field_of_column;
+    size_t fields = 0;
+    bool decimal_commas = false;  // The header shows that commas do not separate.
+
+    static RowLayout in_order(size_t columns) {
+        RowLayout layout{std::vector<size_t>(columns), columns};
+        std::iota(layout.field_of_column.begin(), layout.field_of_column.end(), 0);
+        return layout;
+    }
+};
+
+uint64_t parse_field(std::string field, const Column& column, bool bare_hex, bool semicolons) {
+    if (const size_t comma = field.find(','); comma != std::string::npos) {
+        const bool is_float = info(column.type).kind == ValueKind::floating;
+        const bool may_be_thousands =
+            field.size() == comma + 4 && !field.starts_with("0,") && !field.starts_with("-0,");
+        if (may_be_thousands && !(is_float && semicolons)) {
+            bad_input("the comma in {} may mark decimals or thousands; write it with a point or with neither",
+                      in_quotes(field));
+        }
+        field[comma] = '.';
+    }
+    return parse_value(field, column.type, bare_hex);
+}
+
+void parse_line(std::string_view line, const RowLayout& layout, bool bare_hex, Rows& rows, size_t row) {
+    const std::vector<Column>& columns = rows.columns();
+    std::vector<std::string> fields =
+        split_fields(line, layout.decimal_commas ? separators_beside_decimal_commas : all_separators);
+    if (fields.size() > layout.fields && line.find_first_of(";\t") < trim(line).size() - 1) {
+        fields = split_fields(line, separators_beside_decimal_commas);
+    }
+    const size_t needed = columns.empty() ? 0 : *std::ranges::max_element(layout.field_of_column) + 1;
+    const bool has_spare_fields = needed < layout.fields;
+    if (fields.size() < needed || fields.size() > layout.fields ||
+        (fields.size() < layout.fields && !has_spare_fields)) {
+        bad_input("the row is too {}: it has {} and needs {} (inputs: {})", fields.size() < needed ? "short" : "long",
+                  counted(fields.size(), "value"), layout.fields, column_names(columns));
+    }
+    const bool semicolons = line.find(';') != std::string_view::npos;
+    for (size_t column = 0; column < columns.size(); ++column) {
+        at_place([&] { return "input " + columns[column].name; },
+                 [&] {
+                     std::string& field = fields[layout.field_of_column[column]];
+                     rows.set(row, column, parse_field(std::move(field), columns[column], bare_hex, semicolons));
+                 });
+    }
+}
+
+class TextRowSource final : public RowSource {
+public:
+    TextRowSource(InputFile file, const std::vector<Column>& columns, bool bare_hex)
+        : reader_(std::move(file)), bare_hex_(bare_hex), layout_(RowLayout::in_order(columns.size())) {
+        find_header(columns);
+        if (pending_.empty() && !read_line()) {
+            bad_input("{} has no rows; write one a line, with a value for each of: {}", reader_.name(),
+                      column_names(columns));
+        }
+    }
+
+    RowBatch next(size_t most) override {
+        auto lines = std::make_shared<Lines>();
+        while (lines->numbers.size() < most && (!pending_.empty() || read_line())) {
+            lines->text.append(pending_.front().text).append("\n");
+            lines->numbers.push_back(pending_.front().number);
+            pending_.pop_front();
+        }
+        return {lines->numbers.size(), [this, lines](Rows& rows) { fill(*lines, rows); }};
+    }
+
+private:
+    struct Line {
+        uint64_t number = 0;
+        std::string text;
+    };
+
+    struct Lines {
+        std::string text;
+        std::vector<uint64_t> numbers;
+    };
+
+    /// Adds the next line that is not blank to `pending_`, without its comment.
+    bool read_line() {
+        for (std::string text; reader_.next(text);) {
+            if (!is_blank(text)) {
+                text.resize(text.find('"') == std::string::npos ? std::min(text.find('#'), text.size()) : text.size());
+                pending_.push_back({reader_.line_number(), std::move(text)});
+                return true;
+            }
+        }
+        return false;
+    }
+
+    [[nodiscard]] bool is_number(const std::string& field) const {
+        for (const ValueType type : {ValueType::f64, ValueType::pred}) {
+            try {
+                parse_value(field, type, bare_hex_);
+                return true;
+            } catch (const Error&) {
+                // Try the next type.
+            }
+        }
+        return false;
+    }
+
+    /// Lines above a header are a title. Without a header they stay, to be refused as rows.
+    void find_header(const std::vector<Column>& columns) {
+        constexpr size_t longest_title = 10;
+        while (!columns.empty() && pending_.size() <= longest_title && read_line()) {
+            const std::string& text = pending_.back().text;
+            const std::vector<std::string> fields = split_fields(text, all_separators);
+            std::optional<std::vector<size_t>> places;
+            at_place([&] { return reader_.place(); }, [&] { places = match_names(columns, fields); });
+            if (places) {
+                const bool semicolons_only = text.find(';') != std::string::npos && text.find(',') == std::string::npos;
+                layout_ = {*places, fields.size(), semicolons_only};
+                pending_.clear();
+                return;
+            }
+            if (!fields.empty() &&
+                std::ranges::all_of(fields, [this](const std::string& field) { return is_number(field); })) {
+                break;
+            }
+        }
+        if (!pending_.empty()) {
+            refuse_wrong_header(columns, pending_.front());
+        }
+    }
+
+    void refuse_wrong_header(const std::vector<Column>& columns, const Line& first) const {
+        const std::vector<std::string> fields = split_fields(first.text, all_separators);
+        const auto is_input = [&](const std::string& field) {
+            return !is_number(field) && find_column(columns, field);
+        };
+        if (std::ranges::any_of(fields, is_input)) {
+            bad_input("{}, line {}: the header {} must name every input: {}", reader_.name(), first.number,
+                      in_quotes(first.text), column_names(columns));
+        }
+    }
+
+    void fill(const Lines& lines, Rows& rows) const {
+        std::string_view rest = lines.text;
+        for (size_t row = 0; row < lines.numbers.size(); ++row) {
+            const std::string_view line = rest.substr(0, rest.find('\n'));
+            rest.remove_prefix(line.size() + 1);
+            at_place([&] { return fmt::format("{}, line {}", reader_.name(), lines.numbers[row]); },
+                     [&] { parse_line(line, layout_, bare_hex_, rows, row); });
+        }
+    }
+
+    TextReader reader_;
+    bool bare_hex_;
+    RowLayout layout_;
+    std::deque<Line> pending_;
+};
+
+}  // namespace
+
+void parse_row(std::string_view line, bool bare_hex, Rows& rows, size_t row) {
+    parse_line(plain_punctuation(line), RowLayout::in_order(rows.columns().size()), bare_hex, rows, row);
+}
+
+std::unique_ptr<RowSource> read_text_rows(InputFile file, const std::vector<Column>& columns, bool bare_hex) {
+    return std::make_unique<TextRowSource>(std::move(file), columns, bare_hex);
+}
+
+std::optional<std::vector<size_t>> match_names(const std::vector<Column>& columns,
+                                               const std::vector<std::string>& names) {
+    std::vector<size_t> places;
+    std::string repeated;
+    for (const Column& column : columns) {
+        const bool is_exact = std::ranges::count(names, column.name) != 0;
+        const auto matches = [&](const std::string& name) {
+            if (is_exact) {
+                return name == column.name;
+            }
+            return lower_case(trim(name)) == lower_case(column.name) && !find_column(columns, name);
+        };
+        const auto found = std::ranges::find_if(names, matches);
+        if (found == names.end()) {
+            return std::nullopt;
+        }
+        repeated = std::ranges::count_if(names, matches) > 1 ? column.name : repeated;
+        places.push_back(found - names.begin());
+    }
+    if (!repeated.empty()) {
+        bad_input("two columns are named {}; rename or remove one", in_quotes(repeated));
+    }
+    return places;
+}
+
+}  // namespace assay

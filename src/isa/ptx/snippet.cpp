@@ -1,0 +1,250 @@
+#include "isa/ptx/snippet.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "number/columns.hpp"
+#include "support/fail.hpp"
+#include "support/text.hpp"
+
+namespace assay {
+namespace ptx {
+namespace {
+
+constexpr size_t most_operands = 1024;
+
+/// How a snippet uses one register, in the order of its text.
+struct Usage {
+    bool read_before_written = false;
+    bool written = false;
+    bool surely_written = false;
+    bool read_since_written = false;
+    size_t first_read = 0;
+    size_t last_write = 0;
+    std::optional<ValueType> input_type;
+    std::optional<ValueType> output_type;
+};
+
+bool is_typed(std::optional<ValueType> type) {
+    return type && info(*type).kind != ValueKind::untyped;
+}
+
+std::vector<Usage> find_usage(const Body& body) {
+    std::vector<Usage> usage(body.registers.size());
+    size_t clock = 0;
+    const auto read = [&](const Value& value) {
+        if (value.kind != Value::Kind::reg || !value.read) {
+            return;
+        }
+        Usage& use = usage[value.index];
+        if (!use.written && !std::exchange(use.read_before_written, true)) {
+            use.first_read = ++clock;
+        }
+        if (!use.written && !is_typed(use.input_type)) {
+            use.input_type = value.type;
+        }
+        use.read_since_written = true;
+    };
+    for (const Operation& operation : body.operations) {
+        if (operation.guard) {
+            read(*operation.guard);
+        }
+        for (const Operand& operand : operation.operands) {
+            std::ranges::for_each(operand, read);
+        }
+        for (const Operand& operand : operation.operands) {
+            for (const Value& value : operand) {
+                if (value.kind == Value::Kind::reg && value.written) {
+                    Usage& use = usage[value.index];
+                    use.surely_written = use.written ? use.surely_written : !operation.guard;
+                    use.written = true;
+                    use.read_since_written = false;
+                    use.last_write = ++clock;
+                    use.output_type = value.type;
+                }
+            }
+        }
+    }
+    return usage;
+}
+
+/// A declared type wins. A register that is wider than its instruction's type keeps only an integer's signedness.
+ValueType column_type(const Register& reg, std::optional<ValueType> used) {
+    if (is_typed(reg.declared_type)) {
+        return *reg.declared_type;
+    }
+    if (used && info(*used).bits == reg.bits) {
+        return *used;
+    }
+    const bool keeps_kind = used && info(*used).kind != ValueKind::floating;
+    return find_type(keeps_kind ? info(*used).kind : ValueKind::untyped, reg.bits).value_or(ValueType::pred);
+}
+
+class OperandFinder {
+public:
+    explicit OperandFinder(const ParsedSnippet& snippet)
+        : snippet_(snippet), registers_(snippet.body.registers), usage_(find_usage(snippet.body)) {
+        for (size_t index = 0; index < registers_.size(); ++index) {
+            if (registers_[index].in_outer_scope) {
+                by_name_.emplace(registers_[index].name, index);
+            }
+        }
+    }
+
+    [[nodiscard]] std::vector<Column> inputs(const std::optional<std::vector<std::string>>& names) const {
+        const auto is_input = [](const Usage& use) { return use.read_before_written; };
+        return columns(names ? named(*names, "--in") : inferred(is_input, &Usage::first_read), &Usage::input_type);
+    }
+
+    [[nodiscard]] std::vector<Column> outputs(const std::optional<std::vector<std::string>>& names) const {
+        const auto is_output = [](const Usage& use) { return use.written && !use.read_since_written; };
+        return columns(names ? named(*names, "--out") : inferred(is_output, &Usage::last_write), &Usage::output_type);
+    }
+
+    [[nodiscard]] std::vector<size_t> zeroed(bool order_is_unknown) const {
+        std::vector<size_t> result;
+        for (const auto& [name, index] : by_name_) {
+            const bool needs_zero =
+                order_is_unknown || usage_[index].read_before_written || !usage_[index].surely_written;
+            if (needs_zero && registers_[index].bits <= 64 && !find_column(snippet_.inputs, name)) {
+                result.push_back(index);
+            }
+        }
+        return result;
+    }
+
+private:
+    template <typename Test>
+    [[nodiscard]] std::vector<size_t> inferred(Test test, size_t Usage::*order) const {
+        std::vector<size_t> indices;
+        for (const auto& entry : by_name_) {
+            if (test(usage_[entry.second])) {
+                indices.push_back(entry.second);
+            }
+        }
+        std::ranges::sort(indices, {}, [&](size_t index) { return usage_[index].*order; });
+        return indices;
+    }
+
+    [[nodiscard]] std::vector<size_t> named(const std::vector<std::string>& names, std::string_view flag) const {
+        std::vector<size_t> indices;
+        std::set<std::string> seen;
+        for (const std::string& name : names) {
+            const auto found = by_name_.find(name);
+            if (found == by_name_.end()) {
+                bad_input("{} names {}, but {} has no such register outside braces; check the spelling", flag,
+                          in_quotes(name), snippet_.source.name);
+            }
+            if (!seen.insert(name).second) {
+                bad_input("{} names {} twice; name it once", flag, in_quotes(name));
+            }
+            indices.push_back(found->second);
+        }
+        return indices;
+    }
+
+    [[nodiscard]] std::vector<Column> columns(const std::vector<size_t>& indices,
+                                              std::optional<ValueType> Usage::*preferred) const {
+        if (indices.size() > most_operands) {
+            bad_input("{} has {} inputs or outputs, over the limit of {}; choose fewer with --in and --out",
+                      snippet_.source.name, with_commas(indices.size()), with_commas(most_operands));
+        }
+        std::vector<Column> result;
+        for (const size_t index : indices) {
+            const Register& reg = registers_[index];
+            const Usage& use = usage_[index];
+            if (reg.bits > 64) {
+                snippet_.source.fail(reg.place, "an input or output has at most 64 bits; split this one with mov");
+            }
+            const std::optional<ValueType> other = use.output_type ? use.output_type : use.input_type;
+            result.push_back({reg.name, column_type(reg, use.*preferred ? use.*preferred : other)});
+        }
+        return result;
+    }
+
+    const ParsedSnippet& snippet_;
+    const std::vector<Register>& registers_;
+    std::vector<Usage> usage_;
+    std::map<std::string, size_t> by_name_;
+};
+
+bool stays_in_thread(const Operation& operation) {
+    if (!operation.form) {
+        return false;
+    }
+    const auto is_symbol = [](const Value& value) {
+        return value.kind == Value::Kind::special || value.kind == Value::Kind::variable;
+    };
+    const auto has_symbol = [&](const Operand& operand) { return std::ranges::any_of(operand, is_symbol); };
+    return (is_per_thread(operation.form->family()) || operation.form->family() == Family::control) &&
+           std::ranges::none_of(operation.operands, has_symbol);
+}
+
+bool has_wrapper_name(std::string_view text) {
+    for (size_t at = text.find('_', 1); at != std::string_view::npos; at = text.find('_', at + 1)) {
+        const bool starts_name = at == 1 || std::string_view(" ,@!-[{|(").find(text[at - 2]) != std::string_view::npos;
+        if (starts_name && (text[at - 1] == '%' || text[at - 1] == '$')) {
+            return true;
+        }
+    }
+    return false;
+}
+
+ParsedSnippet parse_snippet(std::string_view text, const SnippetOptions& options) {
+    if (text.size() > Snippet::largest_bytes) {
+        bad_input("{} is larger than the limit of 1 MiB; make it smaller", options.name);
+    }
+    ParsedSnippet snippet{.source = {options.name, plain_punctuation(text)}};
+    snippet.statements = parse_statements(snippet.source);
+    for (const Statement& statement : snippet.statements) {
+        if (has_wrapper_name(statement.text)) {
+            snippet.source.fail(statement.place, "names that start with %_ or $_ are the wrapper's; choose another");
+        }
+    }
+
+    ResolveOptions resolving{.infer_registers = true, .keep_unknown_instructions = options.inputs && options.outputs};
+    for (const auto& names : {options.inputs, options.outputs}) {
+        if (names) {
+            resolving.wanted_registers.insert(resolving.wanted_registers.end(), names->begin(), names->end());
+        }
+    }
+    snippet.body = resolve(snippet.source, snippet.statements, {}, resolving);
+    const std::vector<Operation>& operations = snippet.body.operations;
+    if (operations.empty()) {
+        bad_input("{} has no instruction; write one such as 'add.f32 d, a, b'", options.name);
+    }
+    const auto is_unknown = [](const Operation& operation) { return !operation.form; };
+    const auto is_control = [](const Operation& operation) {
+        return operation.form && operation.form->family() == Family::control;
+    };
+    snippet.is_per_thread = snippet.body.variables.empty() && std::ranges::all_of(operations, stays_in_thread);
+    snippet.has_branches = std::ranges::any_of(operations, is_control);
+
+    const OperandFinder finder(snippet);
+    snippet.inputs = finder.inputs(options.inputs);
+    snippet.outputs = finder.outputs(options.outputs);
+    snippet.zeroed_registers = finder.zeroed(snippet.has_branches || std::ranges::any_of(operations, is_unknown));
+    return snippet;
+}
+
+}  // namespace
+}  // namespace ptx
+
+Snippet::Snippet(std::string_view text, const SnippetOptions& options)
+    : parsed_(std::make_shared<const ptx::ParsedSnippet>(ptx::parse_snippet(text, options))) {}
+
+const std::string& Snippet::text() const {
+    return parsed_->source.text;
+}
+
+const std::vector<Column>& Snippet::inputs() const {
+    return parsed_->inputs;
+}
+
+const std::vector<Column>& Snippet::outputs() const {
+    return parsed_->outputs;
+}
+
+}  // namespace assay

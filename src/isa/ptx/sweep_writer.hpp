@@ -1,0 +1,73 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "isa/ptx/writer.hpp"
+#include "number/sweep.hpp"
+
+namespace assay::ptx {
+
+/// The start of a sweep kernel's first buffer; the tables of `SweepWriter::tables` follow.
+/// Each group of `sweep_group_size` threads takes one block of rows.
+struct SweepSettings {
+    uint64_t first_row = 0;  ///< A multiple of the block's size.
+    uint32_t block_rows_log2 = 0;
+    uint32_t option = 0;     ///< Each kernel says what for.
+    uint64_t zeros[2] = {};  ///< Hide from the compiler that two snippets get the same inputs.
+};
+
+inline constexpr uint32_t sweep_group_size = 256;
+inline constexpr uint32_t smallest_block_rows_log2 = 11;
+inline constexpr uint32_t largest_block_rows_log2 = 24;
+
+/// A snippet in a sweep.
+struct SweepSide {
+    Snippet snippet;
+    std::vector<size_t> inputs;   ///< For each of the snippet's inputs, its column in the sweep.
+    std::vector<size_t> outputs;  ///< The snippet's outputs that are used, in order.
+};
+
+struct SweepModule {
+    WrappedModule wrapped;
+    std::vector<uint64_t> tables;
+};
+
+/// Writes a kernel that generates the rows of a Sweep and runs snippets on them.
+/// It sets %_thread, the halves of the block's first row in %_block and %_high, and the thread's first row in
+/// %_cursor; stepping by the group's size, the cursor reaches %_stop after the block's last row.
+class SweepWriter : public KernelWriter {
+public:
+    /// The first of `buffers` must be "settings".
+    SweepWriter(const DeviceInfo& device, std::string_view kernel, std::initializer_list<std::string_view> buffers,
+                const Sweep& sweep);
+
+    /// Makes the inputs of the row whose number is %_high and %_low.
+    void generate();
+
+    /// Runs side 0 or 1 on them, leaving its outputs in %_a0, %_a1... or %_b0...; `declare_results` makes those.
+    void evaluate(const SweepSide& side, int position);
+    void declare_results(const SweepSide& side, int position);
+
+    /// Replaces a 32-bit register by its `mix`.
+    void mix(std::string_view word);
+
+    SweepModule finish_sweep() { return {finish(), std::move(tables_)}; }
+
+private:
+    size_t add_table(std::span<const uint64_t> words);
+    void prepare_input(size_t index);
+    void prepare_key(uint32_t stream);
+    void random_word(std::string_view word, uint32_t stream);
+    void grid_value(const Axis& axis, size_t table);
+    void random_value(size_t index, size_t table);
+    void flip_when_negative(ValueType type);
+    void rank_to_bits(const Axis& axis);
+
+    const Sweep& sweep_;
+    std::vector<uint64_t> tables_;
+    std::vector<size_t> table_of_input_;  // Offsets in the settings buffer.
+    std::map<ValueType, size_t> pattern_tables_;
+};
+
+}  // namespace assay::ptx

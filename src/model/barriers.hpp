@@ -1,0 +1,39 @@
+#pragma once
+
+#include "model/batch.hpp"
+
+namespace assay::model {
+
+/// The numbered barriers of a batch's groups. Like the chip's, they count whole warps.
+class Barriers {
+public:
+    explicit Barriers(Batch& batch) : batch_(batch) {}
+
+    void reset() {
+        barriers_.clear();
+        is_counted_.clear();
+    }
+
+    /// Of the lanes `arrived`, whose operands are in the mailboxes, those that may go on. It sets their results.
+    LaneMask release(const LaneMask& arrived, const LaneMask& alive);
+
+private:
+    static constexpr uint32_t barriers_per_group = 16;
+
+    struct Barrier {
+        uint32_t expected_warps = 0;  // 0 for all that are alive
+        uint32_t arrived_warps = 0;
+        uint32_t votes_for = 0;
+        uint32_t votes_against = 0;
+        std::vector<size_t> waiting_warps;
+    };
+
+    void count(size_t warp, const LaneMask& alive, LaneMask& released);
+    void complete_if_full(size_t index, const LaneMask& alive, LaneMask& released);
+
+    Batch& batch_;
+    std::vector<Barrier> barriers_;
+    std::vector<bool> is_counted_;
+};
+
+}  // namespace assay::model

@@ -1,0 +1,63 @@
+#include "model/lower.hpp"
+
+#include "model/semantics/semantics.hpp"
+#include "model/shortcuts.hpp"
+#include "support/fail.hpp"
+
+namespace assay::model {
+namespace {
+
+void define(Recipe& recipe) {
+    using enum ptx::Family;
+    switch (recipe.form().family()) {
+        case move: return define_move(recipe);
+        case integer: return define_integer(recipe);
+        case bits: return define_bits(recipe);
+        case floating: return define_floating(recipe);
+        case compare: return define_compare(recipe);
+        case convert: return define_convert(recipe);
+        case control: return define_control(recipe);
+        case memory: return define_memory(recipe);
+        case atomic: return define_atomic(recipe);
+        case warp: return define_warp(recipe);
+        case barrier: return define_barrier(recipe);
+        default: unsupported("the model lacks {}; run it on a GPU with -d cuda", recipe.form().name);
+    }
+}
+
+Step lower_operation(Storage& storage, const ptx::Operation& operation) {
+    Step step{.line = operation.place.line, .instruction = operation.form->name};
+    try {
+        if (operation.guard) {
+            step.guard = Word{storage.slot_of(*operation.guard).index};
+            step.guard_is_inverted = operation.guard->inverted;
+        }
+        Recipe recipe(storage, operation, step);
+        define(recipe);
+        recipe.finish();
+        add_shortcut(recipe);
+    } catch (const Error& error) {
+        throw Error(error.kind(), error.what(), step.line);
+    }
+    return step;
+}
+
+}  // namespace
+
+Program lower(const ptx::Source& source, const ptx::ModuleSyntax& module, const ptx::Function& kernel,
+              std::vector<Compilation::Note>& notes) {
+    std::vector<ptx::Variable> outer_variables = module.variables;
+    outer_variables.insert(outer_variables.end(), kernel.parameters.begin(), kernel.parameters.end());
+    const ptx::Body body = ptx::resolve(source, kernel.body, outer_variables);
+
+    Program program{.required_group = kernel.required_group, .largest_group = kernel.largest_group};
+    Storage storage(program, body, module.variables.size(), kernel.parameters.size());
+    for (const ptx::Operation& operation : body.operations) {
+        program.steps.push_back(lower_operation(storage, operation));
+        notes.push_back({operation.place.line, operation.form->name});
+    }
+    program.steps.push_back({.flow = Step::Flow::exit});
+    return program;
+}
+
+}  // namespace assay::model

@@ -1,0 +1,114 @@
+// Threads that touch one address take turns by rising lane. A GPU promises no order.
+
+#include <algorithm>
+#include <utility>
+
+#include "model/semantics/float_steps.hpp"
+#include "model/semantics/semantics.hpp"
+
+namespace assay::model {
+namespace {
+
+/// The new value of one element, from the old one and the operands.
+using Update = std::function<uint64_t(uint64_t old, uint64_t b, uint64_t c, bool is_global)>;
+
+/// Global memory has an adder of its own, which flushes f32 subnormals. For shared memory the compiler makes a loop.
+uint64_t add_f32(uint64_t old, uint64_t b, uint64_t /*c*/, bool is_global) {
+    constexpr FloatMasks<uint32_t> masks = host_masks<uint32_t>;
+    const auto pass = [&](uint32_t x) { return is_global ? masks.flushed(x) : x; };
+    return masks.canonical(pass(as_bits(as_float(pass(old)) + as_float(pass(b)))));
+}
+
+Update half_update(const ptx::Form& form) {
+    const FloatFormat format = float_format(form.type());
+    if (form.has("add")) {
+        return [format, round = Narrowing<uint64_t>(format, Rounding::nearest_even)](uint64_t old, uint64_t b, uint64_t,
+                                                                                     bool) {
+            return round(as_bits(to_double(format, old) + to_double(format, b)));
+        };
+    }
+    return [masks = FloatMasks<uint64_t>(format), is_max = form.has("max")](uint64_t old, uint64_t b, uint64_t, bool) {
+        if (masks.is_nan(old) || masks.is_nan(b)) {
+            return masks.canonical(masks.is_nan(old) ? b : old);
+        }
+        const bool old_is_less = masks.order(old) == masks.order(b) ? old > b : masks.order(old) < masks.order(b);
+        return old_is_less == is_max ? b : old;
+    };
+}
+
+Update integer_update(const ptx::Form& form) {
+    const TypeInfo& type = info(form.type());
+    const uint64_t sign = type.kind == ValueKind::signed_integer ? uint64_t{1} << (type.bits - 1) : 0;
+    const auto of = [](auto function) -> Update {
+        return [function](uint64_t old, uint64_t b, uint64_t, bool) { return function(old, b); };
+    };
+    const std::pair<std::string_view, Update> updates[] = {
+        {"and", of(std::bit_and())},
+        {"or", of(std::bit_or())},
+        {"xor", of(std::bit_xor())},
+        {"add", of(std::plus())},
+        {"exch", of([](uint64_t, uint64_t b) { return b; })},
+        {"inc", of([](uint64_t old, uint64_t b) { return old >= b ? 0 : old + 1; })},
+        {"dec", of([](uint64_t old, uint64_t b) { return old == 0 || old > b ? b : old - 1; })},
+        {"min", of([sign](uint64_t old, uint64_t b) { return std::min(old ^ sign, b ^ sign) ^ sign; })},
+        {"max", of([sign](uint64_t old, uint64_t b) { return std::max(old ^ sign, b ^ sign) ^ sign; })},
+        {"cas", [](uint64_t old, uint64_t b, uint64_t c, bool) { return old == b ? c : old; }},
+    };
+    return std::ranges::find_if(updates, [&](const auto& update) { return form.has(update.first); })->second;
+}
+
+Update update_of(const ptx::Form& form) {
+    if (form.type() == ValueType::f32) {
+        return add_f32;
+    }
+    if (form.type() == ValueType::f64) {
+        return
+            [](uint64_t old, uint64_t b, uint64_t, bool) { return with_f64_nan(as_float(old) + as_float(b), b, old); };
+    }
+    return info(form.type()).kind == ValueKind::floating ? half_update(form) : integer_update(form);
+}
+
+}  // namespace
+
+void define_atomic(Recipe& recipe) {
+    const ptx::Form& form = recipe.form();
+    const size_t first = form.opcode == "atom" ? 1 : 0;
+    const Wide address = recipe.read<uint64_t>(first);
+    const Wide swapped = form.has("cas") ? recipe.read<uint64_t>(first + 2) : recipe.constant<uint64_t>(0);
+    std::vector<Wide> operands;
+    std::vector<Wide> old_values;
+    for (const ptx::Value& value : recipe.operand(first + 1)) {
+        operands.push_back(recipe.read<uint64_t>(value));
+        old_values.push_back(recipe.temporary<uint64_t>());
+    }
+    recipe.add([=, type = info(form.type()), space = ptx::space_of(form), update = update_of(form)](Batch& batch) {
+        std::unique_lock lock(batch.launch().atomics, std::defer_lock);
+        if (space != ptx::Space::shared) {
+            lock.lock();
+        }
+        batch.for_each_lane([&](size_t lane) {
+            const uint64_t where = batch[address][lane];
+            const bool is_global =
+                (space == ptx::Space::generic ? Batch::space_at(where) : space) == ptx::Space::global;
+            std::byte* memory = batch.reach(space, lane, where, operands.size() * type.bytes(), Batch::Access::write);
+            for (size_t index = 0; index < operands.size(); ++index, memory += type.bytes()) {
+                uint64_t old = 0;
+                uint64_t updated = 0;
+                std::memcpy(&old, memory, type.bytes());
+                for (unsigned bit = 0; bit < type.bits; bit += type.element_bits()) {
+                    const auto element = [&](uint64_t whole) { return bit_field(whole, bit, type.element_bits()); };
+                    updated |=
+                        update(element(old), element(batch[operands[index]][lane]), batch[swapped][lane], is_global)
+                        << bit;
+                }
+                std::memcpy(memory, &updated, type.bytes());
+                batch[old_values[index]][lane] = old;
+            }
+        });
+    });
+    for (size_t index = 0; first == 1 && index < old_values.size(); ++index) {
+        recipe.write(recipe.operand(0)[index], old_values[index]);
+    }
+}
+
+}  // namespace assay::model

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "assay/diff.hpp"
+#include "io/row_source.hpp"
+
+namespace assay {
+
+/// Rows go to a device a chunk at a time, each in a launch of its own.
+struct Chunk {
+    uint64_t first_row = 0;
+    Rows inputs;
+    unsigned thread = 0;  ///< Below `thread_count()`, and not shared by two chunks in progress.
+};
+
+struct ChunkPlan {
+    std::vector<Column> columns;
+    uint32_t group_size = 1;
+    size_t bytes_per_row = 1;  ///< Of inputs and outputs together.
+    size_t chunk_bytes = 0;    ///< About.
+    bool hash_inputs = false;
+
+    std::function<void(const Chunk&)> work;      ///< Called on several threads at once.
+    std::function<void(const Chunk&)> in_order;  ///< If set, called after `work`, for one chunk after another.
+    Progress progress;
+};
+
+/// Chunks of this size stay in a core's cache, which suits a model. A GPU wants larger ones.
+inline constexpr size_t cached_chunk_bytes = size_t{512} << 10;
+inline constexpr size_t bus_chunk_bytes = size_t{4} << 20;
+
+struct ChunkTotals {
+    uint64_t rows = 0;
+    std::string inputs_sha256;  ///< docs/formats.md defines it.
+};
+
+/// Takes all of `source` through the plan, in bounded memory.
+ChunkTotals for_each_chunk(RowSource& source, const ChunkPlan& plan);
+
+size_t row_bytes(const std::vector<Column>& columns);
+
+}  // namespace assay

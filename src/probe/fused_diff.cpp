@@ -1,0 +1,111 @@
+#include "probe/fused_diff.hpp"
+
+#include <algorithm>
+
+#include "isa/ptx/diff_kernel.hpp"
+#include "probe/fused_sweep.hpp"
+
+namespace assay {
+namespace {
+
+/// What the kernel found, with rows known only by their numbers.
+struct Findings {
+    ptx::DiffCounts counts;
+    ptx::BlockWorst worst;
+};
+
+Findings run_kernel(const Probe& a, const Pairing& pairing, const Sweep& sweep, const DiffOptions& options) {
+    FusedSweep fused(
+        a, ptx::wrap_for_diff(pairing.a, pairing.b, pairing.outputs, sweep, options.tolerance, a.device()->info()),
+        FusedSweep::is_quick(pairing.a.snippet) && FusedSweep::is_quick(pairing.b.snippet));
+    Findings findings;
+    std::ranges::fill(findings.counts.examples, ptx::DiffCounts::no_example);
+    std::vector<ptx::BlockWorst> worsts;
+    const auto each_launch = [&](Launch& launch, uint64_t rows_done) {
+        worsts.resize(launch.grid.x);
+        launch.add_buffer({std::as_writable_bytes(std::span(&findings.counts, 1))});
+        launch.add_buffer({std::as_writable_bytes(std::span(worsts)), Buffer::Use::output, true});
+        fused.run(launch);
+        for (const ptx::BlockWorst& worst : worsts) {
+            findings.worst = worst.ulp > findings.worst.ulp ? worst : findings.worst;
+        }
+        if (options.progress) {
+            options.progress(rows_done, sweep.size());
+        }
+    };
+    fused.cover(0, FusedSweep::coverable(sweep.size()), ptx::largest_block_rows_log2, options.examples, each_launch);
+    return findings;
+}
+
+/// Runs the given rows through the general path, and tallies them under their own numbers.
+Tally rerun(const Probe& a, const Probe& b, const Pairing& pairing, const Sweep& sweep, DiffOptions options,
+            std::span<const uint64_t> numbers) {
+    Rows rows(pairing.inputs, numbers.size());
+    Rows one(pairing.inputs, 1);
+    for (size_t row = 0; row < numbers.size(); ++row) {
+        sweep.fill(numbers[row], one);
+        for (size_t column = 0; column < pairing.inputs.size(); ++column) {
+            rows.set(row, column, one.get(0, column));
+        }
+    }
+    options.examples = numbers.size();
+    RowComparer comparer(a, b, pairing, options);
+    comparer.compare(rows, 0);
+    Tally tally = comparer.tally();
+    for (DiffExample& example : tally.examples) {
+        example.index = numbers[example.index];
+    }
+    if (tally.worst) {
+        tally.worst->index = numbers[tally.worst->index];
+    }
+    return tally;
+}
+
+}  // namespace
+
+std::string obstacle_to_fusing(const Probe& a, const Probe& b) {
+    if (a.device() != b.device()) {
+        return "the sides are on two devices";
+    }
+    if (a.options().opt_level != b.options().opt_level) {
+        return "the sides have two optimisation levels";
+    }
+    if (!a.snippet().parsed().is_per_thread || !b.snippet().parsed().is_per_thread) {
+        return "a snippet uses memory, other threads, special registers or an unknown instruction";
+    }
+    return {};
+}
+
+std::optional<Tally> fused_diff(const Probe& a, const Probe& b, const Pairing& pairing, const Sweep& sweep,
+                                const DiffOptions& options) {
+    const Findings findings = run_kernel(a, pairing, sweep, options);
+    Tally tally;
+    for (size_t kind = 0; kind < difference_classes; ++kind) {
+        for (size_t bin = 0; bin < ptx::DiffCounts::bins; ++bin) {
+            tally.classes[kind] += findings.counts.inputs[kind][bin];
+            if (bin < DiffReport::ulp_bins) {
+                tally.ulp_histogram[bin] += findings.counts.inputs[kind][bin];
+            }
+        }
+    }
+
+    const std::span all_slots(findings.counts.examples);
+    const std::span examples(all_slots.begin(), std::ranges::find(all_slots, ptx::DiffCounts::no_example));
+    tally.examples = rerun(a, b, pairing, sweep, options, examples).examples;
+    if (findings.worst.ulp != 0) {
+        tally.worst = rerun(a, b, pairing, sweep, options, {&findings.worst.row, 1}).worst;
+    }
+    if (tally.examples.size() != examples.size() || (tally.worst ? tally.worst->ulp : 0) != findings.worst.ulp) {
+        return std::nullopt;
+    }
+
+    const uint64_t covered = FusedSweep::coverable(sweep.size());
+    Rows rest(pairing.inputs, sweep.size() - covered);
+    sweep.fill(covered, rest);
+    RowComparer comparer(a, b, pairing, options);
+    comparer.compare(rest, covered);
+    tally.add(comparer.tally(), options.examples);
+    return tally;
+}
+
+}  // namespace assay

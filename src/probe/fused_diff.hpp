@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+
+#include "number/sweep.hpp"
+#include "probe/tally.hpp"
+
+namespace assay {
+
+/// Why one kernel cannot do the comparison, or nothing if it can.
+std::string obstacle_to_fusing(const Probe& a, const Probe& b);
+
+/// Gives nothing if an example that the kernel found does not hold when it is run on its own.
+std::optional<Tally> fused_diff(const Probe& a, const Probe& b, const Pairing& pairing, const Sweep& sweep,
+                                const DiffOptions& options);
+
+}  // namespace assay

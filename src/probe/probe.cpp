@@ -1,0 +1,84 @@
+#include "assay/probe.hpp"
+
+#include <algorithm>
+
+#include "number/columns.hpp"
+#include "probe/snippet_kernel.hpp"
+#include "runtime/launch.hpp"
+#include "support/bits.hpp"
+#include "support/fail.hpp"
+#include "support/sha256.hpp"
+#include "support/text.hpp"
+
+namespace assay {
+
+Probe::Probe(std::shared_ptr<Device> device, Snippet snippet, ProbeOptions options)
+    : device_(std::move(device)), snippet_(std::move(snippet)), options_(options) {
+    validate_shape({}, {options.group_size});
+    auto kernel = std::make_shared<SnippetKernel>(device_, ptx::wrap_for_rows(snippet_, device_->info()), options);
+    kernel->compile();
+    kernel_ = std::move(kernel);
+}
+
+Rows Probe::make_inputs(size_t count) const {
+    return {snippet_.inputs(), count, options_.group_size};
+}
+
+Rows Probe::make_outputs(size_t count) const {
+    return {snippet_.outputs(), count, options_.group_size};
+}
+
+Rows Probe::run(const Rows& inputs) const {
+    Rows outputs = make_outputs(0);
+    run(inputs, outputs);
+    return outputs;
+}
+
+void Probe::run(const Rows& inputs, Rows& outputs) const {
+    if (!same_widths(inputs.columns(), snippet_.inputs())) {
+        bad_input("the rows' columns ({}) are not as wide as the snippet's inputs ({}); start from make_inputs",
+                  column_names(inputs.columns()), column_names(snippet_.inputs()));
+    }
+    const uint64_t padded = round_up(inputs.size(), options_.group_size);
+    if (padded > INT32_MAX) {
+        bad_input("{} are over the limit of 2^31 for one launch; run them in parts", counted(inputs.size(), "row"));
+    }
+    if (inputs.padded_size() != padded) {
+        Rows repadded = make_inputs(inputs.size());
+        for (size_t column = 0; column < inputs.columns().size(); ++column) {
+            std::ranges::copy(inputs.bytes(column), repadded.bytes(column).begin());
+        }
+        return run(repadded, outputs);
+    }
+    outputs.reset(inputs.size());
+    if (outputs.padded_size() != padded || outputs.columns() != snippet_.outputs()) {
+        outputs = make_outputs(inputs.size());
+    }
+    if (padded == 0) {
+        return;
+    }
+    Launch launch = kernel_->launch(padded / options_.group_size, options_.group_size);
+    launch.add_buffer({const_cast<Rows&>(inputs).storage(), Buffer::Use::input, true});
+    launch.add_buffer({outputs.storage(), Buffer::Use::output, true});
+    kernel_->run(launch);
+}
+
+Receipt Probe::receipt() const {
+    Receipt receipt{.device = device_->info(),
+                    .opt_level = options_.opt_level,
+                    .group_size = options_.group_size,
+                    .snippet_sha256 = sha256_hex(snippet_.text()),
+                    .module_sha256 = module().sha256()};
+    kernel_->add_notes(receipt);
+    return receipt;
+}
+
+const Module& Probe::module() const {
+    return kernel_->module();
+}
+
+const std::string& Probe::machine_code() const {
+    return kernel_->machine_code();
+}
+
+}  // namespace assay

@@ -1,0 +1,49 @@
+#include "report/json.hpp"
+
+namespace assay {
+
+Json json_of(const DeviceInfo& device) {
+    return {{"device", device.id},           {"name", device.name},         {"target", device.target},
+            {"driver", device.driver},       {"compiler", device.compiler}, {"ptx_version", device.ptx_version},
+            {"hardware", device.is_hardware}};
+}
+
+Json json_of(const Receipt& receipt) {
+    Json result = json_of(receipt.device);
+    result["assay_version"] = ASSAY_VERSION;
+    result["modes"] = {{"opt", receipt.opt_level}, {"group_size", receipt.group_size}};
+    result["snippet_sha256"] = receipt.snippet_sha256;
+    result["code_sha256"] = receipt.module_sha256;
+    result["inputs_sha256"] = receipt.inputs_sha256;
+    if (receipt.verification) {
+        result["verification"] = name(*receipt.verification);
+        for (const Receipt::Instruction& instruction : receipt.instructions) {
+            result["instructions"].push_back(
+                {{"name", instruction.name}, {"verification", name(instruction.verification)}});
+        }
+    }
+    result["warnings"] = receipt.warnings;
+    return result;
+}
+
+Json json_of(const std::vector<Column>& columns) {
+    Json result = Json::array();
+    for (const Column& column : columns) {
+        result.push_back({{"name", column.name}, {"type", info(column.type).name}});
+    }
+    return result;
+}
+
+Json json_of_bits(const std::vector<Column>& columns, const std::vector<uint64_t>& bits) {
+    Json result = Json::object();
+    for (size_t index = 0; index < columns.size(); ++index) {
+        result[columns[index].name] = format_bits(bits[index], columns[index].type);
+    }
+    return result;
+}
+
+std::string json_text(const Json& value, int indent) {
+    return value.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+}  // namespace assay

@@ -1,0 +1,51 @@
+#include "report/origin.hpp"
+
+#include <fmt/format.h>
+
+#include "report/json.hpp"
+#include "report/table.hpp"
+
+namespace assay {
+
+std::string describe(const DeviceInfo& device) {
+    if (!device.is_hardware) {
+        return fmt::format("{} ({}, {})", device.id, device.name, device.driver);
+    }
+    return fmt::format("{} ({}, {}, driver {}, {})", device.id, device.name, device.target, device.driver,
+                       device.compiler);
+}
+
+std::string describe(const Receipt& receipt) {
+    std::string text = fmt::format("{}; opt {}, groups of {}; code {:.12}, inputs {:.12}", describe(receipt.device),
+                                   receipt.opt_level, receipt.group_size, receipt.module_sha256, receipt.inputs_sha256);
+    if (receipt.verification) {
+        text += fmt::format("; verification: {}", name(*receipt.verification));
+    }
+    return text;
+}
+
+std::string devices_as_table(const DeviceSurvey& survey) {
+    TextTable table;
+    table.add_row({"device", "name", "target", "driver", "compiler"});
+    for (const DeviceInfo& device : survey.usable) {
+        table.add_row({device.id, device.name, device.target, device.driver, device.compiler});
+    }
+    std::string text = table.take();
+    for (const DeviceSurvey::Absence& absence : survey.absent) {
+        text += fmt::format("\n{} is not usable: {}\n", absence.id, absence.reason);
+    }
+    return text;
+}
+
+std::string devices_as_json(const DeviceSurvey& survey) {
+    Json result = {{"schema_version", json_schema_version}, {"devices", Json::array()}, {"unusable", Json::array()}};
+    for (const DeviceInfo& device : survey.usable) {
+        result["devices"].push_back(json_of(device));
+    }
+    for (const DeviceSurvey::Absence& absence : survey.absent) {
+        result["unusable"].push_back({{"device", absence.id}, {"reason", absence.reason}});
+    }
+    return json_text(result) + "\n";
+}
+
+}  // namespace assay

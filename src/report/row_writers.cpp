@@ -1,0 +1,172 @@
+#include "report/row_writers.hpp"
+
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "io/npy_writer.hpp"
+#include "number/columns.hpp"
+#include "report/json.hpp"
+#include "report/table.hpp"
+
+namespace assay {
+namespace {
+
+/// Collects the text of some rows, then writes it. Nothing is written before the first rows have run.
+class TextWriter : public RowWriter {
+public:
+    explicit TextWriter(OutputFile& file) : file_(file) {}
+
+    void write(const Rows& inputs, const Rows& outputs) final {
+        constexpr size_t rows_per_write = 4096;
+        for (size_t row = 0; row < inputs.size(); ++row) {
+            add_row(inputs, outputs, row);
+            if ((row + 1) % rows_per_write == 0 || row + 1 == inputs.size()) {
+                flush();
+            }
+        }
+    }
+
+protected:
+    virtual void add_row(const Rows& inputs, const Rows& outputs, size_t row) = 0;
+    virtual void flush() { file_.write(std::exchange(text, {})); }
+
+    std::string text;
+
+private:
+    OutputFile& file_;
+};
+
+class TableWriter final : public TextWriter {
+public:
+    TableWriter(OutputFile& file, const Snippet& snippet) : TextWriter(file) {
+        std::vector<std::string> names;
+        for (const std::vector<Column>* columns : {&snippet.inputs(), &snippet.outputs()}) {
+            for (const Column& column : *columns) {
+                names.push_back(column.name);
+            }
+        }
+        table_.add_row(std::move(names));
+    }
+
+private:
+    void add_row(const Rows& inputs, const Rows& outputs, size_t row) override {
+        std::vector<std::string> cells;
+        for (const Rows* rows : {&inputs, &outputs}) {
+            for (size_t column = 0; column < rows->columns().size(); ++column) {
+                cells.push_back(format_cell(rows->get(row, column), rows->columns()[column].type));
+            }
+        }
+        table_.add_row(std::move(cells));
+    }
+
+    void flush() override {
+        text = table_.take();
+        TextWriter::flush();
+    }
+
+    TextTable table_;
+};
+
+class HexWriter final : public TextWriter {
+public:
+    using TextWriter::TextWriter;
+
+private:
+    void add_row(const Rows& /*inputs*/, const Rows& outputs, size_t row) override {
+        for (size_t column = 0; column < outputs.columns().size(); ++column) {
+            text += column == 0 ? "" : " ";
+            text += format_bits(outputs.get(row, column), outputs.columns()[column].type);
+        }
+        text += '\n';
+    }
+};
+
+/// Bits under each operand's name, then values under NAME.value. Names are PTX identifiers, which need no quotes
+/// and which no spreadsheet takes for a formula.
+class CsvWriter final : public TextWriter {
+public:
+    CsvWriter(OutputFile& file, const Snippet& snippet) : TextWriter(file) {
+        std::vector<std::string> names;
+        for (const Column& input : snippet.inputs()) {
+            names.push_back(input.name);
+        }
+        for (const Column& output : snippet.outputs()) {
+            names.push_back(output.name + (find_column(snippet.inputs(), output.name) ? ".out" : ""));
+        }
+        text = fmt::format("{},{}.value\n", fmt::join(names, ","), fmt::join(names, ".value,"));
+    }
+
+private:
+    void add_row(const Rows& inputs, const Rows& outputs, size_t row) override {
+        std::string values;
+        for (const Rows* rows : {&inputs, &outputs}) {
+            for (size_t column = 0; column < rows->columns().size(); ++column) {
+                const ValueType type = rows->columns()[column].type;
+                text.append(values.empty() ? "0x" : ",0x").append(format_bits(rows->get(row, column), type));
+                values.append(",").append(format_value(rows->get(row, column), type));
+            }
+        }
+        text.append(values).append("\n");
+    }
+};
+
+class JsonWriter final : public TextWriter {
+public:
+    JsonWriter(OutputFile& file, const Snippet& snippet) : TextWriter(file) {
+        text = fmt::format("{{\n  \"schema_version\": {},\n  \"inputs\": {},\n  \"outputs\": {},\n  \"rows\": [",
+                           json_schema_version, json_text(json_of(snippet.inputs()), -1),
+                           json_text(json_of(snippet.outputs()), -1));
+    }
+
+    void finish(const Receipt& receipt) override {
+        text += fmt::format("\n  ],\n  \"receipt\": {}\n}}\n", json_text(json_of(receipt), -1));
+        flush();
+    }
+
+private:
+    void add_row(const Rows& inputs, const Rows& outputs, size_t row) override {
+        Json values = Json::object();
+        for (size_t column = 0; column < outputs.columns().size(); ++column) {
+            const Column& output = outputs.columns()[column];
+            values[output.name] = format_value(outputs.get(row, column), output.type);
+        }
+        text += std::exchange(is_first_, false) ? "\n    " : ",\n    ";
+        text += json_text({{"inputs", json_of_bits(inputs.columns(), inputs.row(row))},
+                           {"outputs", json_of_bits(outputs.columns(), outputs.row(row))},
+                           {"values", std::move(values)}},
+                          -1);
+    }
+
+    bool is_first_ = true;
+};
+
+class ArrayWriter final : public RowWriter {
+public:
+    ArrayWriter(OutputFile& file, const Snippet& snippet) : array_(file, snippet.outputs()) {}
+    void write(const Rows& /*inputs*/, const Rows& outputs) override { array_.write(outputs); }
+    void finish(const Receipt& /*receipt*/) override { array_.finish(); }
+
+private:
+    NpyWriter array_;
+};
+
+}  // namespace
+
+std::unique_ptr<RowWriter> make_row_writer(std::string_view format, OutputFile& file, const Snippet& snippet) {
+    if (format == "hex") {
+        return std::make_unique<HexWriter>(file);
+    }
+    if (format == "json") {
+        return std::make_unique<JsonWriter>(file, snippet);
+    }
+    if (format == "csv") {
+        return std::make_unique<CsvWriter>(file, snippet);
+    }
+    if (format == "npy") {
+        return std::make_unique<ArrayWriter>(file, snippet);
+    }
+    return std::make_unique<TableWriter>(file, snippet);
+}
+
+}  // namespace assay

@@ -1,0 +1,37 @@
+#include "report/table.hpp"
+
+#include <fmt/format.h>
+
+namespace assay {
+
+void TextTable::add_row(std::vector<std::string> cells) {
+    widths_.resize(std::max(widths_.size(), cells.size()));
+    for (size_t column = 0; column < cells.size(); ++column) {
+        widths_[column] = std::max(widths_[column], cells[column].size());
+    }
+    rows_.push_back(std::move(cells));
+}
+
+std::string TextTable::take(std::string_view indent) {
+    constexpr size_t gap = 4;
+    std::string text;
+    for (const std::vector<std::string>& cells : rows_) {
+        text += indent;
+        for (size_t column = 0; column < cells.size(); ++column) {
+            text += cells[column];
+            text.append(column + 1 == cells.size() ? 0 : widths_[column] + gap - cells[column].size(), ' ');
+        }
+        text += '\n';
+    }
+    rows_.clear();
+    return text;
+}
+
+std::string format_cell(uint64_t bits, ValueType type) {
+    if (type == ValueType::pred) {
+        return format_bits(bits, type);
+    }
+    return fmt::format("{} ({})", format_bits(bits, type), format_value(bits, type));
+}
+
+}  // namespace assay

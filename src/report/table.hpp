@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "assay/rows.hpp"
+
+namespace assay {
+
+/// Lines up cells in columns. The columns only ever widen, so a long table can be printed in parts.
+class TextTable {
+public:
+    void add_row(std::vector<std::string> cells);
+
+    /// The rows added since the last call.
+    std::string take(std::string_view indent = "");
+
+private:
+    std::vector<size_t> widths_;
+    std::vector<std::vector<std::string>> rows_;
+};
+
+/// Bits and value, such as "3fffffff (1.9999999)".
+std::string format_cell(uint64_t bits, ValueType type);
+
+}  // namespace assay

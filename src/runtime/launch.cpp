@@ -1,0 +1,86 @@
+#include "runtime/launch.hpp"
+
+#include "support/bits.hpp"
+#include "support/fail.hpp"
+#include "support/sha256.hpp"
+#include "support/text.hpp"
+
+namespace assay {
+
+Module::Module(std::string code, int opt_level) {
+    if (opt_level < 0 || opt_level > highest_opt_level) {
+        bad_input("the optimisation level is {}; choose 0 to {}", opt_level, highest_opt_level);
+    }
+    std::string sha256 = sha256_hex(code);
+    std::string key = fmt::format("{}-O{}", sha256, opt_level);
+    contents_ = std::make_shared<Contents>(Contents{std::move(code), opt_level, std::move(sha256), std::move(key)});
+}
+
+void Launch::add_buffer(Buffer buffer) {
+    const auto offset = static_cast<uint32_t>(round_up(arguments.size(), sizeof(uint64_t)));
+    arguments.resize(offset + sizeof(uint64_t));
+    pointers.push_back({offset, static_cast<uint32_t>(buffers.size()), 0});
+    buffers.push_back(buffer);
+}
+
+std::string_view name(Verification verification) {
+    switch (verification) {
+        case Verification::exhaustive: return "exhaustive";
+        case Verification::sampled: return "sampled";
+        case Verification::manual: break;
+    }
+    return "manual";
+}
+
+void validate_shape(Dim3 grid, Dim3 group) {
+    constexpr Dim3 largest_grid{0x7fffffff, 65535, 65535};
+    constexpr uint32_t deepest_group = 64;
+    if (grid.x > largest_grid.x || grid.y > largest_grid.y || grid.z > largest_grid.z || grid.count() == 0) {
+        bad_input("a grid of {} x {} x {} groups cannot run; each side must be from 1 to {} x {} x {}", grid.x, grid.y,
+                  grid.z, largest_grid.x, largest_grid.y, largest_grid.z);
+    }
+    if (group.x > largest_group || group.y > largest_group || group.z > deepest_group || group.count() == 0 ||
+        group.count() > largest_group) {
+        bad_input("a group of {} x {} x {} threads cannot run; it must have 1 to {} threads, at most {} deep", group.x,
+                  group.y, group.z, largest_group, deepest_group);
+    }
+}
+
+void validate(const Launch& launch) {
+    validate_shape(launch.grid, launch.group);
+    if (!(launch.timeout.count() > 0)) {
+        bad_input("the time-out is {} s; it must be above 0", launch.timeout.count());
+    }
+    for (const BufferPointer& pointer : launch.pointers) {
+        if (size_t{pointer.argument_offset} + sizeof(uint64_t) > launch.arguments.size()) {
+            bad_input("a pointer at byte {} does not fit in {} of arguments", pointer.argument_offset,
+                      counted(launch.arguments.size(), "byte"));
+        }
+        if (pointer.buffer >= launch.buffers.size() ||
+            pointer.buffer_offset > launch.buffers[pointer.buffer].bytes.size()) {
+            bad_input("the pointer at byte {} of the arguments names byte {} of buffer {}, which the launch lacks",
+                      pointer.argument_offset, pointer.buffer_offset, pointer.buffer);
+        }
+    }
+}
+
+void throw_timeout(Seconds timeout, int module_line) {
+    throw Error(ErrorKind::fault,
+                fmt::format("time-out: the kernel was still running after {} s; look for an endless loop, or raise "
+                            "--timeout",
+                            timeout.count()),
+                module_line);
+}
+
+void throw_missing_kernel(const std::string& kernel) {
+    bad_input("the module has no kernel named {}", in_quotes(kernel));
+}
+
+void validate_argument_size(const std::string& kernel, size_t given_bytes, size_t wanted_bytes) {
+    if (given_bytes != wanted_bytes) {
+        bad_input("kernel {} takes {} of arguments, and the launch has {}", in_quotes(kernel),
+                  counted(wanted_bytes, "byte"), given_bytes);
+    }
+}
+
+}  // namespace assay

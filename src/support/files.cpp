@@ -1,0 +1,191 @@
+#include "support/files.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <atomic>
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+
+#include "support/fail.hpp"
+#include "support/interrupt.hpp"
+#include "support/platform.hpp"
+#include "support/text.hpp"
+
+namespace assay {
+namespace {
+
+constexpr mode_t default_permissions = 0666;
+
+std::string temporary_name(const std::string& path) {
+    static std::atomic<unsigned> serial;
+    return fmt::format("{}.{}-{}.part", path, ::getpid(), serial++);
+}
+
+}  // namespace
+
+InputFile::InputFile(const std::string& path)
+    : name_(path == "-" ? "standard input" : path),
+      descriptor_(path == "-" ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                              : ::open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+    if (!descriptor_) {
+        bad_input("cannot read {}: {}", name_, system_reason());
+    }
+}
+
+std::optional<uint64_t> InputFile::size() const {
+    struct stat status {};
+    if (::fstat(descriptor_.get(), &status) != 0 || !S_ISREG(status.st_mode)) {
+        return std::nullopt;
+    }
+    return status.st_size;
+}
+
+size_t InputFile::fill(std::span<std::byte> bytes, std::optional<uint64_t> offset) const {
+    size_t done = 0;
+    while (done < bytes.size()) {
+        const std::span rest = bytes.subspan(done);
+        const ssize_t count = offset ? ::pread(descriptor_.get(), rest.data(), rest.size(), *offset + done)
+                                     : ::read(descriptor_.get(), rest.data(), rest.size());
+        if (count == 0) {
+            break;
+        }
+        if (count > 0) {
+            done += count;
+        } else if (errno == EINTR) {
+            check_interrupt();
+        } else {
+            bad_input("cannot read {}: {}", name_, system_reason());
+        }
+    }
+    return done;
+}
+
+std::string_view InputFile::peek(size_t count) {
+    const size_t held = peeked_.size();
+    if (held < count) {
+        peeked_.resize(count);
+        peeked_.resize(held + fill(std::as_writable_bytes(std::span(peeked_)).subspan(held), std::nullopt));
+    }
+    return std::string_view(peeked_).substr(0, count);
+}
+
+size_t InputFile::read(std::span<std::byte> bytes) {
+    const size_t held = peeked_.copy(reinterpret_cast<char*>(bytes.data()), bytes.size());
+    peeked_.erase(0, held);
+    return held + fill(bytes.subspan(held), std::nullopt);
+}
+
+size_t InputFile::read_at(uint64_t offset, std::span<std::byte> bytes) const {
+    return fill(bytes, offset);
+}
+
+std::string InputFile::read_rest(size_t limit) {
+    std::string text;
+    for (size_t step = 4096;; step *= 2) {
+        const size_t held = text.size();
+        text.resize(std::min(held + step, limit + 1));
+        const size_t wanted = text.size() - held;
+        const size_t count = read(std::as_writable_bytes(std::span(text)).subspan(held));
+        text.resize(held + count);
+        if (text.size() > limit) {
+            bad_input("{} is larger than the limit of {} KiB", name_, with_commas(limit / 1024));
+        }
+        if (count < wanted) {
+            return text;
+        }
+    }
+}
+
+OutputFile::OutputFile(const std::string& path) : path_(path == "-" ? "standard output" : path) {
+    struct stat status {};
+    const bool exists = path != "-" && ::stat(path.c_str(), &status) == 0;
+    in_place_ = path == "-" || (exists && !S_ISREG(status.st_mode));
+    if (in_place_) {
+        descriptor_ = Descriptor(path == "-" ? ::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
+                                             : ::open(path.c_str(), O_WRONLY | O_CLOEXEC));
+    } else {
+        std::error_code error;
+        const std::filesystem::path target = exists ? std::filesystem::canonical(path, error).string() : path;
+        path_ = error ? path : target.string();
+        descriptor_ = open_unnamed_file(target.has_parent_path() ? target.parent_path().string() : ".");
+        if (!descriptor_) {
+            temporary_path_ = temporary_name(path_);
+            descriptor_ = Descriptor(
+                ::open(temporary_path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, default_permissions));
+        }
+    }
+    if (!descriptor_) {
+        fail();
+    }
+    if (exists && !in_place_) {
+        ::fchmod(descriptor_.get(), status.st_mode);
+    }
+}
+
+OutputFile::~OutputFile() {
+    if (!temporary_path_.empty()) {
+        ::unlink(temporary_path_.c_str());
+    }
+}
+
+void OutputFile::fail() const {
+    bad_input("cannot write {}: {}", path_, system_reason());
+}
+
+void OutputFile::write(std::string_view bytes) {
+    if (!write_all(descriptor_.get(), bytes)) {
+        fail();
+    }
+}
+
+void OutputFile::overwrite(uint64_t offset, std::string_view bytes) {
+    if (::pwrite(descriptor_.get(), bytes.data(), bytes.size(), offset) != std::ssize(bytes)) {
+        fail();
+    }
+}
+
+void OutputFile::flush_to_disk() {
+    if (!in_place_ && ::fsync(descriptor_.get()) != 0) {
+        fail();
+    }
+}
+
+void OutputFile::commit() {
+    if (in_place_) {
+        return;
+    }
+    if (temporary_path_.empty()) {
+        temporary_path_ = temporary_name(path_);
+        if (!name_unnamed_file(descriptor_, temporary_path_)) {
+            fail();
+        }
+    }
+    if (::rename(temporary_path_.c_str(), path_.c_str()) != 0) {
+        fail();
+    }
+    temporary_path_.clear();
+}
+
+bool write_all(int descriptor, std::string_view bytes) {
+    while (!bytes.empty()) {
+        const ssize_t count = ::write(descriptor, bytes.data(), bytes.size());
+        if (count < 0 && errno != EINTR) {
+            return false;
+        }
+        bytes.remove_prefix(std::max<ssize_t>(count, 0));
+        if (!bytes.empty()) {
+            check_interrupt();
+        }
+    }
+    return true;
+}
+
+void write_file(const std::string& path, std::string_view bytes) {
+    OutputFile file(path);
+    file.write(bytes);
+    file.commit();
+}
+
+}  // namespace assay

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "support/descriptor.hpp"
+
+namespace assay {
+
+/// A file, or standard input for the path "-".
+class InputFile {
+public:
+    explicit InputFile(const std::string& path);
+
+    /// How messages call the file.
+    [[nodiscard]] const std::string& name() const { return name_; }
+
+    /// The size of a regular file; a pipe has none.
+    [[nodiscard]] std::optional<uint64_t> size() const;
+
+    /// The next bytes, which the next `read` returns again. Shorter only at the end of the file.
+    std::string_view peek(size_t count);
+
+    /// Fills `bytes` unless the file ends first, and returns the number read.
+    size_t read(std::span<std::byte> bytes);
+
+    /// Like `read`, at a given place in a regular file. Threads may call it at once.
+    [[nodiscard]] size_t read_at(uint64_t offset, std::span<std::byte> bytes) const;
+
+    /// The rest of the file. Refuses more than `limit` bytes.
+    std::string read_rest(size_t limit);
+
+private:
+    [[nodiscard]] size_t fill(std::span<std::byte> bytes, std::optional<uint64_t> offset) const;
+
+    std::string name_;
+    Descriptor descriptor_;
+    std::string peeked_;
+};
+
+/// A file that appears whole at `commit`, or not at all. The path "-" is standard output; that, a pipe or a
+/// device is written as the data comes.
+class OutputFile {
+public:
+    explicit OutputFile(const std::string& path);
+    OutputFile(const OutputFile&) = delete;
+    OutputFile& operator=(const OutputFile&) = delete;
+    ~OutputFile();
+
+    void write(std::string_view bytes);
+
+    /// Changes bytes that were written before. A pipe refuses.
+    void overwrite(uint64_t offset, std::string_view bytes);
+
+    /// Waits until what was written would survive a power cut.
+    void flush_to_disk();
+
+    void commit();
+
+private:
+    [[noreturn]] void fail() const;
+
+    std::string path_;
+    std::string temporary_path_;  // Empty while the data is in a file with no name.
+    bool in_place_ = false;
+    Descriptor descriptor_;
+};
+
+/// Writes all of `bytes`, or returns false with errno set.
+bool write_all(int descriptor, std::string_view bytes);
+
+void write_file(const std::string& path, std::string_view bytes);
+
+inline std::string_view as_text(std::span<const std::byte> bytes) {
+    return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+}  // namespace assay

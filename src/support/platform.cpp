@@ -1,0 +1,47 @@
+#include "support/platform.hpp"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/mman.h>
+
+#include <filesystem>
+#include <thread>
+
+#include "support/fail.hpp"
+
+namespace assay {
+
+Descriptor open_unnamed_file(const std::string& folder) {
+    if (::access("/proc/self/fd", X_OK) != 0) {
+        return Descriptor();
+    }
+    return Descriptor(::open(folder.c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666));
+}
+
+bool name_unnamed_file(const Descriptor& file, const std::string& path) {
+    const std::string link = fmt::format("/proc/self/fd/{}", file.get());
+    return ::linkat(AT_FDCWD, link.c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) == 0;
+}
+
+Descriptor open_shared_memory() {
+    Descriptor memory(::memfd_create("assay", MFD_CLOEXEC));
+    if (!memory) {
+        unsupported("cannot create shared memory: {}", system_reason());
+    }
+    return memory;
+}
+
+std::string running_executable() {
+    std::error_code ignored;
+    return std::filesystem::read_symlink("/proc/self/exe", ignored).string();
+}
+
+unsigned usable_cores() {
+    cpu_set_t cores;
+    if (::sched_getaffinity(0, sizeof cores, &cores) != 0) {
+        return std::max(1U, std::thread::hardware_concurrency());
+    }
+    return CPU_COUNT(&cores);
+}
+
+}  // namespace assay

@@ -1,0 +1,23 @@
+#pragma once
+
+// The calls that only Linux has. A port replaces platform.cpp.
+
+#include <string>
+
+#include "support/descriptor.hpp"
+
+namespace assay {
+
+/// A file in `folder` that vanishes with its descriptor. Invalid where the file system has no such thing.
+Descriptor open_unnamed_file(const std::string& folder);
+bool name_unnamed_file(const Descriptor& file, const std::string& path);
+
+/// Empty memory, to be sized with ftruncate, that a child process can map.
+Descriptor open_shared_memory();
+
+std::string running_executable();
+
+/// The cores that this process may use.
+unsigned usable_cores();
+
+}  // namespace assay

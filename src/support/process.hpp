@@ -1,0 +1,47 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace assay {
+
+/// A child process, started without a shell, that is killed when this object goes.
+class Process {
+public:
+    /// The parent's descriptor `from` becomes the child's descriptor `to`.
+    struct Redirection {
+        int from;
+        int to;
+    };
+
+    /// The child gets a process group of its own, so that Ctrl-C reaches only the parent, which then ends it.
+    Process(const std::vector<std::string>& command, const std::vector<Redirection>& redirections);
+    Process(const Process&) = delete;
+    Process& operator=(const Process&) = delete;
+    ~Process();
+
+    [[nodiscard]] pid_t id() const { return id_; }
+
+    /// Waits for the end. Returns the exit code, or the negated number of the signal that ended it.
+    int wait();
+
+private:
+    pid_t id_ = -1;
+    std::optional<int> status_;
+};
+
+struct ProcessResult {
+    int status;          ///< As from Process::wait.
+    std::string output;  ///< Standard output and standard error together.
+};
+
+/// Runs a command to its end, with `input` as a regular file on its standard input.
+ProcessResult run_process(const std::vector<std::string>& command, std::string_view input = {});
+
+/// The path of a program in `first_folders` or on PATH.
+std::optional<std::string> find_program(const std::string& name, const std::vector<std::string>& first_folders = {});
+
+}  // namespace assay

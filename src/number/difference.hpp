@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "assay/rows.hpp"
 #include "assay/sweep.hpp"
 #include "number/float_format.hpp"
 #include "number/order.hpp"
@@ -25,11 +26,32 @@ inline unsigned ulp_bin(uint64_t ulp) {
     return std::bit_width(ulp - 1);
 }
 
+/// A cheap test for the commonest difference: one ulp between ordinary values, of class `value`. It holds if the bits
+/// differ by one and (bits & magnitude_mask) - first < count, as both neighbours of those are of their class and sign.
+struct OrdinaryValues {
+    uint64_t magnitude_mask = 0;
+    uint64_t first = 0;
+    uint64_t count = 0;
+
+    /// There are none unless `outputs` is a single number.
+    explicit OrdinaryValues(const std::vector<Column>& outputs) {
+        const TypeInfo& type = info(outputs.front().type);
+        if (outputs.size() == 1 && type.elements == 1 && type.kind != ValueKind::predicate) {
+            const bool is_float = type.kind == ValueKind::floating;
+            magnitude_mask = low_bits(type.bits - 1);
+            first = 1 + (is_float ? float_format(type.element).min_normal() : 0);
+            count = (is_float ? float_format(type.element).max_finite() : magnitude_mask) - first;
+        }
+    }
+};
+
 /// Measures the difference between results of one type. isa/ptx/diff_kernel.cpp is its twin for a GPU.
 class DifferenceMeter {
 public:
     DifferenceMeter(ValueType type, Tolerance tolerance)
         : type_(&info(type)), format_(float_format(type)), order_(type_->element), tolerance_(tolerance) {}
+
+    [[nodiscard]] unsigned bytes() const { return type_->bytes(); }
 
     [[nodiscard]] Difference between(uint64_t a, uint64_t b) const {
         if (type_->elements == 1) {

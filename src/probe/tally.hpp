@@ -36,17 +36,22 @@ private:
         const ptx::SweepSide* operands;
         Rows inputs;
         Rows outputs;
+        std::vector<std::span<const std::byte>> compared;  // The outputs that are paired, in order.
 
         void run(const Rows& shared_inputs);
         [[nodiscard]] std::vector<uint64_t> results(size_t row) const;
     };
 
-    void measure(size_t first, std::span<Difference> differences, std::span<uint8_t> differs) const;
-    void count(Difference difference, const Rows& inputs, uint64_t first_row, size_t row);
+    [[nodiscard]] bool is_settled() const;
+    bool flag_rows(size_t first, std::span<uint8_t> flags);
+    void count(const Rows& inputs, uint64_t first_row, size_t row);
+    void add_values(DiffExample& example, const Rows& inputs, size_t row) const;
 
     Side a_;
     Side b_;
     std::vector<DifferenceMeter> meters_;
+    OrdinaryValues ordinary_;
+    DifferenceClass one_ulp_class_;
     size_t most_examples_;
     Tally tally_;
 };

@@ -8,8 +8,7 @@
 
 #include <cstddef>
 
-#include "number/float_format.hpp"
-#include "number/order.hpp"
+#include "number/difference.hpp"
 
 namespace assay::ptx {
 namespace {
@@ -124,16 +123,10 @@ private:
 
     /// Once a thread is settled, such a row can be neither an example nor its worst.
     void count_one_ulp_quickly() {
-        const TypeInfo& type = info(outputs_.front().type);
-        if (outputs_.size() != 1 || type.elements != 1 || type.kind == ValueKind::predicate) {
+        const OrdinaryValues ordinary(outputs_);
+        if (ordinary.count == 0) {
             return;
         }
-        // Both neighbours of a value strictly between these ends are of its class and sign.
-        const bool is_float = type.kind == ValueKind::floating;
-        const FloatFormat format = float_format(type.element);
-        const uint64_t below_sign = low_bits(type.bits - 1);
-        const uint64_t low_end = is_float ? format.min_normal() : 0;
-        const uint64_t high_end = is_float ? format.max_finite() : below_sign;
         out_.add(R"(sub.u{0} %_d{0}, %_a0, %_b0;
                     add.u{0} %_d{0}, %_d{0}, 1;
                     and.b{0} %_m{0}, %_a0, {1};
@@ -143,7 +136,7 @@ private:
                     and.pred %_p, %_p, %_differs;
                     @%_p add.u32 %_one_ulp_rows, %_one_ulp_rows, 1;
                     xor.pred %_differs, %_differs, %_p;)",
-                 word_bits(type.element), below_sign, low_end + 1, high_end - low_end - 1);
+                 word_bits(outputs_.front().type), ordinary.magnitude_mask, ordinary.first, ordinary.count);
     }
 
     /// Raises %_class and %_ulp to those of one element of an output.

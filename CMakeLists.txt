@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.21)
 project(assay VERSION 0.1.0 LANGUAGES CXX)
 
-option(ASSAY_TESTS "Build the tests and benchmarks" OFF)
+option(ASSAY_TESTS "Build the tests, benchmarks and tools" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -24,4 +24,5 @@ if(ASSAY_TESTS)
   enable_testing()
   add_subdirectory(tests)
   add_subdirectory(bench)
+  add_subdirectory(tools)
 endif()

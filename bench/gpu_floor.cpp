@@ -79,7 +79,8 @@ void run(void* function, unsigned groups, unsigned threads, void* data) {
                             void**>
         launch("cuLaunchKernel");
     static const DriverCall<void*> wait("cuStreamSynchronize");
-    launch(function, groups, 1, 1, threads, 1, 1, 0, nullptr, &data, nullptr);
+    void* arguments[] = {&data};
+    launch(function, groups, 1, 1, threads, 1, 1, 0, nullptr, arguments, nullptr);
     wait(nullptr);
 }
 

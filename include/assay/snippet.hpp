@@ -13,6 +13,7 @@ namespace ptx {
 struct ParsedSnippet;
 }
 
+/// A name may be followed by the type to read its bits as: "a:bf16x2".
 struct SnippetOptions {
     /// Left out, the inputs are the registers read before they are written, in order of first read.
     std::optional<std::vector<std::string>> inputs;

@@ -36,12 +36,11 @@ struct Command {
 Command devices_command();
 Command run_command();
 Command diff_command();
+Command record_command();
+Command check_command();
 
 /// Parses the command line and runs one of the commands. Throws an Error for bad usage.
 int dispatch(const std::vector<Command>& commands, int argc, char** argv);
-
-/// A whole number such as 1000, 1e9, 0x100 or 2^32, from `lowest` to `highest`.
-uint64_t parse_count(std::string_view flag, std::string_view text, uint64_t lowest, uint64_t highest);
 
 /// The format that was asked for, else the one that the output file's name ends in, else "table".
 std::string choose_format(const std::string& asked, const std::string& path, const std::vector<std::string>& known);

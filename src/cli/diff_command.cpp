@@ -1,6 +1,7 @@
 #include "cli/input_arguments.hpp"
 #include "cli/probe_arguments.hpp"
 #include "cli/terminal.hpp"
+#include "io/settings.hpp"
 #include "probe/diff.hpp"
 #include "probe/pairing.hpp"
 #include "report/diff_report.hpp"

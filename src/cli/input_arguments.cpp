@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "io/settings.hpp"
 #include "io/text_rows.hpp"
 #include "number/columns.hpp"
 #include "support/fail.hpp"
@@ -10,13 +11,6 @@
 
 namespace assay::cli {
 namespace {
-
-/// The column that NAME=TEXT names, and the text.
-std::pair<const Column&, std::string> split_assignment(const std::string& argument,
-                                                       const std::vector<Column>& columns) {
-    const size_t equals = argument.find('=');
-    return {columns[input_named(columns, argument.substr(0, equals))], plain_punctuation(argument.substr(equals + 1))};
-}
 
 /// Lists go side by side, and a single value serves every row.
 Rows zip_values(const std::vector<Column>& columns, const std::map<std::string, std::vector<uint64_t>>& values) {
@@ -44,11 +38,6 @@ Rows zip_values(const std::vector<Column>& columns, const std::map<std::string, 
 }
 
 }  // namespace
-
-bool is_assignment(std::string_view argument) {
-    const size_t equals = argument.find('=');
-    return equals != 0 && equals != std::string_view::npos && argument.find_first_of(" \t\n,;@/") > equals;
-}
 
 std::vector<Option> InputArguments::options() {
     return {
@@ -78,46 +67,14 @@ bool InputArguments::is_sweep() const {
     return generated;
 }
 
-InputArguments::Values InputArguments::values(const std::vector<Column>& columns) const {
-    Values result;
-    for (const std::string& argument : assignments) {
-        if (!is_assignment(argument)) {
-            bad_input("{} is not NAME=VALUE; if it is part of the snippet, put that in quotes", in_quotes(argument));
-        }
-        const auto assignment = split_assignment(argument, columns);
-        const Column& column = assignment.first;
-        if (result.contains(column.name)) {
-            bad_input("input {} is given twice; write its values as {}=V,V", in_quotes(column.name), column.name);
-        }
-        for (const std::string_view text : split(assignment.second, ',')) {
-            result[column.name].push_back(at_place([&] { return "input " + column.name; },
-                                                   [&] { return parse_value(text, column.type, bare_hex); }));
-        }
-    }
-    return result;
-}
-
 SweepOptions InputArguments::sweep(const std::vector<Column>& columns) const {
-    SweepOptions sweep{.mode = all ? SweepOptions::Mode::all : SweepOptions::Mode::edges, .values = values(columns)};
+    SweepOptions sweep{.mode = all ? SweepOptions::Mode::all : SweepOptions::Mode::edges,
+                       .ranges = parse_ranges(ranges, columns, bare_hex),
+                       .values = parse_assignments(assignments, columns, bare_hex)};
     if (!random.empty()) {
         sweep.mode = SweepOptions::Mode::random;
         sweep.count = parse_count("--random", random, 1, SweepOptions::most_inputs);
         sweep.seed = seed.empty() ? 0 : parse_count("--seed", seed, 0, UINT64_MAX);
-    }
-    for (const std::string& argument : ranges) {
-        if (!is_assignment(argument) || std::ranges::count(argument, ':') != 1) {
-            bad_input("--range takes NAME=LO:HI, not {}", in_quotes(argument));
-        }
-        const auto assignment = split_assignment(argument, columns);
-        const Column& column = assignment.first;
-        const std::vector<std::string_view> ends = split(assignment.second, ':');
-        const auto parse_ends = [&] {
-            return SweepOptions::Range{parse_value(ends[0], column.type, bare_hex),
-                                       parse_value(ends[1], column.type, bare_hex)};
-        };
-        if (!sweep.ranges.emplace(column.name, at_place([&] { return "--range " + column.name; }, parse_ends)).second) {
-            bad_input("input {} has two ranges; give one", in_quotes(column.name));
-        }
     }
     return sweep;
 }
@@ -138,7 +95,7 @@ std::unique_ptr<RowSource> InputArguments::source(const std::vector<Column>& col
     if (is_sweep()) {
         return rows_of_sweep(Sweep(columns, sweep(columns)));
     }
-    const Values given = values(columns);
+    const auto given = parse_assignments(assignments, columns, bare_hex);
     if (rows.empty() && rows_file.empty()) {
         return rows_in_memory(zip_values(columns, given));
     }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <map>
-
 #include "assay/sweep.hpp"
 #include "cli/command.hpp"
 #include "io/row_source.hpp"
@@ -31,12 +29,7 @@ struct InputArguments {
     [[nodiscard]] std::unique_ptr<RowSource> source(const std::vector<Column>& columns) const;
 
 private:
-    using Values = std::map<std::string, std::vector<uint64_t>>;
-
-    [[nodiscard]] Values values(const std::vector<Column>& columns) const;
     [[nodiscard]] std::unique_ptr<RowSource> listed_rows(const std::vector<Column>& columns) const;
 };
-
-bool is_assignment(std::string_view argument);
 
 }  // namespace assay::cli

@@ -13,7 +13,9 @@ int main(int argc, char** argv) {
         }
         worker::use_own_program();
         catch_interrupts();
-        return cli::dispatch({cli::devices_command(), cli::run_command(), cli::diff_command()}, argc, argv);
+        return cli::dispatch({cli::devices_command(), cli::run_command(), cli::diff_command(), cli::record_command(),
+                              cli::check_command()},
+                             argc, argv);
     } catch (const Error& error) {
         cli::tell("assay", error.what());
         return static_cast<int>(error.kind());

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "cli/terminal.hpp"
+#include "io/settings.hpp"
 #include "isa/ptx/disassemble.hpp"
 #include "isa/ptx/writer.hpp"
 #include "runtime/launch.hpp"
@@ -26,13 +27,7 @@ std::optional<std::vector<std::string>> split_names(const std::optional<std::str
     if (!list) {
         return std::nullopt;
     }
-    std::vector<std::string> names;
-    for (const std::string_view name : split(*list, ',')) {
-        if (!trim(name).empty()) {
-            names.emplace_back(trim(name));
-        }
-    }
-    return names;
+    return comma_list(*list);
 }
 
 }  // namespace
@@ -58,7 +53,8 @@ std::vector<Option> ProbeArguments::options() {
     return {
         device_option(device),
         {"--isa", "ISA", "The snippet's language: ptx", &isa},
-        {"--in", "NAMES", "The inputs, in order (default: the registers read before they are written)", &inputs},
+        {"--in", "NAMES",
+         "The inputs in order, each NAME or NAME:TYPE (default: the registers read before they are written)", &inputs},
         {"--out", "NAMES", "The outputs, in order (default: those not read after their last write)", &outputs},
         {"--opt", "0..3", "The compiler's optimisation level (default 3)", &opt_level},
         {"--group-size", "N", "Row i runs on thread i of groups of N threads (default 128)", &group_size},

@@ -26,8 +26,8 @@ void warn(const std::vector<std::string>& warnings) {
     }
 }
 
-ProgressLine::ProgressLine(std::string unit, bool enabled)
-    : unit_(std::move(unit)), enabled_(enabled && ::isatty(STDERR_FILENO) != 0) {}
+ProgressLine::ProgressLine(std::string unit, bool enabled, std::string advice)
+    : unit_(std::move(unit)), advice_(std::move(advice)), enabled_(enabled && ::isatty(STDERR_FILENO) != 0) {}
 
 Progress ProgressLine::callback() {
     return [this](uint64_t done, uint64_t total) { update(done, total); };
@@ -44,7 +44,7 @@ std::string ProgressLine::so_far() const {
 }
 
 Error ProgressLine::interruption() const {
-    return {ErrorKind::interrupted, "interrupted after " + so_far()};
+    return {ErrorKind::interrupted, "interrupted after " + so_far() + advice_};
 }
 
 void ProgressLine::update(uint64_t done, uint64_t total) {

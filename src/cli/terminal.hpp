@@ -17,8 +17,8 @@ void warn(const std::vector<std::string>& warnings);
 /// Shows the progress of long work on a terminal, and clears the line when it goes.
 class ProgressLine {
 public:
-    /// `unit` is a singular noun.
-    explicit ProgressLine(std::string unit, bool enabled = true);
+    /// `unit` is a singular noun. `advice` ends the message of an interruption.
+    explicit ProgressLine(std::string unit, bool enabled, std::string advice = {});
     ProgressLine(const ProgressLine&) = delete;
     ProgressLine& operator=(const ProgressLine&) = delete;
     ~ProgressLine() { clear(); }
@@ -46,6 +46,7 @@ private:
     [[nodiscard]] Error interruption() const;
 
     std::string unit_;
+    std::string advice_;
     bool enabled_;
     bool is_shown_ = false;
     uint64_t done_ = 0;

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "report/json.hpp"
+#include "probe/json.hpp"
 #include "report/table.hpp"
 #include "support/bits.hpp"
 #include "support/text.hpp"

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "report/json.hpp"
+#include "probe/json.hpp"
 #include "report/table.hpp"
 
 namespace assay {

@@ -6,7 +6,7 @@
 
 #include "io/npy_writer.hpp"
 #include "number/columns.hpp"
-#include "report/json.hpp"
+#include "probe/json.hpp"
 #include "report/table.hpp"
 
 namespace assay {

@@ -63,6 +63,16 @@ std::vector<std::string_view> words(std::string_view text) {
     return pieces;
 }
 
+std::vector<std::string> comma_list(std::string_view text) {
+    std::vector<std::string> pieces;
+    for (const std::string_view piece : split(text, ',')) {
+        if (!trim(piece).empty()) {
+            pieces.emplace_back(trim(piece));
+        }
+    }
+    return pieces;
+}
+
 std::string in_quotes(std::string_view text) {
     constexpr size_t longest = 100;
     std::string result = "'";

@@ -17,6 +17,9 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 /// The pieces between runs of white space.
 std::vector<std::string_view> words(std::string_view text);
 
+/// The pieces between commas, trimmed, without empty ones.
+std::vector<std::string> comma_list(std::string_view text);
+
 /// User text in quotes for a message: shortened, with control characters escaped.
 std::string in_quotes(std::string_view text);
 

@@ -226,6 +226,21 @@ MatrixShape Form::shape() const {
     return result;
 }
 
+std::string name_without_hints(const Form& form) {
+    static const std::vector<std::string_view> hints =
+        words("weak volatile relaxed acquire release acq_rel sc cta cluster gpu sys ca cg cs lu cv nc wb wt uni");
+    const bool takes_hints = !is_per_thread(form.family()) && form.family() != Family::warp &&
+                             form.opcode != "membar" && form.opcode != "fence";
+    std::string name;
+    for (const std::string_view word : split(form.name, '.')) {
+        if (!takes_hints ||
+            (std::ranges::count(hints, word) == 0 && !word.starts_with("L1::") && !word.starts_with("L2::"))) {
+            name.append(name.empty() ? "" : ".").append(word == "shared::cta" ? "shared" : word);
+        }
+    }
+    return name;
+}
+
 unsigned type_bits(std::string_view type) {
     const std::optional<ValueType> known = find_type(type);
     return known ? info(*known).bits : type.back() - '0';

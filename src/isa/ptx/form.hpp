@@ -59,6 +59,9 @@ struct Form {
     [[nodiscard]] bool is_sparse() const { return !which({"sp", "sp::ordered_metadata"}).empty(); }
 };
 
+/// The form's name without the hints on memory ordering and caches, which cannot change one thread's result.
+std::string name_without_hints(const Form& form);
+
 unsigned type_bits(std::string_view type);
 
 /// The forms that `instruction` (such as "add.rn.f32") can be; they differ in their operands.

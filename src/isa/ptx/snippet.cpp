@@ -82,6 +82,20 @@ ValueType column_type(const Register& reg, std::optional<ValueType> used) {
     return find_type(keeps_kind ? info(*used).kind : ValueKind::untyped, reg.bits).value_or(ValueType::pred);
 }
 
+/// Of an entry NAME or NAME:TYPE.
+std::string register_name(const std::string& entry) {
+    return entry.substr(0, entry.find(':'));
+}
+
+void retype(Column& column, std::string_view type_name, std::string_view flag) {
+    const std::optional<ValueType> type = find_type(type_name);
+    if (!type || info(*type).bits != info(column.type).bits) {
+        bad_input("{} gives {} the type {}; choose a PTX type of {}, such as {}", flag, in_quotes(column.name),
+                  in_quotes(type_name), counted(info(column.type).bits, "bit"), info(column.type).name);
+    }
+    column.type = *type;
+}
+
 class OperandFinder {
 public:
     explicit OperandFinder(const ParsedSnippet& snippet)
@@ -95,12 +109,14 @@ public:
 
     [[nodiscard]] std::vector<Column> inputs(const std::optional<std::vector<std::string>>& names) const {
         const auto is_input = [](const Usage& use) { return use.read_before_written; };
-        return columns(names ? named(*names, "--in") : inferred(is_input, &Usage::first_read), &Usage::input_type);
+        return names ? named(*names, "--in", &Usage::input_type)
+                     : columns(inferred(is_input, &Usage::first_read), &Usage::input_type);
     }
 
     [[nodiscard]] std::vector<Column> outputs(const std::optional<std::vector<std::string>>& names) const {
         const auto is_output = [](const Usage& use) { return use.written && !use.read_since_written; };
-        return columns(names ? named(*names, "--out") : inferred(is_output, &Usage::last_write), &Usage::output_type);
+        return names ? named(*names, "--out", &Usage::output_type)
+                     : columns(inferred(is_output, &Usage::last_write), &Usage::output_type);
     }
 
     [[nodiscard]] std::vector<size_t> zeroed(bool order_is_unknown) const {
@@ -128,10 +144,12 @@ private:
         return indices;
     }
 
-    [[nodiscard]] std::vector<size_t> named(const std::vector<std::string>& names, std::string_view flag) const {
+    [[nodiscard]] std::vector<Column> named(const std::vector<std::string>& names, std::string_view flag,
+                                            std::optional<ValueType> Usage::*preferred) const {
         std::vector<size_t> indices;
         std::set<std::string> seen;
-        for (const std::string& name : names) {
+        for (const std::string& entry : names) {
+            const std::string name = register_name(entry);
             const auto found = by_name_.find(name);
             if (found == by_name_.end()) {
                 bad_input("{} names {}, but {} has no such register outside braces; check the spelling", flag,
@@ -142,7 +160,13 @@ private:
             }
             indices.push_back(found->second);
         }
-        return indices;
+        std::vector<Column> result = columns(indices, preferred);
+        for (size_t index = 0; index < names.size(); ++index) {
+            if (names[index] != result[index].name) {
+                retype(result[index], names[index].substr(result[index].name.size() + 1), flag);
+            }
+        }
+        return result;
     }
 
     [[nodiscard]] std::vector<Column> columns(const std::vector<size_t>& indices,
@@ -207,7 +231,7 @@ ParsedSnippet parse_snippet(std::string_view text, const SnippetOptions& options
     ResolveOptions resolving{.infer_registers = true, .keep_unknown_instructions = options.inputs && options.outputs};
     for (const auto& names : {options.inputs, options.outputs}) {
         if (names) {
-            resolving.wanted_registers.insert(resolving.wanted_registers.end(), names->begin(), names->end());
+            std::ranges::transform(*names, std::back_inserter(resolving.wanted_registers), register_name);
         }
     }
     snippet.body = resolve(snippet.source, snippet.statements, {}, resolving);

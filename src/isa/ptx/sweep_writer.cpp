@@ -70,7 +70,7 @@ void SweepWriter::prepare_input(size_t index) {
             prepare_key(Sweep::stream(index, which));
         }
         if (axis.kind != Axis::Kind::list) {
-            const auto [entry, is_new] = pattern_tables_.emplace(axis.type, table);
+            const auto [entry, is_new] = pattern_tables_.emplace(axis.type, add_table({}));
             for (const Pattern& pattern : is_new ? std::span(patterns_of(axis.type)) : std::span<const Pattern>()) {
                 tables_.insert(tables_.end(), {pattern.from_random, pattern.from_previous, pattern.flipped});
             }

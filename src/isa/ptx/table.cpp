@@ -362,6 +362,14 @@ constexpr TableRow rows[] = {
 
 }  // namespace
 
+std::string_view name(Family family) {
+    constexpr std::string_view names[] = {
+        "move",   "integer", "bits", "video",   "floating", "special_function", "compare", "convert", "control",
+        "memory", "atomic",  "warp", "barrier", "mbarrier", "matrix_move",      "mma",     "wmma",    "wgmma"};
+    static_assert(std::size(names) == static_cast<size_t>(wgmma) + 1);
+    return names[static_cast<size_t>(family)];
+}
+
 std::span<const TableRow> instruction_table() {
     return rows;
 }

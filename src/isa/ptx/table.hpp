@@ -29,6 +29,8 @@ enum class Family {
     wgmma,
 };
 
+std::string_view name(Family family);
+
 constexpr bool is_per_thread(Family family) {
     return family < Family::control;
 }

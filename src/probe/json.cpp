@@ -1,4 +1,4 @@
-#include "report/json.hpp"
+#include "probe/json.hpp"
 
 namespace assay {
 

@@ -1,0 +1,103 @@
+#include "probe/recording/digests.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <bit>
+
+#include "isa/ptx/digest_kernel.hpp"
+#include "number/digest.hpp"
+#include "probe/chunks.hpp"
+#include "support/bits.hpp"
+#include "support/parallel.hpp"
+
+namespace assay {
+namespace {
+
+/// A snippet that can read its group's number must see the same launches on every device and in every release.
+uint64_t rows_per_launch(const Probe& probe) {
+    constexpr uint64_t most_rows = 65536;
+    constexpr uint64_t most_bytes = uint64_t{4} << 20;
+    const Snippet& snippet = probe.snippet();
+    const uint64_t bytes = row_bytes(snippet.inputs()) + row_bytes(snippet.outputs());
+    const bool wants_cache = snippet.parsed().is_per_thread && !probe.device()->info().is_hardware;
+    const uint64_t rows = std::min(
+        most_rows, std::bit_floor((wants_cache ? cached_chunk_bytes / 2 : most_bytes) / std::max<uint64_t>(bytes, 1)));
+    return std::max<uint64_t>(rows / probe.options().group_size, 1) * probe.options().group_size;
+}
+
+}  // namespace
+
+Digester::Digester(const Probe& probe, const Sweep& sweep, SweepPath path)
+    : probe_(probe), sweep_(sweep), rows_per_launch_(rows_per_launch(probe)) {
+    const bool is_worthwhile = probe.device()->info().is_hardware && sweep.size() >= FusedSweep::fewest_worthwhile_rows;
+    if (probe.snippet().parsed().is_per_thread &&
+        (path == SweepPath::automatic ? is_worthwhile : path == SweepPath::fused)) {
+        fused_.emplace(probe, ptx::wrap_for_digest(probe.snippet(), sweep, probe.device()->info()),
+                       FusedSweep::is_quick(probe.snippet()));
+    }
+}
+
+std::vector<uint64_t> Digester::cells(uint64_t first, uint64_t end, uint64_t cell_rows) {
+    std::vector<uint64_t> digests(divide_up(end - first, cell_rows));
+    uint64_t covered = first;
+    if (fused_ && FusedSweep::coverable(cell_rows) == cell_rows) {
+        const uint32_t largest_block_log2 =
+            std::min<uint32_t>(std::countr_zero(cell_rows), ptx::largest_block_rows_log2);
+        std::vector<uint64_t> blocks;
+        fused_->cover(first, FusedSweep::coverable(end), largest_block_log2, 0,
+                      [&](Launch& launch, uint64_t rows_done) {
+                          blocks.resize(launch.grid.x);
+                          launch.add_buffer({std::as_writable_bytes(std::span(blocks)), Buffer::Use::output, true});
+                          fused_->run(launch);
+                          const uint64_t block_rows = (rows_done - covered) / blocks.size();
+                          for (const uint64_t block : blocks) {
+                              digests[(covered - first) / cell_rows] += block;
+                              covered += block_rows;
+                          }
+                      });
+    }
+    add_general(digests, first, covered, end, cell_rows);
+    return digests;
+}
+
+/// `digests` starts at row `origin`.
+void Digester::add_general(std::vector<uint64_t>& digests, uint64_t origin, uint64_t first, uint64_t end,
+                           uint64_t cell_rows) const {
+    const uint64_t launches_per_cell = divide_up(std::min(cell_rows, end - origin), rows_per_launch_);
+    const uint64_t first_cell = (first - origin) / cell_rows;
+    std::vector<Rows> inputs(thread_count(), probe_.make_inputs(0));
+    std::vector<Rows> outputs(thread_count());
+    parallel_for(first == end ? 0 : (digests.size() - first_cell) * launches_per_cell,
+                 [&](uint64_t task, unsigned thread) {
+                     const uint64_t cell = first_cell + task / launches_per_cell;
+                     const uint64_t cell_start = origin + cell * cell_rows;
+                     const uint64_t start = std::max(first, cell_start) + task % launches_per_cell * rows_per_launch_;
+                     const uint64_t stop = std::min({start + rows_per_launch_, cell_start + cell_rows, end});
+                     if (start < stop) {
+                         inputs[thread].reset(stop - start);
+                         sweep_.fill(start, inputs[thread]);
+                         probe_.run(inputs[thread], outputs[thread]);
+                         std::atomic_ref(digests[cell]) += digest(outputs[thread], start);
+                     }
+                 });
+}
+
+Rows Digester::one_launch(uint64_t first, uint64_t end) const {
+    Rows inputs = probe_.make_inputs(std::min(rows_per_launch_, end - first));
+    sweep_.fill(first, inputs);
+    return probe_.run(inputs);
+}
+
+Rows Digester::first_outputs(uint64_t count) const {
+    Rows result(probe_.snippet().outputs(), count);
+    for (uint64_t start = 0; start < count; start += rows_per_launch_) {
+        const Rows outputs = one_launch(start, sweep_.size());
+        for (size_t column = 0; column < result.columns().size(); ++column) {
+            const std::span to = result.bytes(column).subspan(start * info(result.columns()[column].type).bytes());
+            std::copy_n(outputs.bytes(column).begin(), std::min(to.size(), outputs.bytes(column).size()), to.begin());
+        }
+    }
+    return result;
+}
+
+}  // namespace assay

@@ -1,0 +1,101 @@
+#include "probe/recording/record.hpp"
+
+#include <bit>
+#include <filesystem>
+#include <map>
+
+#include "probe/recording/digests.hpp"
+#include "support/bits.hpp"
+#include "support/fail.hpp"
+#include "support/files.hpp"
+#include "support/journal.hpp"
+
+namespace assay {
+namespace {
+
+void record_sample(ProbeRecord& record, const Probe& probe) {
+    const Sweep sample = record.spec.sample(probe.snippet());
+    Digester digester(probe, sample, SweepPath::general);
+    record.sample_digest = digester.cells(0, sample.size(), sample.size()).front();
+    const Rows kept = digester.first_outputs(std::min(record.spec.kept_rows, sample.size()));
+    for (size_t column = 0; column < kept.columns().size(); ++column) {
+        record.kept += as_text(kept.bytes(column));
+    }
+}
+
+/// Up to 64 ranges, and for a grid 16 phases. Random rows have no neighbours, so narrowing them down tells little.
+void record_ranges(ProbeRecord& record, const Probe& probe, const Sweep& sweep) {
+    constexpr uint64_t most_ranges = 64;
+    constexpr uint64_t phases = 16;
+    const uint64_t smallest_range = uint64_t{1} << (sweep.is_random() ? 22 : 15);
+    const uint64_t range_rows = std::max(smallest_range, std::bit_ceil(divide_up(sweep.size(), most_ranges)));
+    record.phases.resize(sweep.is_random() ? 0 : phases);
+    const uint64_t group_rows = probe.snippet().parsed().is_per_thread ? 1 : probe.options().group_size;
+    record.range_rows = round_up(range_rows / record.cells_per_range(), group_rows) * record.cells_per_range();
+    record.ranges.resize(divide_up(sweep.size(), record.range_rows));
+
+    const std::vector<uint64_t> cells = Digester(probe, sweep).cells(0, sweep.size(), record.cell_rows());
+    for (size_t cell = 0; cell < cells.size(); ++cell) {
+        record.ranges[cell / record.cells_per_range()] += cells[cell];
+        if (!record.phases.empty()) {
+            record.phases[cell % phases] += cells[cell];
+        }
+    }
+}
+
+}  // namespace
+
+ProbeRecord record_probe(const ProbeSpec& spec, const std::shared_ptr<Device>& device, Seconds timeout) {
+    constexpr size_t hash_digits = 16;
+    try {
+        const Probe probe = spec.probe(device, timeout);
+        ProbeRecord record{.spec = spec, .code_sha256 = probe.module().sha256().substr(0, hash_digits)};
+        record_sample(record, probe);
+        if (const Sweep sweep = spec.sweep(probe.snippet()); sweep.size() > spec.sample_rows) {
+            record_ranges(record, probe, sweep);
+        }
+        return record;
+    } catch (const Error& error) {
+        if (error.kind() == ErrorKind::interrupted) {
+            throw;
+        }
+        return {spec, error.what()};
+    }
+}
+
+RecordResult record(const Suite& suite, const std::string& path, bool force, const JobOptions& options) {
+    std::error_code ignored;
+    if (!force && std::filesystem::exists(path, ignored)) {
+        bad_input("{} exists; choose another name, or pass --force to replace it", path);
+    }
+    const std::shared_ptr<Device> device = options.open_device();
+    RecordResult result{{device->info(), ASSAY_VERSION, suite.sha256, std::vector<ProbeRecord>(suite.probes.size())}};
+    const std::string journal_path = path + ".partial";
+    Journal journal(journal_path, encode_header(result.recording, suite.probes.size()), force);
+
+    std::map<std::string, ProbeRecord> finished;
+    for (const std::string& entry : journal.entries()) {
+        ProbeRecord done =
+            at_place([&]() -> const std::string& { return journal_path; }, [&] { return decode_record(entry); });
+        finished.emplace(std::string(done.spec.name), std::move(done));
+    }
+    result.resumed_probes = finished.size();
+    for_each_probe(suite.probes.size(), device, options, [&](size_t index, const std::shared_ptr<Device>& own_device) {
+        ProbeRecord& slot = result.recording.probes[index];
+        if (const auto known = finished.find(suite.probes[index].name); known != finished.end()) {
+            slot = std::move(known->second);
+        } else {
+            slot = record_probe(suite.probes[index], own_device, options.timeout);
+            journal.append(encode_record(slot));
+        }
+    });
+
+    OutputFile file(path);
+    file.write(encode_recording(result.recording));
+    file.flush_to_disk();
+    file.commit();
+    journal.remove();
+    return result;
+}
+
+}  // namespace assay

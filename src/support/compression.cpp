@@ -1,0 +1,52 @@
+#include "support/compression.hpp"
+
+#include <zstd.h>
+
+#include <memory>
+
+#include "support/bits.hpp"
+#include "support/fail.hpp"
+
+namespace assay {
+
+bool is_zstd(std::string_view bytes) {
+    return bytes.size() >= sizeof(uint32_t) && load<uint32_t>(bytes.data()) == ZSTD_MAGICNUMBER;
+}
+
+std::string compress(std::string_view bytes) {
+    constexpr size_t largest_for_slow_level = size_t{16} << 20;
+    const std::unique_ptr<ZSTD_CCtx, size_t (*)(ZSTD_CCtx*)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
+    ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, bytes.size() <= largest_for_slow_level ? 19 : 7);
+    ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
+    std::string packed(ZSTD_compressBound(bytes.size()), '\0');
+    const size_t size = ZSTD_compress2(context.get(), packed.data(), packed.size(), bytes.data(), bytes.size());
+    if (ZSTD_isError(size) != 0) {
+        unsupported("cannot compress: {}", ZSTD_getErrorName(size));
+    }
+    packed.resize(size);
+    return packed;
+}
+
+std::string decompress(std::string_view bytes, size_t limit) {
+    const std::unique_ptr<ZSTD_DCtx, size_t (*)(ZSTD_DCtx*)> context(ZSTD_createDCtx(), ZSTD_freeDCtx);
+    ZSTD_inBuffer input{bytes.data(), bytes.size(), 0};
+    std::string block(ZSTD_DStreamOutSize(), '\0');
+    std::string result;
+    for (size_t wanted = 1; wanted != 0 || input.pos < input.size;) {
+        ZSTD_outBuffer output{block.data(), block.size(), 0};
+        wanted = ZSTD_decompressStream(context.get(), &output, &input);
+        if (ZSTD_isError(wanted) != 0) {
+            bad_input("the compressed data is damaged ({}); copy the file again", ZSTD_getErrorName(wanted));
+        }
+        if (wanted != 0 && input.pos == input.size && output.pos < output.size) {
+            bad_input("the compressed data is cut short; copy the file again");
+        }
+        if (result.size() + output.pos > limit) {
+            bad_input("it unpacks to more than the limit of {} MiB", limit >> 20);
+        }
+        result.append(block, 0, output.pos);
+    }
+    return result;
+}
+
+}  // namespace assay

@@ -1,0 +1,4 @@
+foreach(tool list_forms)
+  add_executable(${tool} ${tool}.cpp)
+  target_link_libraries(${tool} PRIVATE assay::assay)
+endforeach()

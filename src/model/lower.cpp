@@ -2,7 +2,6 @@
 
 #include "model/semantics/semantics.hpp"
 #include "model/shortcuts.hpp"
-#include "support/fail.hpp"
 
 namespace assay::model {
 namespace {
@@ -21,7 +20,13 @@ void define(Recipe& recipe) {
         case atomic: return define_atomic(recipe);
         case warp: return define_warp(recipe);
         case barrier: return define_barrier(recipe);
-        default: unsupported("the model lacks {}; run it on a GPU with -d cuda", recipe.form().name);
+        case video: return define_video(recipe);
+        case special_function: return define_special_function(recipe);
+        case mbarrier: return define_mbarrier(recipe);
+        case matrix_move: return define_matrix_move(recipe);
+        case mma: return define_mma(recipe);
+        case wmma: return define_wmma(recipe);
+        case wgmma: return define_wgmma(recipe);
     }
 }
 

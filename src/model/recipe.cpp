@@ -105,12 +105,9 @@ void Recipe::round_last_action(Rounding rounding) {
     if (rounding == Rounding::nearest_even) {
         return;
     }
-    const int mode =
-        rounding == Rounding::toward_zero ? FE_TOWARDZERO : (rounding == Rounding::down ? FE_DOWNWARD : FE_UPWARD);
-    step_.actions.back() = [mode, action = std::move(step_.actions.back())](Batch& batch) {
-        std::fesetround(mode);
+    step_.actions.back() = [rounding, action = std::move(step_.actions.back())](Batch& batch) {
+        const HostRounding scope(rounding);
         action(batch);
-        std::fesetround(FE_TONEAREST);
     };
 }
 
@@ -125,6 +122,15 @@ void Recipe::finish() {
     for (Action& write : std::exchange(writes_, {})) {
         add(std::move(write));
     }
+}
+
+HostRounding::HostRounding(Rounding rounding) {
+    constexpr int modes[] = {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};  // In the order of Rounding.
+    std::fesetround(modes[static_cast<size_t>(rounding)]);
+}
+
+HostRounding::~HostRounding() {
+    std::fesetround(FE_TONEAREST);
 }
 
 Rounding rounding_of(const ptx::Form& form) {

@@ -153,6 +153,16 @@ void with_lane_type(ValueType type, const Body& body) {
     }
 }
 
+/// While it lives, the host's arithmetic on this thread rounds as given, which is not `nearest_away`.
+/// The arithmetic must be in a call that is not inlined, as `vectorised` is, or the compiler may move it out.
+class HostRounding {
+public:
+    explicit HostRounding(Rounding rounding);
+    HostRounding(const HostRounding&) = delete;
+    HostRounding& operator=(const HostRounding&) = delete;
+    ~HostRounding();
+};
+
 /// From a modifier such as .rz or .rzi; to nearest if there is none.
 Rounding rounding_of(const ptx::Form& form);
 

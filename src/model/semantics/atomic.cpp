@@ -19,6 +19,14 @@ uint64_t add_f32(uint64_t old, uint64_t b, uint64_t /*c*/, bool is_global) {
     return masks.canonical(pass(as_bits(as_float(pass(old)) + as_float(pass(b)))));
 }
 
+/// Global memory's adder passes a NaN on as it is, even a signalling one.
+uint64_t add_f64(uint64_t old, uint64_t b, uint64_t /*c*/, bool is_global) {
+    if (is_global && (f64_format.is_nan(old) || f64_format.is_nan(b))) {
+        return f64_format.is_nan(b) ? b : old;
+    }
+    return with_f64_nan(as_float(old) + as_float(b), old, b);
+}
+
 Update half_update(const ptx::Form& form) {
     const FloatFormat format = float_format(form.type());
     if (form.has("add")) {

@@ -177,6 +177,9 @@ Word permute(Recipe& recipe) {
 uint32_t find_nth_set(uint32_t mask, uint32_t base, uint32_t offset) {
     const bool goes_down = static_cast<int32_t>(offset) < 0;
     uint32_t wanted = goes_down ? 0 - offset : offset;
+    if (static_cast<int32_t>(wanted) < 0) {
+        return 0;  // The compiler's expansion overflows on the most negative offset.
+    }
     if (wanted == 0) {
         return (shift_right(mask, base) & 1) != 0 ? base : UINT32_MAX;
     }

@@ -18,9 +18,6 @@ void load_or_store(Recipe& recipe) {
     std::vector<Lanes<Held>> data;
     for (const ptx::Value& value : recipe.operand(stores ? 1 : 0)) {
         data.push_back(stores ? recipe.read<Held>(value) : recipe.temporary<Held>());
-        if (!stores) {
-            recipe.write(value, data.back());
-        }
     }
     recipe.add([=, space = ptx::space_of(recipe.form())](Batch& batch) {
         batch.for_each_lane([&](size_t lane) {
@@ -36,6 +33,9 @@ void load_or_store(Recipe& recipe) {
             }
         });
     });
+    for (size_t index = 0; !stores && index < data.size(); ++index) {
+        recipe.write(recipe.operand(0)[index], data[index]);
+    }
 }
 
 /// The bytes past the source's size are zero.

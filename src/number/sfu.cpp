@@ -1,0 +1,217 @@
+// The unit reduces its operand to a fixed-point argument. The argument's top bits pick a segment, and its low 17 bits
+// k give the sum  constant + linear x k + quadratic x square(k),  which is truncated to the result.
+// docs/model.md credits those who worked this datapath out.
+
+#include "number/sfu.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "number/lane_float.hpp"
+#include "number/sfu_tables.hpp"
+#include "support/simd.hpp"
+
+namespace assay::sfu {
+namespace {
+
+constexpr FloatMasks<uint32_t> f32 = host_masks<uint32_t>;
+constexpr unsigned fraction_bits = f32_format.fraction_bits;
+constexpr uint32_t fraction_mask = f32_format.fraction_mask();
+constexpr int bias = f32_format.bias();
+
+constexpr unsigned offset_bits = 17;
+constexpr unsigned sum_fraction_bits = 40;
+
+/// k x k in units of 2^19. The squarer leaves out every partial product of less weight, so it falls a little short.
+uint32_t truncated_square(uint32_t k) {
+    // The products among bits 10 and up are all kept. Each lower bit keeps those with the bits from 18 less its place.
+    const uint32_t high = k >> 10;
+    uint32_t total = 2 * high * high;
+#pragma GCC unroll 8
+    for (unsigned bit = 2; bit < 10; ++bit) {
+        const uint32_t partners = bit == 9 ? 2 * high : k >> (18 - bit);
+        total += partners & (0 - bit_field(k, bit, 1));
+    }
+    return total;
+}
+
+int exponent_of(uint32_t x) {
+    return static_cast<int>(f32.magnitude(x) >> fraction_bits) - bias;
+}
+
+/// |x| x 2^scale, truncated, and modulo 2^32.
+uint32_t to_fixed(uint32_t x, int scale) {
+    const uint32_t significand = (x & fraction_mask) | f32.min_normal;
+    const int shift = exponent_of(x) + scale - static_cast<int>(fraction_bits);
+    return significand << std::clamp(shift, 0, 31) >> std::clamp(-shift, 0, 31);
+}
+
+/// Cuts a sum below 2^52 to 24 significant bits. Doubles only serve to normalise it: every step is exact.
+uint32_t truncated_to_f32(uint64_t sum, unsigned sum_bits) {
+    const uint64_t anchor = f64_format.power_of_two(52);
+    const uint64_t normalised = as_bits(as_float(sum | anchor) - as_float(anchor));
+    const uint32_t rebias = (f64_format.bias() - bias + sum_bits) << fraction_bits;
+    return sum == 0 ? 0 : static_cast<uint32_t>(normalised >> (f64_format.fraction_bits - fraction_bits)) - rebias;
+}
+
+/// `value` x 2^exponent for a normal `value`, or zero if that is not normal.
+uint32_t scaled(uint32_t value, int exponent) {
+    const uint32_t result = value + (static_cast<uint32_t>(exponent) << fraction_bits);
+    return static_cast<int32_t>(result) < static_cast<int32_t>(f32.min_normal) ? 0 : result;
+}
+
+// Each function gives its table, the `argument` for an operand, the sum as an f32 `value`, and the `result`.
+struct PlainSum {
+    static uint32_t value(uint32_t /*x*/, uint64_t sum) { return truncated_to_f32(sum, sum_fraction_bits); }
+};
+
+struct Reciprocal : PlainSum {
+    static constexpr const Segment* table = reciprocal_segments;
+    static uint32_t argument(uint32_t x) { return 2 * (x & fraction_mask); }
+    static uint32_t result(uint32_t x, uint32_t value) {
+        return (f32.is_tiny(x) ? f32.infinity : scaled(value, -exponent_of(x))) | (x & f32.sign);
+    }
+};
+
+/// The roots cover the operands from 1 to 4.
+struct RootArgument : PlainSum {
+    static uint32_t argument(uint32_t x) { return (x - f32.one) & (2 * f32.min_normal - 1); }
+};
+
+struct ReciprocalRoot : RootArgument {
+    static constexpr const Segment* table = reciprocal_root_segments;
+    static uint32_t result(uint32_t x, uint32_t value) {
+        const uint32_t number = scaled(argument(x) == 0 ? f32.one : value, -(exponent_of(x) >> 1));
+        const uint32_t positive = x == f32.infinity ? 0 : number;
+        return f32.is_tiny(x) ? (x & f32.sign) | f32.infinity : (x >= f32.sign ? f32.canonical_nan() : positive);
+    }
+};
+
+struct Root : RootArgument {
+    static constexpr const Segment* table = root_segments;
+    static uint32_t result(uint32_t x, uint32_t value) {
+        const uint32_t positive = x == f32.infinity ? x : scaled(value, exponent_of(x) >> 1);
+        return f32.is_tiny(x) ? x & f32.sign : (x >= f32.sign ? f32.canonical_nan() : positive);
+    }
+};
+
+struct PowerOfTwo : PlainSum {
+    static constexpr const Segment* table = power_segments;
+
+    /// A negative operand with a fraction is complemented, not negated.
+    static int32_t fixed(uint32_t x) {
+        const uint32_t magnitude = to_fixed(x, fraction_bits);
+        const uint32_t negative = (magnitude & fraction_mask) == 0 ? 0 - magnitude : ~magnitude;
+        return static_cast<int32_t>(x >= f32.sign ? negative : magnitude);
+    }
+    static uint32_t argument(uint32_t x) { return fixed(x) & fraction_mask; }
+    static uint32_t result(uint32_t x, uint32_t value) {
+        const uint32_t out_of_range = x >= f32.sign ? 0 : f32.infinity;
+        return exponent_of(x) >= 7 ? out_of_range : scaled(value, fixed(x) >> fraction_bits);
+    }
+};
+
+struct Logarithm {
+    static constexpr const Segment* table = logarithm_segments;
+    static uint32_t argument(uint32_t x) { return x & fraction_mask; }
+
+    /// The exponent joins the sum, which is complemented if negative and keeps 36 fraction bits.
+    static uint32_t value(uint32_t x, uint64_t sum) {
+        const uint64_t total = (static_cast<uint64_t>(int64_t{exponent_of(x)}) << sum_fraction_bits) + sum;
+        return truncated_to_f32((total ^ sign_mask(total)) >> 4, sum_fraction_bits - 4);
+    }
+    static uint32_t result(uint32_t x, uint32_t value) {
+        const uint32_t number = x == f32.one ? 0 : value | (x < f32.one ? f32.sign : 0);
+        const uint32_t positive = x == f32.infinity ? x : number;
+        return f32.is_tiny(x) ? f32.sign | f32.infinity : (x >= f32.sign ? f32.canonical_nan() : positive);
+    }
+};
+
+/// The table covers a quarter of a turn; the odd quarters are mirrored by complementing.
+template <bool is_cosine>
+struct Sine : PlainSum {
+    static constexpr const Segment* table = sine_segments;
+    static uint32_t quarters(uint32_t x) { return to_fixed(x, fraction_bits + 2) + (is_cosine ? f32.min_normal : 0); }
+    static uint32_t argument(uint32_t x) {
+        return ((quarters(x) & f32.min_normal) != 0 ? ~quarters(x) : quarters(x)) & fraction_mask;
+    }
+    static uint32_t result(uint32_t x, uint32_t value) {
+        const uint32_t sign = (bit_field(quarters(x), fraction_bits + 1, 1) << 31) ^ (is_cosine ? 0 : x & f32.sign);
+        return f32.magnitude(x) == f32.infinity ? f32.canonical_nan() : value | sign;
+    }
+};
+
+/// Each binade from 2^-8 to 8 has a few segments, and ignores the fraction bits below k.
+struct Tanh {
+    static constexpr const Segment* table = tanh_segments;
+    static constexpr int first_exponent = -8;
+    static constexpr int binades = std::size(tanh_segment_bits);
+
+    static uint32_t argument(uint32_t x) {
+        uint32_t first_segment = 0;
+        uint32_t segment_bits = tanh_segment_bits[0];
+#pragma GCC unroll 16
+        for (int binade = 1; binade < binades; ++binade) {
+            const bool is_reached = exponent_of(x) >= first_exponent + binade;
+            first_segment += is_reached ? 1U << tanh_segment_bits[binade - 1] : 0;
+            segment_bits = is_reached ? tanh_segment_bits[binade] : segment_bits;
+        }
+        return (first_segment << offset_bits) + ((x & fraction_mask) >> (fraction_bits - offset_bits - segment_bits));
+    }
+    static uint32_t value(uint32_t /*x*/, uint64_t sum) {
+        return truncated_to_f32(sum, 48);
+    }
+    static uint32_t result(uint32_t x, uint32_t value) {
+        const uint32_t magnitude = exponent_of(x) >= first_exponent + binades ? f32.one : value;
+        return exponent_of(x) < first_exponent ? x : magnitude | (x & f32.sign);
+    }
+};
+
+/// The look-up has a loop of its own, as it is quickest without vectors on many processors.
+template <typename Unit>
+void evaluate_with(std::span<const uint32_t> operands, std::span<uint32_t> results) {
+    constexpr size_t block = 256;
+    const auto evaluate_block = [](const uint32_t* x, uint32_t* out, size_t count) {
+        std::array<uint32_t, block> arguments;
+        std::array<uint32_t, block> squares;
+        std::array<uint64_t, block> sums;
+        for (size_t lane = 0; lane < count; ++lane) {
+            arguments[lane] = Unit::argument(x[lane]);
+            squares[lane] = truncated_square(bit_field(arguments[lane], 0, offset_bits));
+        }
+        for (size_t lane = 0; lane < count; ++lane) {
+            const Segment& segment = Unit::table[arguments[lane] >> offset_bits];
+            sums[lane] = segment.constant + int64_t{segment.linear} * bit_field(arguments[lane], 0, offset_bits) +
+                         int64_t{segment.quadratic} * squares[lane];
+        }
+        ASSAY_INDEPENDENT_LANES
+        for (size_t lane = 0; lane < count; ++lane) {
+            out[lane] = Unit::value(x[lane], sums[lane]);
+        }
+        ASSAY_INDEPENDENT_LANES
+        for (size_t lane = 0; lane < count; ++lane) {
+            const uint32_t result = Unit::result(x[lane], out[lane]);
+            out[lane] = f32.is_nan(x[lane]) ? f32.canonical_nan() : result;
+        }
+    };
+    for (size_t first = 0; first < operands.size(); first += block) {
+        vectorised(evaluate_block, &operands[first], &results[first], std::min(block, operands.size() - first));
+    }
+}
+
+}  // namespace
+
+void evaluate(Function function, std::span<const uint32_t> operands, std::span<uint32_t> results) {
+    switch (function) {
+        case Function::reciprocal: return evaluate_with<Reciprocal>(operands, results);
+        case Function::reciprocal_root: return evaluate_with<ReciprocalRoot>(operands, results);
+        case Function::root: return evaluate_with<Root>(operands, results);
+        case Function::power_of_two: return evaluate_with<PowerOfTwo>(operands, results);
+        case Function::logarithm: return evaluate_with<Logarithm>(operands, results);
+        case Function::sine: return evaluate_with<Sine<false>>(operands, results);
+        case Function::cosine: return evaluate_with<Sine<true>>(operands, results);
+        case Function::tanh: return evaluate_with<Tanh>(operands, results);
+    }
+}
+
+}  // namespace assay::sfu

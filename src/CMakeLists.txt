@@ -21,6 +21,17 @@ assay_library(probe assay_io assay_isa nlohmann_json::nlohmann_json)
 assay_library(report assay_probe)
 assay_library(cli assay_report assay_backend CLI11::CLI11)
 
+file(GLOB semantics CONFIGURE_DEPENDS model/semantics/* model/recipe.* number/*)
+set(evidence ${PROJECT_SOURCE_DIR}/data/hopper.evidence)
+set(generated ${PROJECT_BINARY_DIR}/generated)
+add_custom_command(OUTPUT ${generated}/built_evidence.hpp
+  COMMAND ${CMAKE_COMMAND} -DSOURCES=${CMAKE_CURRENT_SOURCE_DIR} -DEVIDENCE=${evidence}
+    -DOUTPUT=${generated}/built_evidence.hpp -P ${PROJECT_SOURCE_DIR}/cmake/EmbedEvidence.cmake
+  DEPENDS ${evidence} ${semantics} ${PROJECT_SOURCE_DIR}/cmake/EmbedEvidence.cmake
+  VERBATIM)
+target_sources(assay_model PRIVATE ${generated}/built_evidence.hpp)
+target_include_directories(assay_model PRIVATE ${generated})
+
 # These hold the loops over lanes, which the compiler vectorises. Nothing reads errno or the exception flags.
 foreach(library assay_number assay_model assay_probe)
   target_compile_options(${library} PRIVATE -fno-math-errno -fno-trapping-math

@@ -169,7 +169,7 @@ def main() -> None:
 
     print("#pragma once\n\n// Made by tools/fit_sfu.py from sweeps of a Hopper GPU; number/sfu.cpp says how they are used.")
     print("\n#include <cstdint>\n\nnamespace assay::sfu {\n")
-    print("struct Segment {\n    int64_t constant;\n    int32_t linear;\n    int32_t quadratic;\n};\n")
+    print("struct Segment {\n    double constant;\n    int32_t linear;\n    int32_t quadratic;\n};\n")
     print("// clang-format off")
     tanh, segment_bits = tanh_bounds(sweeps["tanh"])
     print(f"inline constexpr uint32_t tanh_segment_bits[] = {{{', '.join(map(str, segment_bits))}}};")

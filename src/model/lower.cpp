@@ -1,5 +1,7 @@
 #include "model/lower.hpp"
 
+#include "model/compiler_freedom.hpp"
+#include "model/evidence.hpp"
 #include "model/semantics/semantics.hpp"
 #include "model/shortcuts.hpp"
 
@@ -57,9 +59,13 @@ Program lower(const ptx::Source& source, const ptx::ModuleSyntax& module, const 
 
     Program program{.required_group = kernel.required_group, .largest_group = kernel.largest_group};
     Storage storage(program, body, module.variables.size(), kernel.parameters.size());
+    const std::vector<std::string_view> warnings = find_compiler_freedom(body);
     for (const ptx::Operation& operation : body.operations) {
+        // The evidence is for an instruction on its own, so it does not reach what the compiler may rewrite.
+        const std::string_view warning = warnings[program.steps.size()];
+        const Verification verification = warning.empty() ? verification_of(*operation.form) : Verification::manual;
         program.steps.push_back(lower_operation(storage, operation));
-        notes.push_back({operation.place.line, operation.form->name});
+        notes.push_back({operation.place.line, operation.form->name, verification, std::string(warning)});
     }
     program.steps.push_back({.flow = Step::Flow::exit});
     return program;

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "number/lane_float.hpp"
 #include "number/sfu_tables.hpp"
@@ -20,17 +21,19 @@ constexpr uint32_t fraction_mask = f32_format.fraction_mask();
 constexpr int bias = f32_format.bias();
 
 constexpr unsigned offset_bits = 17;
-constexpr unsigned sum_fraction_bits = 40;
+constexpr double sum_unit = 0x1p-40;
 
 /// k x k in units of 2^19. The squarer leaves out every partial product of less weight, so it falls a little short.
-uint32_t truncated_square(uint32_t k) {
+/// Bit 0 of k is in none of those that it keeps, so this takes k / 2, and works in 16-bit lanes.
+uint16_t truncated_square(uint16_t half_k) {
     // The products among bits 10 and up are all kept. Each lower bit keeps those with the bits from 18 less its place.
-    const uint32_t high = k >> 10;
-    uint32_t total = 2 * high * high;
+    const uint16_t high = half_k >> 9;
+    uint16_t total = 2 * high * high;
 #pragma GCC unroll 8
     for (unsigned bit = 2; bit < 10; ++bit) {
-        const uint32_t partners = bit == 9 ? 2 * high : k >> (18 - bit);
-        total += partners & (0 - bit_field(k, bit, 1));
+        const uint16_t partners = bit == 9 ? 2 * high : half_k >> (17 - bit);
+        const int16_t bit_on_top = static_cast<int16_t>(half_k << (16 - bit));
+        total += partners & static_cast<uint16_t>(bit_on_top >> 15);
     }
     return total;
 }
@@ -46,12 +49,10 @@ uint32_t to_fixed(uint32_t x, int scale) {
     return significand << std::clamp(shift, 0, 31) >> std::clamp(-shift, 0, 31);
 }
 
-/// Cuts a sum below 2^52 to 24 significant bits. Doubles only serve to normalise it: every step is exact.
-uint32_t truncated_to_f32(uint64_t sum, unsigned sum_bits) {
-    const uint64_t anchor = f64_format.power_of_two(52);
-    const uint64_t normalised = as_bits(as_float(sum | anchor) - as_float(anchor));
-    const uint32_t rebias = (f64_format.bias() - bias + sum_bits) << fraction_bits;
-    return sum == 0 ? 0 : static_cast<uint32_t>(normalised >> (f64_format.fraction_bits - fraction_bits)) - rebias;
+/// Cuts a number to 24 significant bits.
+uint32_t truncated_to_f32(double number) {
+    constexpr uint64_t dropped = low_bits(f64_format.fraction_bits - fraction_bits);
+    return as_bits(static_cast<float>(as_float(as_bits(number) & ~dropped)));
 }
 
 /// `value` x 2^exponent for a normal `value`, or zero if that is not normal.
@@ -62,7 +63,7 @@ uint32_t scaled(uint32_t value, int exponent) {
 
 // Each function gives its table, the `argument` for an operand, the sum as an f32 `value`, and the `result`.
 struct PlainSum {
-    static uint32_t value(uint32_t /*x*/, uint64_t sum) { return truncated_to_f32(sum, sum_fraction_bits); }
+    static uint32_t value(uint32_t /*x*/, double sum) { return truncated_to_f32(sum * sum_unit); }
 };
 
 struct Reciprocal : PlainSum {
@@ -116,9 +117,11 @@ struct Logarithm {
     static uint32_t argument(uint32_t x) { return x & fraction_mask; }
 
     /// The exponent joins the sum, which is complemented if negative and keeps 36 fraction bits.
-    static uint32_t value(uint32_t x, uint64_t sum) {
-        const uint64_t total = (static_cast<uint64_t>(int64_t{exponent_of(x)}) << sum_fraction_bits) + sum;
-        return truncated_to_f32((total ^ sign_mask(total)) >> 4, sum_fraction_bits - 4);
+    static uint32_t value(uint32_t x, double sum) {
+        constexpr double steps_of_16 = 0x1.8p56;  // Adding this rounds to a multiple of 16.
+        const double total = exponent_of(x) / sum_unit + sum;
+        const double magnitude = std::abs(total + 0.5) - 0.5;
+        return truncated_to_f32((magnitude - 7.5 + steps_of_16 - steps_of_16) * sum_unit);
     }
     static uint32_t result(uint32_t x, uint32_t value) {
         const uint32_t number = x == f32.one ? 0 : value | (x < f32.one ? f32.sign : 0);
@@ -152,14 +155,14 @@ struct Tanh {
         uint32_t segment_bits = tanh_segment_bits[0];
 #pragma GCC unroll 16
         for (int binade = 1; binade < binades; ++binade) {
-            const bool is_reached = exponent_of(x) >= first_exponent + binade;
-            first_segment += is_reached ? 1U << tanh_segment_bits[binade - 1] : 0;
-            segment_bits = is_reached ? tanh_segment_bits[binade] : segment_bits;
+            const uint32_t reached = sign_mask<uint32_t>(first_exponent + binade - 1 - exponent_of(x));
+            first_segment += reached & 1U << tanh_segment_bits[binade - 1];
+            segment_bits += reached & (tanh_segment_bits[binade] - tanh_segment_bits[binade - 1]);
         }
         return (first_segment << offset_bits) + ((x & fraction_mask) >> (fraction_bits - offset_bits - segment_bits));
     }
-    static uint32_t value(uint32_t /*x*/, uint64_t sum) {
-        return truncated_to_f32(sum, 48);
+    static uint32_t value(uint32_t /*x*/, double sum) {
+        return truncated_to_f32(sum * 0x1p-48);
     }
     static uint32_t result(uint32_t x, uint32_t value) {
         const uint32_t magnitude = exponent_of(x) >= first_exponent + binades ? f32.one : value;
@@ -167,26 +170,41 @@ struct Tanh {
     }
 };
 
-/// The look-up has a loop of its own, as it is quickest without vectors on many processors.
+/// The sum is a whole number below 2^53, so doubles hold each step exactly; vector units have no 64-bit multiplier.
+double interpolate(const Segment& segment, uint32_t argument, uint32_t square) {
+    const auto k = static_cast<int32_t>(bit_field(argument, 0, offset_bits));
+    return segment.constant + static_cast<double>(segment.linear) * k +
+           static_cast<double>(segment.quadratic) * static_cast<int32_t>(square);
+}
+
+/// Neighbouring operands mostly share a segment, which is then looked up once.
 template <typename Unit>
 void evaluate_with(std::span<const uint32_t> operands, std::span<uint32_t> results) {
     constexpr size_t block = 256;
     const auto evaluate_block = [](const uint32_t* x, uint32_t* out, size_t count) {
         std::array<uint32_t, block> arguments;
-        std::array<uint32_t, block> squares;
-        std::array<uint64_t, block> sums;
+        std::array<uint16_t, block> squares;
+        const uint32_t first_argument = Unit::argument(x[0]);
+        uint32_t varying_bits = 0;
         for (size_t lane = 0; lane < count; ++lane) {
             arguments[lane] = Unit::argument(x[lane]);
-            squares[lane] = truncated_square(bit_field(arguments[lane], 0, offset_bits));
+            squares[lane] = static_cast<uint16_t>(arguments[lane] / 2);
+            varying_bits |= arguments[lane] ^ first_argument;
         }
         for (size_t lane = 0; lane < count; ++lane) {
-            const Segment& segment = Unit::table[arguments[lane] >> offset_bits];
-            sums[lane] = segment.constant + int64_t{segment.linear} * bit_field(arguments[lane], 0, offset_bits) +
-                         int64_t{segment.quadratic} * squares[lane];
+            squares[lane] = truncated_square(squares[lane]);
         }
-        ASSAY_INDEPENDENT_LANES
-        for (size_t lane = 0; lane < count; ++lane) {
-            out[lane] = Unit::value(x[lane], sums[lane]);
+        const auto sum_with = [&](const auto& segment_of) {
+            ASSAY_INDEPENDENT_LANES
+            for (size_t lane = 0; lane < count; ++lane) {
+                out[lane] =
+                    Unit::value(x[lane], interpolate(segment_of(arguments[lane]), arguments[lane], squares[lane]));
+            }
+        };
+        if (varying_bits >> offset_bits == 0) {
+            sum_with([shared = Unit::table[first_argument >> offset_bits]](uint32_t) { return shared; });
+        } else {
+            sum_with([](uint32_t argument) { return Unit::table[argument >> offset_bits]; });
         }
         ASSAY_INDEPENDENT_LANES
         for (size_t lane = 0; lane < count; ++lane) {

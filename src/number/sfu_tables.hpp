@@ -7,7 +7,7 @@
 namespace assay::sfu {
 
 struct Segment {
-    int64_t constant;
+    double constant;
     int32_t linear;
     int32_t quadratic;
 };

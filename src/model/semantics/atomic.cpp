@@ -70,8 +70,7 @@ Update update_of(const ptx::Form& form) {
         return add_f32;
     }
     if (form.type() == ValueType::f64) {
-        return
-            [](uint64_t old, uint64_t b, uint64_t, bool) { return with_f64_nan(as_float(old) + as_float(b), b, old); };
+        return add_f64;
     }
     return info(form.type()).kind == ValueKind::floating ? half_update(form) : integer_update(form);
 }

@@ -1,4 +1,4 @@
-// Barriers in shared memory. The manual leaves their 64 bits opaque, and the model's layout is its own.
+// Barriers in shared memory. The manual leaves their 64 bits opaque, and the model's layout in memory is its own.
 
 #include "model/semantics/semantics.hpp"
 #include "support/fail.hpp"
@@ -14,6 +14,15 @@ struct Barrier {
     int64_t transactions : 21;
     uint64_t phase : 1;
 };
+
+// The state that an arrival gives: the phase, above the pending count negated in 20 bits.
+constexpr unsigned phase_bit = 63;
+constexpr unsigned first_count_bit = 43;
+
+uint64_t state_of(const Barrier& barrier) {
+    return uint64_t{barrier.phase} << phase_bit | static_cast<uint64_t>(-barrier.pending & Barrier::largest_count)
+                                                      << first_count_bit;
+}
 
 /// What one thread does to a barrier.
 struct Change {
@@ -53,14 +62,14 @@ Operation operation_of(const ptx::Form& form) {
     }
     if (form.has("test_wait") || form.has("try_wait")) {
         return [by_parity = form.has("parity")](Barrier& barrier, uint64_t operand, const Batch&, size_t) {
-            return barrier.phase != (by_parity ? operand % 2 : std::bit_cast<Barrier>(operand).phase);
+            return barrier.phase != (by_parity ? operand % 2 : operand >> phase_bit);
         };
     }
     // Copies finish at once, so the arrival that follows them undoes its own increment unless it is .noinc.
     const bool arrives = form.opcode == "cp" ? form.has("noinc") : form.has("arrive") || form.has("arrive_drop");
     const int64_t direction = form.has("expect_tx") ? 1 : (form.has("complete_tx") ? -1 : 0);
     return [=, drops = form.has("arrive_drop")](Barrier& barrier, uint64_t operand, const Batch& batch, size_t lane) {
-        const auto before = std::bit_cast<uint64_t>(barrier);
+        const uint64_t before = state_of(barrier);
         const auto count = static_cast<int64_t>(operand);
         const int64_t arrivals = arrives ? (direction == 0 ? count : 1) : 0;
         apply(barrier, {arrivals, drops ? arrivals : 0, direction * count}, batch, lane);
@@ -74,7 +83,7 @@ void define_mbarrier(Recipe& recipe) {
     const ptx::Form& form = recipe.form();
     if (form.has("pending_count")) {
         const auto pending = [](uint64_t state) {
-            return static_cast<uint32_t>(std::bit_cast<Barrier>(state).pending);
+            return static_cast<uint32_t>((0 - (state >> first_count_bit)) & Barrier::largest_count);
         };
         return recipe.write(0, recipe.map(pending, recipe.read<uint64_t>(1)));
     }

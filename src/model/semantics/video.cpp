@@ -1,10 +1,12 @@
-// Hopper has no video unit: the compiler expands these into ordinary integer instructions.
+// Hopper has no video unit: the compiler expands these into ordinary integer instructions. The expansions of
+// the scalar ones depart from the manual in several ways, marked below, and the model follows the expansions.
 
 #include <algorithm>
 #include <array>
 
 #include "model/semantics/relation.hpp"
 #include "model/semantics/semantics.hpp"
+#include "number/lane_float.hpp"
 #include "support/fail.hpp"
 #include "support/text.hpp"
 
@@ -105,7 +107,7 @@ private:
         const auto shift = [kept = Number{form_.has("wrap") ? 31 : -1}, is_left = operation == "shl"](Number x,
                                                                                                       Number y) {
             const Number amount = std::min<Number>(y & kept, 32);
-            return is_left ? sign_extend(x << amount, 34) : x >> amount;
+            return is_left ? x << amount : x >> amount;
         };
         return on_numbers(shift, a, b);
     }
@@ -128,23 +130,65 @@ private:
         return recipe_.map(insert, into, x);
     }
 
+    Wide low_word_extended(Wide x, bool as_signed) { return number(recipe_.resize<uint32_t>(x), {}, as_signed); }
+
+    [[nodiscard]] bool is_shift() const { return operation_.starts_with("sh"); }
+
+    Wide saturate_scalar(Wide x, Part target) {
+        if (is_shift()) {
+            // Departure: the limits are a word's, whatever the selector.
+            const Wide kept = recipe_.map([](uint64_t a) { return static_cast<uint64_t>(sign_extend(a, 34)); }, x);
+            return low_word_extended(saturate_if_asked(kept, 32, is_signed(0)), true);
+        }
+        if (target.bits == 32) {
+            // Departure: an unsigned word has no upper limit.
+            return is_signed(0) ? saturate_if_asked(x, 32, true)
+                                : recipe_.map([](uint64_t a) { return a & ~sign_mask(a); }, x);
+        }
+        // Departure: a negative value goes to the upper limit too.
+        return recipe_.map(
+            [highest = low_bits(target.bits - (is_signed(0) ? 1 : 0))](uint64_t a) { return std::min(a, highest); }, x);
+    }
+
+    /// Departure: a sum is first cut to a signed word, and an unsigned comparison takes a negative value for a huge
+    /// one.
+    Word second_operation(std::string_view operation, Wide x) {
+        const bool as_signed = is_signed(is_comparison_ ? 1 : 0);
+        if (operation_ == "add" || operation_ == "sub") {
+            x = low_word_extended(x, true);
+        }
+        Wide c = number(recipe_.read(3), {}, as_signed);
+        if (!as_signed && operation != "add") {
+            const auto to_signed_order = [](uint64_t a) { return a ^ (uint64_t{1} << 63); };
+            x = recipe_.map(to_signed_order, x);
+            c = recipe_.map(to_signed_order, c);
+        }
+        return recipe_.resize<uint32_t>(apply(operation, x, c));
+    }
+
     Word scalar() {
         const Part target = scalar_part(0);
         const std::string_view second = form_.which({"add", "min", "max"});
-        if ((recipe_.operands() == 4) != (second.empty() == (target.bits < 32))) {
+        if ((!second.empty() && target.bits < 32) ||
+            (recipe_.operands() == 4) != (!second.empty() || target.bits < 32)) {
             bad_input(
                 "{} takes a fourth operand with either a second operation or a selector on its result, and not "
                 "otherwise",
                 form_.name);
         }
-        const Wide first =
-            saturate_if_asked(apply(operation_, scalar_source(1), scalar_source(2)), target.bits, is_signed(0));
+        Wide x = apply(operation_, scalar_source(1), scalar_source(2));
+        x = form_.has("sat") ? saturate_scalar(x, target) : x;
         if (!second.empty()) {
-            return recipe_.resize<uint32_t>(apply(second, first, number(recipe_.read(3), {}, is_signed(0))));
+            return second_operation(second, x);
         }
-        return target.bits < 32 ? merge(recipe_.read(3), first, target) : recipe_.resize<uint32_t>(first);
+        if (target.bits == 16 && target.first == 16) {
+            // Departure: .h1 takes the value's high half, not its low one.
+            x = recipe_.map([](uint64_t a) { return a >> 16; }, x);
+        }
+        return target.bits < 32 ? merge(recipe_.read(3), x, target) : recipe_.resize<uint32_t>(x);
     }
 
+    /// Departure: whole-word operands are signed whatever their types.
     Word multiply_add() {
         const auto is_negated = [this](size_t operand) { return recipe_.operand(operand).front().negated; };
         const bool negates_product = is_negated(1) != is_negated(2);
@@ -154,16 +198,16 @@ private:
             bad_input("{} can negate its product or its addend but not both, and neither with .po", form_.name);
         }
         const bool as_signed = is_signed(1) || is_signed(2) || negates_product || negates_addend;
-        const unsigned shift = form_.has("shr7") ? 7 : (form_.has("shr15") ? 15 : 0);
-        const auto each = [=, plus_one = form_.has("po") ? 1 : 0](uint64_t a, uint64_t b, uint64_t c) {
-            const int128 product = int128{static_cast<Number>(a)} * static_cast<Number>(b);
-            const int128 addend = static_cast<Number>(c);
-            const int128 total =
-                ((negates_product ? -product : product) + (negates_addend ? -addend : addend) + plus_one) >> shift;
-            return static_cast<uint64_t>(total > INT64_MAX ? total - (int128{1} << 63) : total);
+        const auto each = [product_sign = uint64_t{0} - negates_product, addend_sign = uint64_t{0} - negates_addend,
+                           plus_one = uint64_t{negates_product || negates_addend || form_.has("po")},
+                           shift = form_.has("shr7") ? 7U : (form_.has("shr15") ? 15U : 0U),
+                           may_be_negative = uint64_t{0} - as_signed](uint64_t a, uint64_t b, uint64_t c) {
+            const uint64_t total = (a * b ^ product_sign) + (c ^ addend_sign) + plus_one;
+            const uint64_t fill = sign_mask(total) & may_be_negative;
+            return ((total ^ fill) >> shift) ^ fill;
         };
-        const Wide total =
-            recipe_.map(each, scalar_source(1), scalar_source(2), number(recipe_.read(3), {}, as_signed));
+        const Wide total = recipe_.map(each, low_word_extended(scalar_source(1), true),
+                                       low_word_extended(scalar_source(2), true), number(recipe_.read(3), {}, true));
         return recipe_.resize<uint32_t>(saturate_if_asked(total, 32, as_signed));
     }
 

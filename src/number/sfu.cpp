@@ -124,8 +124,8 @@ struct Logarithm {
         return truncated_to_f32((magnitude - 7.5 + steps_of_16 - steps_of_16) * sum_unit);
     }
     static uint32_t result(uint32_t x, uint32_t value) {
-        const uint32_t number = x == f32.one ? 0 : value | (x < f32.one ? f32.sign : 0);
-        const uint32_t positive = x == f32.infinity ? x : number;
+        const uint32_t number = (value & (x == f32.one ? 0 : UINT32_MAX)) | ((x - f32.one) & f32.sign);
+        const uint32_t positive = x >= f32.infinity ? f32.infinity : number;
         return f32.is_tiny(x) ? f32.sign | f32.infinity : (x >= f32.sign ? f32.canonical_nan() : positive);
     }
 };

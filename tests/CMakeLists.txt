@@ -1,1 +1,37 @@
+find_package(GTest REQUIRED)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+include(GoogleTest)
 
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
+add_executable(assay_tests harness.cpp ${sources})
+target_include_directories(assay_tests PRIVATE . ${PROJECT_SOURCE_DIR}/tools)
+target_link_libraries(assay_tests PRIVATE assay::assay assay_report GTest::gmock GTest::gtest_main)
+target_compile_options(assay_tests PRIVATE $<$<CONFIG:Release>:-O1>)
+target_precompile_headers(assay_tests PRIVATE $<$<CXX_COMPILER_ID:GNU>:<gmock/gmock.h$<ANGLE-R>>)
+target_compile_definitions(assay_tests PRIVATE
+  ASSAY_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+add_dependencies(assay_tests assay)
+
+find_path(CUDA_INCLUDE_DIR cuda.h HINTS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES include)
+if(CUDA_INCLUDE_DIR)
+  target_include_directories(assay_tests SYSTEM PRIVATE ${CUDA_INCLUDE_DIR})
+endif()
+gtest_discover_tests(assay_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 1200)
+
+# The cuda back end's own code runs without a GPU too, over a stand-in for the driver that uses the model.
+set(stand_in_folder ${PROJECT_BINARY_DIR}/stand-in)
+add_library(stand_in_driver SHARED backend/stand_in_driver.cpp)
+target_link_libraries(stand_in_driver PRIVATE assay_backend)
+set_target_properties(stand_in_driver PROPERTIES
+  OUTPUT_NAME cuda SOVERSION 1 VERSION 0.0-stand-in LIBRARY_OUTPUT_DIRECTORY ${stand_in_folder})
+add_test(NAME CudaBackEndOverStandInDriver COMMAND assay_tests --gtest_filter=*/cuda:Cuda*)
+set_tests_properties(CudaBackEndOverStandInDriver PROPERTIES
+  ENVIRONMENT LD_LIBRARY_PATH=${stand_in_folder} FAIL_REGULAR_EXPRESSION "SKIPPED")
+
+# What the tools make must be what is committed.
+function(add_generated_file_test name tool file)
+  add_test(NAME ${name} COMMAND sh -c "\"$0\" -B \"$1\" \"$2\" | cmp - \"$3\""
+    ${Python3_EXECUTABLE} ${PROJECT_SOURCE_DIR}/tools/${tool} ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR}/${file})
+endfunction()
+add_generated_file_test(SuiteIsThatOfTheInstructionTable make_suite.py data/hopper.suite)
+add_generated_file_test(CoveragePageIsThatOfTheEvidence make_coverage.py docs/coverage.md)

@@ -26,6 +26,7 @@ class Form:
     key: str  # The name without hints; evidence is kept under it.
     family: str
     types: list[str]
+    verification: str
     operands: list[Operand]
 
     @property

@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "isa/ptx/form.hpp"
+#include "model/evidence.hpp"
 #include "probe/json.hpp"
 
 namespace {
@@ -29,6 +30,7 @@ void print_forms() {
                          {"key", name_without_hints(form)},
                          {"family", name(row.family)},
                          {"types", form.types},
+                         {"verification", name(model::verification_of(form))},
                          {"operands", Json::array()}};
             for (const ptx::OperandRule& rule : form.operands) {
                 line["operands"].push_back(json_of(rule));

@@ -1,6 +1,7 @@
 #include "model/evidence.hpp"
 
 #include <algorithm>
+#include <charconv>
 
 #include "built_evidence.hpp"
 #include "support/fail.hpp"
@@ -29,11 +30,11 @@ std::string_view from_line(std::string_view text, std::string_view key) {
 
 Evidence Evidence::parse(std::string_view line) {
     const std::vector<std::string_view> fields = split(line, '\t');
-    if (fields.size() != 5) {
+    uint64_t inputs = 0;
+    if (fields.size() != 5 || std::from_chars(fields[2].begin(), fields[2].end(), inputs).ptr != fields[2].end()) {
         bad_input("{} is not a line of evidence, which has five fields", in_quotes(line));
     }
-    return {std::string(fields[0]), std::string(fields[1]), parse_value(fields[2], ValueType::u64),
-            std::string(fields[3]), std::string(fields[4])};
+    return {std::string(fields[0]), std::string(fields[1]), inputs, std::string(fields[3]), std::string(fields[4])};
 }
 
 std::string Evidence::line() const {

@@ -32,6 +32,19 @@ void define(Recipe& recipe) {
     }
 }
 
+/// Where an instruction names no state space, a variable in its brackets stands for its generic address.
+void use_generic_addresses(ptx::Body& body) {
+    for (ptx::Operation& operation : body.operations) {
+        for (size_t index = 0; index < operation.operands.size(); ++index) {
+            ptx::Value& value = operation.operands[index].front();
+            if (value.kind == ptx::Value::Kind::variable && ptx::space_of(*operation.form) == ptx::Space::generic &&
+                operation.form->operands[index].shape == ptx::OperandRule::Shape::address) {
+                value.bits += Batch::window(body.variables[value.index].space);
+            }
+        }
+    }
+}
+
 Step lower_operation(Storage& storage, const ptx::Operation& operation) {
     Step step{.line = operation.place.line, .instruction = operation.form->name};
     try {
@@ -55,7 +68,8 @@ Program lower(const ptx::Source& source, const ptx::ModuleSyntax& module, const 
               std::vector<Compilation::Note>& notes) {
     std::vector<ptx::Variable> outer_variables = module.variables;
     outer_variables.insert(outer_variables.end(), kernel.parameters.begin(), kernel.parameters.end());
-    const ptx::Body body = ptx::resolve(source, kernel.body, outer_variables);
+    ptx::Body body = ptx::resolve(source, kernel.body, outer_variables);
+    use_generic_addresses(body);
 
     Program program{.required_group = kernel.required_group, .largest_group = kernel.largest_group};
     Storage storage(program, body, module.variables.size(), kernel.parameters.size());

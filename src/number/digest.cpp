@@ -10,11 +10,11 @@ namespace {
 
 template <typename Stored>
 uint64_t digest_of_word(std::span<const Stored> column, unsigned shift, uint32_t word, uint64_t first_row) {
-    const auto sum = [](const Stored* values, size_t rows, unsigned dropped, uint32_t low, uint32_t salt) {
+    using Part = std::conditional_t<sizeof(Stored) == sizeof(uint64_t), uint32_t, Stored>;
+    const auto sum = [](const std::byte* parts, size_t rows, uint32_t low, uint32_t salt) {
         uint64_t total = 0;
         for (size_t row = 0; row < rows; ++row, ++low) {
-            total += uint64_t{static_cast<uint32_t>(values[row] >> (sizeof(Stored) == 8 ? dropped : 0))} *
-                     (mix(low ^ salt) | 1);
+            total += uint64_t{load<Part>(parts + row * sizeof(Stored))} * (mix(low ^ salt) | 1);
         }
         return total;
     };
@@ -22,7 +22,8 @@ uint64_t digest_of_word(std::span<const Stored> column, unsigned shift, uint32_t
     while (!column.empty()) {
         const auto low = static_cast<uint32_t>(first_row);
         const size_t rows = std::min<uint64_t>(column.size(), (uint64_t{1} << 32) - low);
-        total += vectorised(sum, column.data(), rows, shift, low, digest_salt(word, first_row >> 32));
+        total +=
+            vectorised(sum, std::as_bytes(column).data() + shift / 8, rows, low, digest_salt(word, first_row >> 32));
         column = column.subspan(rows);
         first_row += rows;
     }

@@ -157,27 +157,34 @@ void Sweep::fill_random(size_t index, uint64_t first, Rows& rows) const {
         const auto high = static_cast<uint32_t>((first + done) >> 32);
         const size_t count = std::min<size_t>(rows_per_mood - low % rows_per_mood, rows.size() - done);
         uint32_t words[streams_per_input][rows_per_mood];
+        const bool needs_high = sizeof(Word) == sizeof(uint64_t) || axis.kind == Axis::Kind::range;
+        const auto draw = [](uint32_t* word, uint32_t first_low, uint32_t row_key, uint32_t stream_key) {
+            for (uint32_t row = 0; row < rows_per_mood; ++row) {
+                word[row] = mix(mix((first_low + row) ^ row_key) + stream_key);
+            }
+        };
         for (const Stream which : {choice_stream, low_stream, high_stream}) {
-            vectorised(
-                [low](uint32_t* word, size_t length, uint32_t row_key, uint32_t stream_key) {
-                    for (uint32_t row = 0; row < length; ++row) {
-                        word[row] = mix(mix((low + row) ^ row_key) + stream_key);
-                    }
-                },
-                words[which], count, key(0, 0), key(stream(index, which), high));
+            if (which != high_stream || needs_high) {
+                vectorised(draw, words[which], low, key(0, 0), key(stream(index, which), high));
+            }
         }
         const uint32_t group_word = mix(mix((low >> rows_per_mood_bits) ^ key(0, 0)) + key(mood_stream, high));
         const uint32_t mood = group_word * mood_multiplier(group_word % 2 == 1 ? index : 0) >> (32 - mood_bits);
         const Pattern* const patterns = all_patterns + (mood << patterns_per_mood_bits);
 
+        const bool is_unrestricted = axis.kind == Axis::Kind::all;
         for (size_t row = 0; row < count; ++row, ++done) {
-            const uint64_t random = uint64_t{words[high_stream][row]} << 32 | words[low_stream][row];
+            const uint64_t random = (needs_high ? uint64_t{words[high_stream][row]} << 32 : 0) | words[low_stream][row];
             const uint32_t choice = words[choice_stream][row];
             uint64_t value = patterns[choice >> (32 - patterns_per_mood_bits)].apply(
                 random, previous == nullptr ? 0 : previous[done]);
+            if (is_unrestricted) {
+                out[done] = static_cast<Word>(value);
+                continue;
+            }
             if (axis.kind == Axis::Kind::list) {
                 value = axis.values[choice * axis.values.size() >> 32];
-            } else if (axis.kind == Axis::Kind::range && order.rank(value) - axis.first_rank > axis.last_digit) {
+            } else if (order.rank(value) - axis.first_rank > axis.last_digit) {
                 value =
                     order.bits(axis.first_rank + static_cast<uint64_t>(random * (uint128{axis.last_digit} + 1) >> 64));
             }

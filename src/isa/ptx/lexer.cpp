@@ -111,7 +111,8 @@ void Lexer::scan() {
 
 Token Lexer::take() {
     if (next_.text == "{" || next_.text == "(" || next_.text == "[") {
-        if (++depth_ > deepest_nesting) {
+        constexpr int added_by_a_wrapper = 2;
+        if (++depth_ > deepest_nesting + (source_.name.empty() ? added_by_a_wrapper : 0)) {
             source_.fail(next_.place, fmt::format("nesting is deeper than the limit of {}; use fewer brackets inside "
                                                   "one another",
                                                   deepest_nesting));

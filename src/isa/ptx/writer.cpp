@@ -107,11 +107,12 @@ void KernelWriter::set_operand(const Column& column, std::string_view word) {
     }
 }
 
+// The compiler drops a cvt.u32.u16 after some half instructions and leaves the high half set, so this packs instead.
 void KernelWriter::get_operand(std::string_view word, const Column& column) {
     switch (const unsigned bits = info(column.type).bits) {
         case 1: return add("selp.b32 {}, 1, 0, {};", word, column.name);
         case 8: return add("cvt.u32.u8 {}, {};", word, column.name);
-        case 16: return add("mov.b16 %_half, {};\ncvt.u32.u16 {}, %_half;", column.name, word);
+        case 16: return add("mov.b16 %_half, {};\nmov.b32 {}, {{%_half, 0}};", column.name, word);
         default: return add("mov.b{} {}, {};", bits, word, column.name);
     }
 }

@@ -94,24 +94,41 @@ private:
         return recipe_.map(convert, x);
     }
 
+    /// Through a signed number, as processors convert those.
+    static double exactly(uint32_t a, uint32_t unsigned_offset) {
+        return static_cast<double>(static_cast<int32_t>(a - unsigned_offset)) + unsigned_offset;
+    }
+
     void from_integer() {
         const FloatFormat format = float_format(to_);
-        Wide result;
+        const uint32_t offset = from_signed_ ? 0 : single.sign;
         if (info(from_).bits == 64) {
             const auto convert = [format, rounding = rounding_, is_signed = from_signed_](uint64_t a) {
                 const bool negative = is_signed && static_cast<int64_t>(a) < 0;
                 return round_to_format(format, {negative, negative ? 0 - a : a, 0}, rounding);
             };
-            result = recipe_.map(convert, recipe_.read<uint64_t>(1));
-        } else {
-            // Through a signed number, as processors convert those.
-            const auto exactly = [offset = from_signed_ ? 0 : single.sign](uint32_t a) {
-                return as_bits(static_cast<double>(static_cast<int32_t>(a - offset)) + offset);
-            };
-            result = recipe_.map(exactly, recipe_.read_extended(1));
-            result = to_ == f64 ? result : recipe_.map(Narrowing<uint64_t>(format, rounding_), result);
+            return recipe_.write(0, clamp_result(recipe_, format, recipe_.map(convert, recipe_.read<uint64_t>(1))));
         }
-        recipe_.write(0, clamp_result(recipe_, format, result));
+        Word x = recipe_.read_extended(1);
+        if (to_ == f64) {
+            const auto convert = [offset](uint32_t a) { return as_bits(exactly(a, offset)); };
+            return recipe_.write(0, clamp_result(recipe_, format, recipe_.map(convert, x)));
+        }
+        if (to_ != f32) {
+            // A large number's low byte only matters as a sticky bit, and without it the number fits an f32.
+            const auto shorten = [lift = from_signed_ ? 1U << 23 : 0](uint32_t a) {
+                constexpr uint32_t low_byte = 0xff;
+                return a + lift < 1U << 24 ? a : (a | ((a & low_byte) + low_byte)) & ~low_byte;
+            };
+            x = recipe_.map(shorten, x);
+        }
+        // Rounding down, the sum in `exactly` would make zero negative.
+        const auto convert = [offset](uint32_t a) {
+            return as_bits(static_cast<float>(exactly(a, offset))) & (a == 0 ? 0 : UINT32_MAX);
+        };
+        const Word rounded = recipe_.map_rounded(rounding_, convert, x);
+        recipe_.write(
+            0, clamp_result(recipe_, format, to_ == f32 ? rounded : narrow(recipe_, format, rounding_, rounded)));
     }
 
     template <typename Bits>

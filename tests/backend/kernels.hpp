@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+
+#include "assay/device.hpp"
+
+namespace assay::test {
+
+/// Kernels that take (address x, address y, u32 n), for the conformance suites.
+inline Module conformance_module(const DeviceInfo& device) {
+    const std::string start = R"((.param .u64 px, .param .u64 py, .param .u32 pn) {
+        .reg .b64 x, y; .reg .b32 n, i, t, v; .reg .pred p;
+        ld.param.u64 x, [px]; ld.param.u64 y, [py]; ld.param.u32 n, [pn];
+        mov.u32 i, %ctaid.x; mov.u32 v, %ntid.x; mov.u32 t, %tid.x; mad.lo.u32 i, i, v, t;)";
+    return Module(".version " + device.ptx_version + "\n.target " + device.target + R"(
+        .address_size 64
+        .extern .shared .align 4 .b8 scratch[];
+        .visible .entry scale)" +
+                  start + R"(
+        setp.ge.u32 p, i, n; @p ret;
+        mad.wide.u32 x, i, 4, x; mad.wide.u32 y, i, 4, y;
+        ld.global.u32 v, [x]; ld.global.u32 t, [y]; mad.lo.u32 v, v, 3, t; st.global.u32 [y], v; }
+        .visible .entry reverse)" +
+                  start + R"(
+        mov.u32 i, scratch; mad.lo.u32 v, t, 4, i; st.shared.u32 [v + 60000], t; bar.sync 0;
+        sub.u32 v, n, t; mad.lo.u32 v, v, 4, i; ld.shared.u32 v, [v + 60000];
+        mad.wide.u32 y, t, 4, y; st.global.u32 [y], v; }
+        .visible .entry coordinates)" +
+                  start + R"(
+        mov.u32 v, %ctaid.z; mov.u32 t, %ctaid.y; mad.lo.u32 v, v, 3, t; mov.u32 t, %ctaid.x; mad.lo.u32 v, v, 2, t;
+        mov.u32 t, %tid.z; mad.lo.u32 v, v, 2, t; mov.u32 t, %tid.y; mad.lo.u32 v, v, 3, t;
+        mov.u32 t, %tid.x; mad.lo.u32 v, v, 5, t; mad.wide.u32 y, v, 4, y; red.global.add.u32 [y], v; }
+        .visible .entry low_address_bits)" +
+                  start + R"(
+        cvt.u32.u64 v, x; and.b32 v, v, 255; st.global.u32 [y], v; })");
+}
+
+}  // namespace assay::test

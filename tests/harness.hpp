@@ -1,0 +1,97 @@
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "assay/probe.hpp"
+#include "support/process.hpp"
+
+namespace assay::test {
+
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
+
+using Bits = std::vector<uint64_t>;
+
+#if defined(__SANITIZE_ADDRESS__)
+inline constexpr bool is_sanitized = true;
+#else
+inline constexpr bool is_sanitized = false;
+#endif
+
+std::string source_path(const std::string& relative);
+std::string program_path();
+
+/// Removed with all that is in it. While it lives, the compile cache is in it.
+class TemporaryFolder {
+public:
+    TemporaryFolder();
+    TemporaryFolder(const TemporaryFolder&) = delete;
+    TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+    ~TemporaryFolder();
+
+    [[nodiscard]] std::string path(const std::string& name) const { return root_ + "/" + name; }
+
+    /// Returns the path.
+    std::string write(const std::string& name, std::string_view contents) const;
+    [[nodiscard]] std::string read(const std::string& name) const;
+    [[nodiscard]] std::vector<std::string> list(const std::string& name = ".") const;
+
+private:
+    std::string root_;
+};
+
+/// "exit 2: " and the message of the Error that `body` throws, or "no error".
+std::string failure_of(const std::function<void()>& body);
+
+inline auto fails(int exit_code, const std::string& words, const std::string& more_words = "") {
+    return AllOf(testing::StartsWith("exit " + std::to_string(exit_code) + ": "), HasSubstr(words),
+                 HasSubstr(more_words));
+}
+
+/// Null where "cuda" is absent. "worker" is the model in a worker process.
+std::shared_ptr<Device> try_device(const std::string& name);
+
+/// Runs each test on every device, and skips those that are absent.
+class OnEachDevice : public testing::TestWithParam<std::string> {
+protected:
+    void SetUp() override;
+
+    TemporaryFolder folder;
+    std::shared_ptr<Device> device;
+};
+
+#define ASSAY_ON_EACH_DEVICE(suite)                                                      \
+    INSTANTIATE_TEST_SUITE_P(Devices, suite, testing::Values("model", "worker", "cuda"), \
+                             [](const auto& run) { return run.param; })
+
+/// Runs rows, and gives the first output of each.
+Bits first_outputs(const Probe& probe, const std::vector<Bits>& rows);
+
+/// The same for one input that counts from 0.
+Bits by_thread(const std::shared_ptr<Device>& device, const std::string& code, uint32_t threads,
+               ProbeOptions options = {});
+
+/// `value(i)` for each i below `count`.
+Bits tabulate(uint64_t count, const std::function<uint64_t(uint64_t)>& value);
+
+struct Outcome {
+    int status = 0;
+    std::string out;
+    std::string err;
+};
+
+Outcome run_assay(const std::vector<std::string>& arguments, std::string_view input = {});
+
+/// Polls for up to half a minute.
+bool eventually(const std::function<bool()>& holds);
+
+std::vector<pid_t> children_of(pid_t process);
+bool is_running(pid_t process);
+
+}  // namespace assay::test

@@ -36,7 +36,15 @@ def main() -> None:
     answer, start = timing.medians_in_turn([question, [build / "assay", "--version"]], 201)
     print(f"\nOne-line question: {timing.duration(answer)}; --version: {timing.duration(start)} ({answer / start:.2f})")
 
-    sweep: timing.Command = [build / "assay", "diff", "rcp.approx.ftz.f32 d, a", "rcp.rn.f32 d, a", "--all", "-d", "model"]
+    sweep: timing.Command = [
+        build / "assay",
+        "diff",
+        "rcp.approx.ftz.f32 d, a",
+        "rcp.rn.f32 d, a",
+        "--all",
+        "-d",
+        "model",
+    ]
     seconds = timing.wall_seconds(sweep, expected_status=1)
     print(f"diff of rcp.approx.ftz.f32 and rcp.rn.f32: {timing.duration(seconds)}, {timing.peak_mib(sweep)[0]:.0f} MiB")
 

@@ -120,7 +120,8 @@ def sine_bounds(results: NDArray[np.float32]) -> Bounds:
 
 def tanh_bounds(results: NDArray[np.float32]) -> tuple[Bounds, list[int]]:
     """Each binade has a power of two of segments, and ignores the fraction bits below k."""
-    parts, segment_bits = [], []
+    parts = []
+    segment_bits: list[int] = []
     for binade in results.reshape(-1, 1 << FRACTION_BITS):
         ignored = next(bits for bits in range(6, -1, -1) if not np.ptp(binade.reshape(-1, 1 << bits), axis=1).any())
         first = sum(1 << bits for bits in segment_bits) << OFFSET_BITS
@@ -167,7 +168,8 @@ def main() -> None:
             subprocess.run([arguments.assay, *command], check=True)
         sweeps[name] = np.load(path)
 
-    print("#pragma once\n\n// Made by tools/fit_sfu.py from sweeps of a Hopper GPU; number/sfu.cpp says how they are used.")
+    print("#pragma once\n")
+    print("// Made by tools/fit_sfu.py from sweeps of a Hopper GPU; number/sfu.cpp says how they are used.")
     print("\n#include <cstdint>\n\nnamespace assay::sfu {\n")
     print("struct Segment {\n    double constant;\n    int32_t linear;\n    int32_t quadratic;\n};\n")
     print("// clang-format off")

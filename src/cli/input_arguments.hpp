@@ -25,6 +25,10 @@ struct InputArguments {
     /// Throws an Error for options that exclude each other.
     [[nodiscard]] bool is_sweep() const;
 
+    [[nodiscard]] bool is_empty() const {
+        return !is_sweep() && assignments.empty() && rows.empty() && rows_file.empty();
+    }
+
     [[nodiscard]] SweepOptions sweep(const std::vector<Column>& columns) const;
     [[nodiscard]] std::unique_ptr<RowSource> source(const std::vector<Column>& columns) const;
 

@@ -30,6 +30,10 @@ int run(const RunArguments& arguments) {
         bad_input("a file ending in .npy is an array; drop --format, or choose another name");
     }
     const Snippet snippet = arguments.probe.read_snippet("snippet");
+    if (arguments.probe.show_code && arguments.inputs.is_empty() && !snippet.inputs().empty()) {
+        static_cast<void>(arguments.probe.make_probe(open_device(arguments.probe.device), snippet));
+        return 0;
+    }
     const std::unique_ptr<RowSource> source = arguments.inputs.source(snippet.inputs());
     if (arguments.inputs.is_sweep() && source->size() > most_generated_rows) {
         bad_input("{} are over the limit of 2^32 that run generates; fix some inputs with NAME=V, or use --random N",

@@ -49,6 +49,16 @@ std::vector<std::string> split_fields(std::string_view line, std::string_view se
     return fields;
 }
 
+/// A spreadsheet's error values start like a comment, and taking one for that would drop a row unnoticed.
+void refuse_spreadsheet_error(std::string_view line) {
+    const std::string_view comment = line.substr(std::min(line.find('#'), line.size()));
+    for (const std::string_view value : {"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"}) {
+        if (comment.starts_with(value)) {
+            bad_input("{} is a spreadsheet's error, not a number; correct that cell", value);
+        }
+    }
+}
+
 bool is_blank(std::string_view line) {
     const size_t first = line.find_first_not_of(" \t,;\"");
     return first == std::string_view::npos || line[first] == '#';
@@ -140,6 +150,7 @@ private:
     /// Adds the next line that is not blank to `pending_`, without its comment.
     bool read_line() {
         for (std::string text; reader_.next(text);) {
+            at_place([&] { return reader_.place(); }, [&] { refuse_spreadsheet_error(text); });
             if (!is_blank(text)) {
                 text.resize(text.find('"') == std::string::npos ? std::min(text.find('#'), text.size()) : text.size());
                 pending_.push_back({reader_.line_number(), std::move(text)});

@@ -65,6 +65,12 @@ TEST(RunCommand, WritesEachFormat) {
     EXPECT_THAT(folder.read("out.npy"), testing::EndsWith(std::string("\n\0\0\0\xbf", 5)));
 }
 
+TEST(RunCommand, ShowsCodeWithoutValues) {
+    const Outcome outcome = on_model({"run", "not.b32 d, a", "--show-code"});
+    EXPECT_EQ(outcome.status, 0);
+    EXPECT_THAT(outcome.err, HasSubstr("not.b32 d, a;"));
+}
+
 TEST(RunCommand, StreamsManyRowsInOrder) {
     const TemporaryFolder folder;
     on_model({"run", "mov.u32 d, a", "--all", "--range", "a=0:1999999", "-o", folder.path("counted.npy")});

@@ -74,6 +74,7 @@ TEST_F(RowFiles, BadTextIsRefusedWithItsLine) {
     EXPECT_THAT(refusal("3f800000 3f800000\n1 2\n"), fails(2, "line 1", "--hex-input"));
     EXPECT_THAT(refusal(",2\n"), fails(2, "input a", "missing"));
     EXPECT_THAT(refusal("a c\n1 2\n"), fails(2, "line 1", "must name every input"));
+    EXPECT_THAT(refusal("1,2\n#DIV/0!,2\n"), fails(2, "line 2", "spreadsheet"));
     EXPECT_THAT(refusal("a b a\n1 2 3\n"), fails(2, "two columns"));
     EXPECT_THAT(refusal("1,000\t2\n"), fails(2, "thousands"));
     EXPECT_THAT(refusal("a b\n# none\n"), fails(2, "no rows"));

@@ -127,7 +127,12 @@ def wgmma(form: Form) -> Iterator[Probe]:
     plain = [descriptor("db", 0, 128, block)]
     kib = max(2, -(-n // 8 * block // 2048) * 2)
     if form.operands[1].shape != "vector":
-        if n == 64 and form.types[1] == form.types[2] and form.types[1] not in ("u8", "e5m2") and not form.has("satfinite"):
+        if (
+            n == 64
+            and form.types[1] == form.types[2]
+            and form.types[1] not in ("u8", "e5m2")
+            and not form.has("satfinite")
+        ):
             yield from wgmma_layouts(form)
         return
     yield wgmma_probe(form, "", plain, kib, wgmma_options(form), TILES if n == 8 else FEW_TILES)

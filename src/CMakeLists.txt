@@ -9,6 +9,7 @@ endfunction()
 assay_library(support ${CRYPTO_LIBRARY} ${ZSTD_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(assay_support PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(assay_support SYSTEM PUBLIC ${FMT_INCLUDE_DIR})
+target_compile_features(assay_support PUBLIC cxx_std_20)
 target_compile_definitions(assay_support PUBLIC ASSAY_VERSION="${PROJECT_VERSION}")
 
 assay_library(number assay_support ${MPFR_LIBRARY} ${GMP_LIBRARY})

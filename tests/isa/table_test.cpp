@@ -79,8 +79,8 @@ private:
 TEST_F(WithPtxas, EveryFormOfTheTableIsAccepted) {
     for (const ptx::TableRow& row : ptx::instruction_table()) {
         // One deliberate error stops ptxas once it has checked the rest.
-        EXPECT_EQ(errors_of(module_of(row, 1) + ".entry stop() { stop.here; }"), 1) << row.syntax << "\n"
-                                                                                    << log.substr(0, 600);
+        EXPECT_EQ(errors_of(module_of(row, 1) + ".entry stop() { stop; }"), 1) << row.syntax << "\n"
+                                                                               << log.substr(0, 600);
     }
 }
 

@@ -15,7 +15,8 @@ namespace assay {
 namespace {
 
 Axis list_axis(ValueType type, std::vector<uint64_t> values) {
-    return {.type = type, .kind = Axis::Kind::list, .last_digit = values.size() - 1, .values = std::move(values)};
+    const uint64_t last_digit = values.size() - 1;
+    return {.type = type, .kind = Axis::Kind::list, .last_digit = last_digit, .values = std::move(values)};
 }
 
 Axis range_axis(const Column& column, SweepOptions::Range range) {

@@ -13,7 +13,7 @@ class RowFiles : public testing::Test {
 protected:
     /// All values, row after row, read two rows at a time.
     Bits read(const std::string& contents,
-              std::vector<Column> columns = {{"a", ValueType::f32}, {"b", ValueType::f32}}) {
+              const std::vector<Column>& columns = {{"a", ValueType::f32}, {"b", ValueType::f32}}) {
         const auto source = rows_in_file(folder.write("rows", contents), columns, false);
         Bits values;
         for (RowBatch batch = source->next(2); batch.count > 0; batch = source->next(2)) {

@@ -28,6 +28,7 @@ TEST(Cache, GivesOnlyWholeEntriesUnderConcurrentUse) {
     const Cache cache = Cache::from_environment();
     const std::string value(100000, 'v');
     std::vector<std::jthread> threads;
+    threads.reserve(4);
     for (int index = 0; index < 4; ++index) {
         threads.emplace_back([&] {
             for (int round = 0; round < 30; ++round) {

@@ -43,7 +43,7 @@ public:
 
     /// Returns whether the model agrees with every probe.
     bool run() {
-        const JobOptions job{.open_device = [] { return open_device("model"); }, .timeout = Seconds(600)};
+        const JobOptions job{.open_device = [] { return open_device("model"); }};
         try {
             for_each_probe(
                 pending_.size(), job.open_device(), job,
@@ -58,7 +58,8 @@ public:
 
 private:
     void prove(const ProbeRecord& record, const std::shared_ptr<Device>& device) {
-        const ProbeCheck result = check_probe(record, device, {});
+        constexpr Seconds patience{3600};  // At a low priority, one launch can take long.
+        const ProbeCheck result = check_probe(record, device, {}, patience);
         model::Evidence evidence = claim_of(record);
         evidence.inputs = result.rows;
         evidence.outcome = name(result.is_exhaustive ? Verification::exhaustive : Verification::sampled);

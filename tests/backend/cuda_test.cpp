@@ -91,6 +91,11 @@ TEST_F(HopperGpu, CountsDifferencesOverAllInputs) {
     EXPECT_EQ(differences("setp.eq.and.u32 d, a, 7, p", "setp.lt.and.u32 d, a, 0, p"), 1);
 }
 
+TEST_F(HopperGpu, ComparesOnlyTheLowHalfOfA16BitResult) {
+    // Flushed, all 2,048 zeros and subnormals are equal. Unflushed, each equals itself, and -0 equals +0.
+    EXPECT_EQ(differences("set.eq.f16.f16 d, a, b", "set.eq.ftz.f16.f16 d, a, b"), 2048 * 2048 - 2048 - 2);
+}
+
 TEST_F(HopperGpu, RunsAnInstructionThatTheTableLacks) {
     const Snippet snippet(".reg .b64 a, b, d, e; .reg .b128 both; mov.b128 both, {a, b}; mov.b128 {e, d}, both",
                           {{{"a", "b"}}, {{"d"}}});

@@ -19,9 +19,9 @@ Recording hopper_recording(size_t stride) {
     return recording;
 }
 
-void expect_agreement(const std::string& device, size_t stride, uint64_t ranges) {
+void expect_agreement(const std::string& device, const Recording& recording, uint64_t ranges) {
     const JobOptions job{.open_device = [&] { return open_device(device); }, .timeout = Seconds(300)};
-    const CheckReport report = check(hopper_recording(stride), {.ranges = ranges}, job);
+    const CheckReport report = check(recording, {.ranges = ranges}, job);
     ASSERT_FALSE(report.probes.empty());
     for (const ProbeCheck& probe : report.probes) {
         EXPECT_EQ(probe.verdict, ProbeCheck::Verdict::same) << probe.name << ": " << probe.message;
@@ -29,18 +29,22 @@ void expect_agreement(const std::string& device, size_t stride, uint64_t ranges)
 }
 
 TEST(HopperRecording, ModelGivesEverySample) {
-    expect_agreement("model", is_sanitized ? 5 : 1, 0);
+    expect_agreement("model", hopper_recording(is_sanitized ? 5 : 1), 0);
 }
 
 TEST(HopperRecording, ModelGivesASampleOfTheRanges) {
-    expect_agreement("model", is_sanitized ? 997 : 11, 1);
+    expect_agreement("model", hopper_recording(is_sanitized ? 997 : 11), 1);
+}
+
+TEST(HopperRecording, ModelAlignsTinyF16TermsAsTheChipDoes) {
+    expect_agreement("model", read_recording(source_path("data/tensor-floor.recording")), 0);
 }
 
 TEST(HopperRecording, LesserSimdLevelsGiveTheSameSamples) {
     for (const SimdLevel level : {SimdLevel::portable, SimdLevel::avx2}) {
         if (level < simd_level()) {
             limit_simd_level(level);
-            expect_agreement("model", is_sanitized ? 37 : 1, 0);
+            expect_agreement("model", hopper_recording(is_sanitized ? 37 : 1), 0);
             limit_simd_level(SimdLevel::avx512);
         }
     }
@@ -55,7 +59,7 @@ TEST(HopperRecording, AHopperGpuStillGivesIt) {
     if (!gpu || gpu->info().target != "sm_90a") {
         GTEST_SKIP() << "there is no Hopper GPU here";
     }
-    expect_agreement("cuda", 23, 2);
+    expect_agreement("cuda", hopper_recording(23), 2);
 }
 
 TEST(HopperRecording, IsOfTheSuiteOnAGpuAndHasEveryAnswer) {

@@ -30,6 +30,17 @@ def spaces_of(form: Form) -> Iterator[tuple[str, str, list[str]]]:
         yield form.key if named else f"{form.key} in {space}", space, [*own_cell(space), address]
 
 
+def for_every_low_byte(step: list[str], results: list[str]) -> list[str]:
+    """Runs `step` for each b0 that has the input `high` as its high byte, and folds the 16-bit results into sum."""
+    return [
+        "mov.b32 sum, 0; shl.b32 operand, high, 8; add.u32 end, operand, 256;",
+        "next: cvt.u16.u32 b0, operand;",
+        *step,
+        f"mov.b32 word, {{{results[0]}, {results[-1]}}}; mad.lo.u32 sum, sum, 0x2c1b3c6d, word;",
+        "shf.l.wrap.b32 sum, sum, sum, 13; add.u32 operand, operand, 1; setp.ne.u32 more, operand, end; @more bra next;",
+    ]
+
+
 def atomic(form: Form) -> Iterator[Probe]:
     data = form.operands[-1]
     old, given, after = (registers(stem, data.length) for stem in "abe")
@@ -41,11 +52,14 @@ def atomic(form: Form) -> Iterator[Probe]:
     parts = [(0, slice(0, 8))] if data.length < 8 else [(0, slice(0, 4)), (8, slice(4, 8))]
     cell_type = "v4.b16" if data.length == 8 else cell_type
     for name, space, code in spaces_of(form):
-        code += [f"st.{space}.{cell_type} [p + {offset}], {braced(old[part])};" for offset, part in parts]
-        code.append(f"{form.name} {', '.join(operands)};")
-        code += [f"ld.{space}.{cell_type} {braced(after[part])}, [p + {offset}];" for offset, part in parts]
+        step = [f"st.{space}.{cell_type} [p + {offset}], {braced(old[part])};" for offset, part in parts]
+        step.append(f"{form.name} {', '.join(operands)};")
+        step += [f"ld.{space}.{cell_type} {braced(after[part])}, [p + {offset}];" for offset, part in parts]
         inputs = [f"{register}:{data.type}" for register in old + given] + (["c"] if form.has("cas") else [])
-        yield Probe(name, code, {"in": ", ".join(inputs), "out": ", ".join(results + after)})
+        yield Probe(name, code + step, {"in": ", ".join(inputs), "out": ", ".join(results + after)})
+        if data.bits * data.length == 16 and not form.has("cas"):
+            settings = {"in": f"a0:{data.type}, high", "out": "sum", "inputs": "all", "range": "high=0:255"}
+            yield Probe(f"{name} on every pair", code + for_every_low_byte(step, results + after), settings)
 
 
 def load_or_store(form: Form) -> Iterator[Probe]:

@@ -7,8 +7,7 @@ from forms import Form
 from .cooperative import filled_tile, hashed_tile
 from .probe import TILES, Probe, braced, registers, tile_settings, written_as
 
-# Larger wgmma shapes only repeat the narrowest across N, and take up to 32 times as long.
-FEW_TILES = 1 << 8
+FEW_TILES = 1 << 8  # For the further variants of a form.
 WARPGROUP = 128
 
 
@@ -119,6 +118,14 @@ def wgmma_layouts(form: Form) -> Iterator[Probe]:
                 yield wgmma_probe(form, variant, descriptors, 24, wgmma_options(form, transposed=transposed), 32)
 
 
+def instructions_to_record(n: int) -> int:
+    """A wgmma wider than N = 8 counts as the 16 x 8 tiles that it is made of, four for each 8 columns."""
+    if n == 8:
+        return TILES
+    needed = -(-TILES // (4 * n // 8))
+    return 1 << (needed - 1).bit_length()
+
+
 def wgmma(form: Form) -> Iterator[Probe]:
     if not form.has("mma_async"):
         return
@@ -135,7 +142,7 @@ def wgmma(form: Form) -> Iterator[Probe]:
         ):
             yield from wgmma_layouts(form)
         return
-    yield wgmma_probe(form, "", plain, kib, wgmma_options(form), TILES if n == 8 else FEW_TILES)
+    yield wgmma_probe(form, "", plain, kib, wgmma_options(form), instructions_to_record(n))
     if n == 8:
         yield wgmma_probe(form, "without D", plain, kib, wgmma_options(form, use_d=0, scales="1, -1"), FEW_TILES * 16)
         if form.types[0] != "s32":

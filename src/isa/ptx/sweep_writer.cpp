@@ -43,8 +43,12 @@ SweepWriter::SweepWriter(const DeviceInfo& device, std::string_view kernel,
     }
 }
 
+size_t SweepWriter::next_table_offset() const {
+    return sizeof(SweepSettings) + tables_.size() * sizeof(uint64_t);
+}
+
 size_t SweepWriter::add_table(std::span<const uint64_t> words) {
-    const size_t offset = sizeof(SweepSettings) + tables_.size() * sizeof(uint64_t);
+    const size_t offset = next_table_offset();
     tables_.insert(tables_.end(), words.begin(), words.end());
     return offset;
 }
@@ -70,7 +74,7 @@ void SweepWriter::prepare_input(size_t index) {
             prepare_key(Sweep::stream(index, which));
         }
         if (axis.kind != Axis::Kind::list) {
-            const auto [entry, is_new] = pattern_tables_.emplace(axis.type, add_table({}));
+            const auto [entry, is_new] = pattern_tables_.emplace(axis.type, next_table_offset());
             for (const Pattern& pattern : is_new ? std::span(patterns_of(axis.type)) : std::span<const Pattern>()) {
                 tables_.insert(tables_.end(), {pattern.from_random, pattern.from_previous, pattern.flipped});
             }

@@ -55,6 +55,7 @@ public:
     SweepModule finish_sweep() { return {finish(), std::move(tables_)}; }
 
 private:
+    [[nodiscard]] size_t next_table_offset() const;
     size_t add_table(std::span<const uint64_t> words);
     void prepare_input(size_t index);
     void prepare_key(uint32_t stream);

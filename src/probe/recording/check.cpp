@@ -78,12 +78,12 @@ private:
 
     void check_sample() {
         const Sweep sample = record_.spec.sample(probe_.snippet());
-        Digester digester(probe_, sample, SweepPath::general);
         const Rows recorded = kept_rows(std::min(record_.spec.kept_rows, sample.size()));
-        add_examples(sample, 0, recorded, digester.first_outputs(recorded.size()));
+        Rows found(recorded.columns(), recorded.size());
+        const uint64_t digest = Digester(probe_, sample, SweepPath::general).whole(found);
+        add_examples(sample, 0, recorded, found);
         result_.rows = sample.size();
-        if (digester.cells(0, sample.size(), sample.size()).front() != record_.sample_digest ||
-            !result_.examples.empty()) {
+        if (digest != record_.sample_digest || !result_.examples.empty()) {
             result_.verdict = Verdict::different;
             result_.message = fmt::format("the sample of {} differs", counted(sample.size(), "row"));
             narrow_with_reference(sample, 0, sample.size(), sample.size(), record_.sample_digest);

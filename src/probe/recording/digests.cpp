@@ -25,6 +25,14 @@ uint64_t rows_per_launch(const Probe& probe) {
     return std::max<uint64_t>(rows / probe.options().group_size, 1) * probe.options().group_size;
 }
 
+/// Copies as many rows as fit, to row `first` on.
+void copy_rows(const Rows& from, Rows& to, uint64_t first) {
+    for (size_t column = 0; column < to.columns().size(); ++column) {
+        const std::span room = to.bytes(column).subspan(first * info(to.columns()[column].type).bytes());
+        std::copy_n(from.bytes(column).begin(), std::min(room.size(), from.bytes(column).size()), room.begin());
+    }
+}
+
 }  // namespace
 
 Digester::Digester(const Probe& probe, const Sweep& sweep, SweepPath path)
@@ -62,7 +70,7 @@ std::vector<uint64_t> Digester::cells(uint64_t first, uint64_t end, uint64_t cel
 
 /// `digests` starts at row `origin`.
 void Digester::add_general(std::vector<uint64_t>& digests, uint64_t origin, uint64_t first, uint64_t end,
-                           uint64_t cell_rows) const {
+                           uint64_t cell_rows, Rows* kept) const {
     const uint64_t launches_per_cell = divide_up(std::min(cell_rows, end - origin), rows_per_launch_);
     const uint64_t first_cell = (first - origin) / cell_rows;
     std::vector<Rows> inputs(thread_count(), probe_.make_inputs(0));
@@ -78,6 +86,9 @@ void Digester::add_general(std::vector<uint64_t>& digests, uint64_t origin, uint
                          sweep_.fill(start, inputs[thread]);
                          probe_.run(inputs[thread], outputs[thread]);
                          std::atomic_ref(digests[cell]) += digest(outputs[thread], start);
+                         if (kept != nullptr && start < kept->size()) {
+                             copy_rows(outputs[thread], *kept, start);
+                         }
                      }
                  });
 }
@@ -88,16 +99,10 @@ Rows Digester::one_launch(uint64_t first, uint64_t end) const {
     return probe_.run(inputs);
 }
 
-Rows Digester::first_outputs(uint64_t count) const {
-    Rows result(probe_.snippet().outputs(), count);
-    for (uint64_t start = 0; start < count; start += rows_per_launch_) {
-        const Rows outputs = one_launch(start, sweep_.size());
-        for (size_t column = 0; column < result.columns().size(); ++column) {
-            const std::span to = result.bytes(column).subspan(start * info(result.columns()[column].type).bytes());
-            std::copy_n(outputs.bytes(column).begin(), std::min(to.size(), outputs.bytes(column).size()), to.begin());
-        }
-    }
-    return result;
+uint64_t Digester::whole(Rows& kept) const {
+    std::vector<uint64_t> digests(1);
+    add_general(digests, 0, 0, sweep_.size(), sweep_.size(), &kept);
+    return digests.front();
 }
 
 }  // namespace assay

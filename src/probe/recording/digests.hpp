@@ -18,12 +18,12 @@ public:
     /// The outputs of as many rows from `first` up to `end` as one launch takes.
     [[nodiscard]] Rows one_launch(uint64_t first, uint64_t end) const;
 
-    /// The outputs of the sweep's first rows.
-    [[nodiscard]] Rows first_outputs(uint64_t count) const;
+    /// One digest of the whole sweep. `kept` takes the outputs of the first rows, as many as it has.
+    uint64_t whole(Rows& kept) const;
 
 private:
-    void add_general(std::vector<uint64_t>& digests, uint64_t origin, uint64_t first, uint64_t end,
-                     uint64_t cell_rows) const;
+    void add_general(std::vector<uint64_t>& digests, uint64_t origin, uint64_t first, uint64_t end, uint64_t cell_rows,
+                     Rows* kept = nullptr) const;
 
     const Probe& probe_;
     const Sweep& sweep_;

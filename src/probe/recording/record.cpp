@@ -15,9 +15,8 @@ namespace {
 
 void record_sample(ProbeRecord& record, const Probe& probe) {
     const Sweep sample = record.spec.sample(probe.snippet());
-    Digester digester(probe, sample, SweepPath::general);
-    record.sample_digest = digester.cells(0, sample.size(), sample.size()).front();
-    const Rows kept = digester.first_outputs(std::min(record.spec.kept_rows, sample.size()));
+    Rows kept(probe.snippet().outputs(), std::min(record.spec.kept_rows, sample.size()));
+    record.sample_digest = Digester(probe, sample, SweepPath::general).whole(kept);
     for (size_t column = 0; column < kept.columns().size(); ++column) {
         record.kept += as_text(kept.bytes(column));
     }

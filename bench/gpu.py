@@ -20,6 +20,12 @@ WORK = {
     "sweep_differ": "2^32 sweep that differs: `rcp.approx.ftz.f32`, `rcp.rn.f32`",
 }
 
+RUNTIME_WORK = {
+    "launches": "1,000 small launches on a stream",
+    "graph": "Replay of a graph of them",
+    "sass": "New SASS variant, 1,024 rows, C++ API through the worker",
+}
+
 
 def compare_latencies(build: Path) -> None:
     cupy: timing.Command = [sys.executable, Path(__file__).with_name("gpu_cupy.py")]
@@ -33,6 +39,16 @@ def compare_latencies(build: Path) -> None:
     for key, words in WORK.items():
         times = [timing.duration(figures[key]) for figures in (product, floor, peer)]
         rows.append([words, times[0], times[1], f"{product[key] / floor[key]:.2f}", times[2]])
+    timing.print_table(rows)
+
+
+def compare_runtime(build: Path) -> None:
+    figures = timing.reported_figures([build / "bench_gpu_runtime"])
+    rows = [["Work", "assay", "Driver API", "Ratio"]]
+    for key, words in RUNTIME_WORK.items():
+        own, floor = figures[key], figures[f"{key}_floor"]
+        rows.append([words, timing.duration(own), timing.duration(floor), f"{own / floor:.2f}"])
+    print()
     timing.print_table(rows)
 
 
@@ -64,6 +80,7 @@ def main() -> None:
     timing.turn_caches_off()
     subprocess.run([build / "assay", "devices"], check=True)
     compare_latencies(build)
+    compare_runtime(build)
     with tempfile.TemporaryDirectory() as folder:
         compare_streaming(build, Path(folder))
 

@@ -1,42 +1,14 @@
 // The least that a program on the driver API can do for each row of the speed table. It uses none of assay's code.
 // With the argument "first" it gives one answer and exits.
 
-#include <dlfcn.h>
-
 #include <cstdint>
 #include <cstdlib>
 #include <string>
 
+#include "driver_call.hpp"
 #include "measure.hpp"
 
 namespace {
-
-/// Calls a driver function by name, and exits if it fails.
-template <typename... Arguments>
-class DriverCall {
-public:
-    explicit DriverCall(const char* name) : name_(name) {
-        static void* const library = dlopen("libcuda.so.1", RTLD_NOW);
-        function_ = reinterpret_cast<int (*)(Arguments...)>(library == nullptr ? nullptr : dlsym(library, name));
-    }
-
-    void operator()(Arguments... arguments) const {
-        if (const int result = function_ == nullptr ? -1 : function_(arguments...); result != 0) {
-            std::fprintf(stderr, "%s failed: %d\n", name_, result);
-            std::exit(1);
-        }
-    }
-
-private:
-    const char* name_;
-    int (*function_)(Arguments...);
-};
-
-template <typename... Arguments>
-void call(const char* name, Arguments... arguments) {
-    const DriverCall<Arguments...> function(name);
-    function(arguments...);
-}
 
 void* compile(const std::string& body) {
     const std::string code = R"(.version 8.0
@@ -75,9 +47,7 @@ void* compile_count_kernel(const std::string& first, const std::string& second) 
 }
 
 void run(void* function, unsigned groups, unsigned threads, void* data) {
-    static const DriverCall<void*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void*, void**,
-                            void**>
-        launch("cuLaunchKernel");
+    static const KernelLauncher launch("cuLaunchKernel");
     static const DriverCall<void*> wait("cuStreamSynchronize");
     void* arguments[] = {&data};
     launch(function, groups, 1, 1, threads, 1, 1, 0, nullptr, arguments, nullptr);

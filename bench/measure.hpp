@@ -3,19 +3,41 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
+#include <string>
 #include <vector>
 
-/// Prints "NAME SECONDS" with the median wall time of `work(repetition)`, after one call that is not timed.
 template <typename Work>
-void measure(const char* name, int repetitions, const Work& work) {
-    using Clock = std::chrono::steady_clock;
-    work(0);
+double seconds_of(const Work& work, int repetition) {
+    const auto start = std::chrono::steady_clock::now();
+    work(repetition);
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+/// Prints "NAME SECONDS". The first time is a warm-up, and does not count.
+inline void print_median(const std::string& name, std::vector<double> seconds) {
+    std::sort(seconds.begin() + 1, seconds.end());
+    std::printf("%s %.9f\n", name.c_str(), seconds[1 + (seconds.size() - 1) / 2]);
+}
+
+/// Prints the median wall time of `work(repetition)`.
+template <typename Work>
+void measure(const std::string& name, int repetitions, const Work& work) {
     std::vector<double> seconds;
-    for (int repetition = 1; repetition <= repetitions; ++repetition) {
-        const Clock::time_point start = Clock::now();
-        work(repetition);
-        seconds.push_back(std::chrono::duration<double>(Clock::now() - start).count());
+    for (int repetition = 0; repetition <= repetitions; ++repetition) {
+        seconds.push_back(seconds_of(work, repetition));
     }
-    std::sort(seconds.begin(), seconds.end());
-    std::printf("%s %.9f\n", name, seconds[seconds.size() / 2]);
+    print_median(name, seconds);
+}
+
+/// The two take turns, so that a drift of the machine touches both alike. The second's name ends in "_floor".
+template <typename Work, typename Floor>
+void measure_in_turn(const std::string& name, int repetitions, const Work& work, const Floor& floor) {
+    std::vector<double> own;
+    std::vector<double> floors;
+    for (int repetition = 0; repetition <= repetitions; ++repetition) {
+        own.push_back(seconds_of(work, repetition));
+        floors.push_back(seconds_of(floor, repetition));
+    }
+    print_median(name, own);
+    print_median(name + "_floor", floors);
 }

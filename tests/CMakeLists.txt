@@ -10,7 +10,7 @@ target_compile_options(assay_tests PRIVATE $<$<CONFIG:Release>:-O1>)
 target_precompile_headers(assay_tests PRIVATE $<$<CXX_COMPILER_ID:GNU>:<gmock/gmock.h$<ANGLE-R>>)
 target_compile_definitions(assay_tests PRIVATE
   ASSAY_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
-add_dependencies(assay_tests assay)
+add_dependencies(assay_tests assay runtime_tour two_ways_assay)
 
 find_path(CUDA_INCLUDE_DIR cuda.h HINTS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES include)
 if(CUDA_INCLUDE_DIR)

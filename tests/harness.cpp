@@ -11,6 +11,7 @@
 
 #include "backend/worker/client.hpp"
 #include "support/files.hpp"
+#include "support/text.hpp"
 
 namespace assay::test {
 
@@ -20,8 +21,16 @@ std::string source_path(const std::string& relative) {
     return std::filesystem::exists(path) ? path : relative;
 }
 
+std::string read_source(const std::string& relative) {
+    return InputFile(source_path(relative)).read_rest(size_t{1} << 30);
+}
+
+std::string built_program(const std::string& name) {
+    return std::filesystem::read_symlink("/proc/self/exe").replace_filename(name).string();
+}
+
 std::string program_path() {
-    return std::filesystem::read_symlink("/proc/self/exe").replace_filename("assay").string();
+    return built_program("assay");
 }
 
 TemporaryFolder::TemporaryFolder() : root_((std::filesystem::temp_directory_path() / "assay-test-XXXXXX").string()) {
@@ -65,6 +74,9 @@ std::string failure_of(const std::function<void()>& body) {
 std::shared_ptr<Device> try_device(const std::string& name) {
     if (name == "worker") {
         return worker::open_in_worker("model");
+    }
+    if (name == "pipe") {
+        return open_device("exec:" + shell_word(program_path()) + " serve -d model");
     }
     try {
         return open_device(name);

@@ -25,6 +25,10 @@ inline constexpr bool is_sanitized = false;
 #endif
 
 std::string source_path(const std::string& relative);
+std::string read_source(const std::string& relative);
+
+/// A program in the folder of the tests.
+std::string built_program(const std::string& name);
 std::string program_path();
 
 /// Removed with all that is in it. While it lives, the compile cache is in it.
@@ -54,7 +58,7 @@ inline auto fails(int exit_code, const std::string& words, const std::string& mo
                  HasSubstr(more_words));
 }
 
-/// Null where "cuda" is absent. "worker" is the model in a worker process.
+/// Null where "cuda" is absent. "worker" is the model in a worker process, and "pipe" the model behind `assay serve`.
 std::shared_ptr<Device> try_device(const std::string& name);
 
 /// Runs each test on every device, and skips those that are absent.
@@ -66,8 +70,8 @@ protected:
     std::shared_ptr<Device> device;
 };
 
-#define ASSAY_ON_EACH_DEVICE(suite)                                                      \
-    INSTANTIATE_TEST_SUITE_P(Devices, suite, testing::Values("model", "worker", "cuda"), \
+#define ASSAY_ON_EACH_DEVICE(suite)                                                              \
+    INSTANTIATE_TEST_SUITE_P(Devices, suite, testing::Values("model", "worker", "pipe", "cuda"), \
                              [](const auto& run) { return run.param; })
 
 /// Runs rows, and gives the first output of each.

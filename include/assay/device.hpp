@@ -17,11 +17,14 @@ class Module {
 public:
     static constexpr int highest_opt_level = 3;
 
-    /// `code` is a PTX module; `opt_level` runs from 0 to 3.
+    /// `code` is a PTX module or a cubin; `opt_level`, for PTX, runs from 0 to 3.
     explicit Module(std::string code, int opt_level = highest_opt_level);
 
     [[nodiscard]] const std::string& code() const { return contents_->code; }
     [[nodiscard]] int opt_level() const { return contents_->opt_level; }
+
+    /// Whether the code is an ELF file, which no compiler touches.
+    [[nodiscard]] bool is_machine_code() const;
 
     /// Of the code, in hex.
     [[nodiscard]] const std::string& sha256() const { return contents_->sha256; }
@@ -96,6 +99,7 @@ struct DeviceInfo {
     std::string compiler;
     std::string ptx_version;   ///< The newest that the device takes, such as "9.0".
     bool is_hardware = false;  ///< False for a software model.
+    bool is_remote = false;    ///< On another machine, so rows are costly to move.
 };
 
 /// How far a model's instruction is known to give the chip's bits, from least to most.
@@ -134,9 +138,13 @@ public:
 
     /// Runs the launch to its end. After an Error, the buffers that the kernel may write hold anything.
     virtual void run(const Launch& launch) = 0;
+
+    /// The same, and returns the time that the kernel took. A device with no clock of its own gives the whole call's.
+    virtual Seconds run_timed(const Launch& launch);
 };
 
-/// Opens "cuda[:N]" or "model[:TARGET]". A number picks among the GPUs; no name gives the first GPU, else the model.
+/// Opens "cuda[:N]", "model[:TARGET]", "exec:COMMAND" or "ssh://HOST/DEVICE". A number picks among the GPUs; no name
+/// gives the first GPU, else the model.
 /// A GPU runs in a worker process: the program ASSAY_WORKER, else the `assay` beside this program or on PATH.
 std::shared_ptr<Device> open_device(std::string_view name = {});
 

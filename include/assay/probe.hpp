@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <memory>
 #include <optional>
 #include <string>
@@ -17,6 +18,7 @@ struct ProbeOptions {
     uint32_t group_size = 128;  ///< Row i runs on thread i of groups of this many threads.
     int opt_level = Module::highest_opt_level;
     Seconds timeout = default_timeout;  ///< For each launch.
+    uint32_t shared_bytes = 0;          ///< Dynamic shared memory for each group.
 };
 
 /// Where an answer came from.
@@ -38,7 +40,11 @@ struct Receipt {
     std::optional<Verification> verification;
 
     std::vector<std::string> warnings;
+    uint32_t shared_bytes = 0;
 };
+
+/// The two buffers that a SASS snippet may use as it likes.
+using Scratch = std::array<std::array<uint32_t, 1024>, 2>;
 
 /// A snippet compiled for a device. Threads may share one.
 class Probe {
@@ -55,9 +61,12 @@ public:
     /// The same, reusing the memory of `outputs`, which came from `make_outputs`.
     void run(const Rows& inputs, Rows& outputs) const;
 
+    /// The same, with the scratch buffers before and after. Otherwise they start as zeros. PTX does not see them.
+    void run(const Rows& inputs, Rows& outputs, Scratch& scratch) const;
+
     [[nodiscard]] Receipt receipt() const;
 
-    /// The snippet in its wrapper, and the cubin that a GPU made of it.
+    /// The snippet in its wrapper, which for SASS is a cubin, and the cubin that a GPU runs.
     [[nodiscard]] const Module& module() const;
     [[nodiscard]] const std::string& machine_code() const;
 
@@ -66,6 +75,8 @@ public:
     [[nodiscard]] const ProbeOptions& options() const { return options_; }
 
 private:
+    void run_with(const Rows& inputs, Rows& outputs, Scratch* scratch) const;
+
     std::shared_ptr<Device> device_;
     Snippet snippet_;
     ProbeOptions options_;

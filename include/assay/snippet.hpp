@@ -13,7 +13,19 @@ namespace ptx {
 struct ParsedSnippet;
 }
 
+struct SnippetCode;
+
+enum class Isa : uint8_t {
+    ptx,
+    sass,  ///< Hopper's 128-bit instruction words, in hex or in nvdisasm's listing with encodings.
+};
+
+/// SASS if the text has instruction words, else PTX.
+Isa infer_isa(std::string_view text);
+
 /// A name may be followed by the type to read its bits as: "a:bf16x2".
+/// In SASS the names are R0, R1... and P0 to P6, and a 64-bit type takes a pair of registers. Left out, both lists are
+/// the first `registers` registers and all predicates.
 struct SnippetOptions {
     /// Left out, the inputs are the registers read before they are written, in order of first read.
     std::optional<std::vector<std::string>> inputs;
@@ -23,9 +35,15 @@ struct SnippetOptions {
 
     /// How messages call the text.
     std::string name = "snippet";
+
+    /// Left out, it is inferred.
+    std::optional<Isa> isa;
+
+    /// For SASS. It is raised to cover the registers that the inputs or a listing's text name.
+    unsigned registers = 32;
 };
 
-/// A few lines of PTX, as the manual writes them. Copies share the text.
+/// A few lines of PTX, as the manual writes them, or of machine code. Copies share the text.
 class Snippet {
 public:
     static constexpr size_t largest_bytes = size_t{1} << 20;
@@ -33,15 +51,17 @@ public:
     /// Throws an Error that points into the text.
     explicit Snippet(std::string_view text, const SnippetOptions& options = {});
 
+    [[nodiscard]] Isa isa() const;
     [[nodiscard]] const std::string& text() const;
     [[nodiscard]] const std::vector<Column>& inputs() const;
     [[nodiscard]] const std::vector<Column>& outputs() const;
 
-    /// For assay's own use.
-    [[nodiscard]] const ptx::ParsedSnippet& parsed() const { return *parsed_; }
+    /// For assay's own use; the second only for PTX.
+    [[nodiscard]] const SnippetCode& code() const { return *code_; }
+    [[nodiscard]] const ptx::ParsedSnippet& parsed() const;
 
 private:
-    std::shared_ptr<const ptx::ParsedSnippet> parsed_;
+    std::shared_ptr<const SnippetCode> code_;
 };
 
 }  // namespace assay

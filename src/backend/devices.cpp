@@ -2,10 +2,11 @@
 
 #include <charconv>
 
-#include "backend/cuda/cuda_runtime.hpp"
-#include "backend/model/model_runtime.hpp"
+#include "backend/cuda/cuda_backend.hpp"
+#include "backend/model/model_backend.hpp"
+#include "backend/pipe/client.hpp"
 #include "backend/worker/client.hpp"
-#include "runtime/runtime_device.hpp"
+#include "runtime/backend_device.hpp"
 #include "support/fail.hpp"
 #include "support/text.hpp"
 
@@ -23,16 +24,20 @@ struct DeviceName {
             kind = "cuda";
             detail = name;
         }
-        if (kind == "hsa" || kind == "vulkan" || kind == "exec" || kind == "ssh") {
+        if (kind == "hsa" || kind == "vulkan") {
             unsupported(
                 "device {} is not available: this version has no {} back end; 'assay devices' lists what is usable",
                 in_quotes(name), kind);
         }
-        if (kind != "cuda" && kind != "model") {
-            bad_input("there is no device called {}; choose cuda, cuda:N or model ('assay devices' lists them)",
-                      in_quotes(name));
+        if (kind != "cuda" && kind != "model" && !is_piped()) {
+            bad_input(
+                "there is no device called {}; choose cuda[:N], model, exec:COMMAND or ssh://HOST/DEVICE ('assay "
+                "devices' lists those here)",
+                in_quotes(name));
         }
     }
+
+    [[nodiscard]] bool is_piped() const { return kind == "exec" || kind == "ssh"; }
 
     [[nodiscard]] int ordinal() const {
         unsigned short number = 0;
@@ -50,39 +55,71 @@ std::shared_ptr<Device> open_gpu(int ordinal) {
     return worker::open_in_worker(fmt::format("cuda:{}", ordinal));
 }
 
-}  // namespace
-
-std::unique_ptr<Runtime> open_runtime(std::string_view name) {
-    const DeviceName parts(name);
-    return parts.kind == "cuda" ? cuda::open_runtime(parts.ordinal()) : model::open_runtime(parts.detail);
+/// Calls `open("cuda")`, or `open("model")` where there is no GPU.
+template <typename Open>
+auto open_default(const Open& open) {
+    try {
+        return open("cuda");
+    } catch (const Error& error) {
+        if (error.kind() != ErrorKind::unsupported) {
+            throw;
+        }
+        return open("model");
+    }
 }
 
-std::shared_ptr<Device> open_device(std::string_view name) {
-    if (name.empty()) {
-        try {
-            return open_gpu(0);
-        } catch (const Error& error) {
-            if (error.kind() != ErrorKind::unsupported) {
-                throw;
-            }
-            return open_device("model");
-        }
-    }
-    const DeviceName parts(name);
-    if (parts.kind == "model") {
-        // It interprets, checks each access and keeps the time, so a bad kernel cannot harm this process.
-        return std::make_shared<RuntimeDevice>(open_runtime(name));
-    }
-    const int ordinal = parts.ordinal();
+/// Calls `open`, and puts the device's name to the reason why it failed.
+template <typename Open>
+auto open_named(std::string_view name, std::string_view advice, const Open& open) {
     try {
-        return open_gpu(ordinal);
+        return open();
     } catch (const Error& error) {
         if (error.kind() == ErrorKind::interrupted) {
             throw;
         }
-        unsupported("device cuda:{} is not available: {}. 'assay devices' lists what is usable; -d model needs no GPU",
-                    ordinal, error.what());
+        unsupported("device {} is not available: {}{}", name, error.what(), advice);
     }
+}
+
+constexpr std::string_view gpu_advice = ". 'assay devices' lists what is usable; -d model needs no GPU";
+
+}  // namespace
+
+std::unique_ptr<Backend> open_backend(std::string_view name) {
+    const DeviceName parts(name);
+    if (parts.is_piped()) {
+        unsupported("{} runs only whole launches, and has no runtime; use it as a Device, or run this program there",
+                    in_quotes(name));
+    }
+    return parts.kind == "cuda" ? cuda::open_backend(parts.ordinal()) : model::open_backend(parts.detail);
+}
+
+Runtime open_runtime(std::string_view name) {
+    if (name.empty()) {
+        return open_default(open_runtime);
+    }
+    const DeviceName parts(name);
+    if (parts.kind != "cuda") {
+        return Runtime(open_backend(name));
+    }
+    return Runtime(open_named(fmt::format("cuda:{}", parts.ordinal()), "", [&] { return open_backend(name); }));
+}
+
+std::shared_ptr<Device> open_device(std::string_view name) {
+    if (name.empty()) {
+        return open_default(open_device);
+    }
+    const DeviceName parts(name);
+    if (parts.kind == "model") {
+        // It interprets, checks each access and keeps the time, so a bad kernel cannot harm this process.
+        return std::make_shared<BackendDevice>(open_backend(name));
+    }
+    if (parts.is_piped()) {
+        const pipe::Route route = pipe::route_to(name);
+        return open_named(in_quotes(name), "", [&] { return pipe::open_device(route); });
+    }
+    const int ordinal = parts.ordinal();
+    return open_named(fmt::format("cuda:{}", ordinal), gpu_advice, [&] { return open_gpu(ordinal); });
 }
 
 DeviceSurvey survey_devices() {

@@ -3,11 +3,11 @@
 #include <memory>
 #include <string_view>
 
-#include "runtime/runtime.hpp"
+#include "runtime/backend.hpp"
 
 namespace assay {
 
-/// The runtime of "cuda[:N]" or "model[:TARGET]", in this process.
-std::unique_ptr<Runtime> open_runtime(std::string_view name);
+/// The back end of "cuda[:N]" or "model[:TARGET]", in this process.
+std::unique_ptr<Backend> open_backend(std::string_view name);
 
 }  // namespace assay

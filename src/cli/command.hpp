@@ -38,6 +38,7 @@ Command run_command();
 Command diff_command();
 Command record_command();
 Command check_command();
+Command serve_command();
 
 /// Parses the command line and runs one of the commands. Throws an Error for bad usage.
 int dispatch(const std::vector<Command>& commands, int argc, char** argv);

@@ -6,8 +6,9 @@
 
 #include "cli/terminal.hpp"
 #include "io/settings.hpp"
-#include "isa/ptx/disassemble.hpp"
 #include "isa/ptx/writer.hpp"
+#include "isa/sass/disassemble.hpp"
+#include "isa/sass/word_text.hpp"
 #include "runtime/launch.hpp"
 #include "support/fail.hpp"
 #include "support/text.hpp"
@@ -15,6 +16,8 @@
 
 namespace assay::cli {
 namespace {
+
+constexpr uint32_t usual_sass_shared_bytes = 256;
 
 /// "@p add.u32 d, a, b" is a guarded instruction, unless there is a file of that name.
 bool names_a_file(const std::string& argument) {
@@ -30,10 +33,48 @@ std::optional<std::vector<std::string>> split_names(const std::optional<std::str
     return comma_list(*list);
 }
 
+std::optional<Isa> parse_isa(const std::string& name) {
+    if (name == "amdgpu" || name == "glsl" || name == "spirv") {
+        unsupported("this version does not run {}; write the snippet in PTX", name);
+    }
+    if (!name.empty() && name != "ptx" && name != "sass") {
+        bad_input("there is no language called {}; choose --isa ptx or --isa sass", in_quotes(name));
+    }
+    return name.empty() ? std::nullopt : std::optional(name == "ptx" ? Isa::ptx : Isa::sass);
+}
+
+/// As text.
+std::string read_machine_code(const std::string& path, const std::string& name) {
+    const std::string bytes = InputFile(path).read_rest(sass::most_words * sass::Word::bytes);
+    if (is_elf(bytes)) {
+        bad_input("{} is a whole cubin, and -b takes bare instructions; paste those from 'nvdisasm -hex'", name);
+    }
+    return sass::format_words(sass::words_of_bytes(bytes, name));
+}
+
+void show_machine_code(const std::string& cubin) {
+    if (!is_elf(cubin)) {
+        return tell("note", "this device runs the PTX itself, so there is no machine code");
+    }
+    std::string why_bare = "to see mnemonics, put nvdisasm on PATH (conda-forge has it as cuda-nvdisasm)";
+    try {
+        if (const std::optional<std::string> listing = sass::disassemble(cubin)) {
+            std::fputs(listing->c_str(), stderr);
+            return;
+        }
+    } catch (const Error& error) {
+        why_bare = error.what();
+    }
+    std::fputs(sass::list_words(cubin).c_str(), stderr);
+    tell("note", why_bare);
+}
+
 }  // namespace
 
 Option device_option(std::string& device) {
-    return {"-d,--device", "DEVICE", "cuda[:N] or model[:TARGET] (default: the first GPU, else the model)", &device};
+    return {"-d,--device", "DEVICE",
+            "cuda[:N], model[:TARGET], exec:COMMAND or ssh://HOST/DEVICE (default: the first GPU, else the model)",
+            &device};
 }
 
 Option timeout_option(std::string& timeout) {
@@ -52,7 +93,10 @@ Seconds parse_timeout(const std::string& text) {
 std::vector<Option> ProbeArguments::options() {
     return {
         device_option(device),
-        {"--isa", "ISA", "The snippet's language: ptx", &isa},
+        {"--isa", "ISA", "The snippet's language: ptx or sass (default: inferred)", &isa},
+        {"-b,--binary", "", "SNIPPET names a file of SASS words, 16 bytes each", &is_binary},
+        {"--vary", "LO:HI[@WORD]", "Run each value of these bits of a SASS word", &vary},
+        {"--shared", "BYTES", "Dynamic shared memory for each group (default 0, and 256 for SASS)", &shared_bytes},
         {"--in", "NAMES",
          "The inputs in order, each NAME or NAME:TYPE (default: the registers read before they are written)", &inputs},
         {"--out", "NAMES", "The outputs, in order (default: those not read after their last write)", &outputs},
@@ -64,56 +108,63 @@ std::vector<Option> ProbeArguments::options() {
     };
 }
 
-Snippet ProbeArguments::read_snippet(const std::string& name) const {
-    if (isa == "sass" || isa == "amdgpu" || isa == "glsl" || isa == "spirv") {
-        unsupported("this version does not run {}; write the snippet in PTX", isa);
+SnippetText ProbeArguments::read_text(const std::string& name) const {
+    const std::optional<Isa> chosen = parse_isa(isa);
+    const bool is_file = is_binary || reads_standard_input() || names_a_file(snippet);
+    const std::string path = snippet.substr(snippet.starts_with('@') ? 1 : 0);
+    SnippetText result{snippet, is_file && !reads_standard_input() ? path : name};
+    if (is_binary) {
+        if (chosen == Isa::ptx) {
+            bad_input("-b reads machine code, which is not PTX; drop one of -b and --isa");
+        }
+        result.text = read_machine_code(path, result.name);
+    } else if (is_file) {
+        result.text = read_text_file(path, Snippet::largest_bytes);
     }
-    if (!isa.empty() && isa != "ptx") {
-        bad_input("there is no language called {}; choose --isa ptx", in_quotes(isa));
-    }
-    SnippetOptions reading{split_names(inputs), split_names(outputs), name};
-    if (snippet != "-" && !names_a_file(snippet)) {
-        return Snippet(snippet, reading);
-    }
-    const std::string path = reads_standard_input() ? "-" : snippet.substr(1);
-    reading.name = reads_standard_input() ? name : path;
-    return Snippet(read_text_file(path, Snippet::largest_bytes), reading);
+    result.isa = is_binary ? Isa::sass : chosen.value_or(infer_isa(plain_punctuation(result.text)));
+    return result;
 }
 
-ProbeOptions ProbeArguments::probe_options() const {
-    return {.group_size = static_cast<uint32_t>(parse_count("--group-size", group_size, 1, largest_group)),
-            .opt_level = static_cast<int>(parse_count("--opt", opt_level, 0, Module::highest_opt_level)),
-            .timeout = parse_timeout(timeout)};
+SnippetOptions ProbeArguments::snippet_options(const SnippetText& text) const {
+    return {split_names(inputs), split_names(outputs), text.name, text.isa};
+}
+
+ProbeOptions ProbeArguments::probe_options(Isa language) const {
+    ProbeOptions options{.opt_level = static_cast<int>(parse_count("--opt", opt_level, 0, Module::highest_opt_level)),
+                         .timeout = parse_timeout(timeout),
+                         .shared_bytes = language == Isa::sass ? usual_sass_shared_bytes : 0};
+    if (group_size) {
+        options.group_size = parse_count("--group-size", *group_size, 1, largest_group);
+    }
+    if (shared_bytes) {
+        options.shared_bytes = parse_count("--shared", *shared_bytes, 0, INT32_MAX);
+    }
+    return options;
 }
 
 Probe ProbeArguments::make_probe(const std::shared_ptr<Device>& opened, const Snippet& parsed) const {
-    if (show_code) {
+    if (show_code && parsed.isa() == Isa::ptx) {
         std::fputs(ptx::wrap_for_rows(parsed, opened->info()).code.c_str(), stderr);
     }
-    Probe probe(opened, parsed, probe_options());
-    if (show_code && probe.machine_code().empty()) {
-        tell("note", "the model runs the PTX itself, so there is no machine code");
-    } else if (show_code) {
-        if (const std::optional<std::string> listing = ptx::disassemble(probe.machine_code())) {
-            std::fputs(listing->c_str(), stderr);
-        } else {
-            tell("note", "to see the machine code, put nvdisasm on PATH (conda-forge has it as cuda-nvdisasm)");
-        }
+    Probe probe(opened, parsed, probe_options(parsed.isa()));
+    if (show_code) {
+        show_machine_code(probe.machine_code());
     }
     return probe;
 }
 
 std::string ProbeArguments::run_command_line(const Probe& probe) const {
     const ProbeOptions defaults;
-    std::string line =
-        fmt::format("assay run {} -d {}", shell_word(reads_standard_input() ? probe.snippet().text() : snippet),
-                    probe.device()->info().id);
+    const bool needs_text = reads_standard_input() || is_binary || vary;
+    std::string line = fmt::format("assay run {} -d {}", shell_word(needs_text ? probe.snippet().text() : snippet),
+                                   shell_word(probe.device()->info().id));
     if (probe.options().opt_level != defaults.opt_level) {
         line += fmt::format(" --opt {}", probe.options().opt_level);
     }
     if (probe.options().group_size != defaults.group_size) {
         line += fmt::format(" --group-size {}", probe.options().group_size);
     }
+    line += shared_bytes ? " --shared " + shell_word(*shared_bytes) : "";
     line += inputs ? " --in " + shell_word(*inputs) : "";
     line += outputs ? " --out " + shell_word(*outputs) : "";
     return line;

@@ -7,6 +7,13 @@
 
 namespace assay::cli {
 
+/// A snippet before it is parsed.
+struct SnippetText {
+    std::string text;
+    std::string name;
+    Isa isa = Isa::ptx;
+};
+
 /// The options that say how a snippet is read, and where and how it runs.
 struct ProbeArguments {
     std::string snippet;
@@ -15,8 +22,11 @@ struct ProbeArguments {
     std::optional<std::string> inputs;
     std::optional<std::string> outputs;
     std::string opt_level = "3";
-    std::string group_size = "128";
+    std::optional<std::string> group_size;
+    std::optional<std::string> shared_bytes;
     std::string timeout = "10";
+    std::optional<std::string> vary;
+    bool is_binary = false;
     bool show_code = false;
     bool quiet = false;
 
@@ -24,8 +34,9 @@ struct ProbeArguments {
     std::vector<Option> options();
 
     /// `name` is how messages call a snippet that is not in a file.
-    [[nodiscard]] Snippet read_snippet(const std::string& name) const;
-    [[nodiscard]] ProbeOptions probe_options() const;
+    [[nodiscard]] SnippetText read_text(const std::string& name) const;
+    [[nodiscard]] SnippetOptions snippet_options(const SnippetText& text) const;
+    [[nodiscard]] ProbeOptions probe_options(Isa language) const;
 
     /// With --show-code, prints the code to standard error: the wrapper even if it does not compile.
     [[nodiscard]] Probe make_probe(const std::shared_ptr<Device>& opened, const Snippet& parsed) const;

@@ -1,9 +1,11 @@
 #include <unistd.h>
 
-#include "cli/input_arguments.hpp"
-#include "cli/probe_arguments.hpp"
+#include "cli/run_arguments.hpp"
 #include "cli/terminal.hpp"
+#include "io/settings.hpp"
+#include "probe/register_run.hpp"
 #include "probe/run_rows.hpp"
+#include "probe/variation.hpp"
 #include "report/origin.hpp"
 #include "report/row_writers.hpp"
 #include "support/fail.hpp"
@@ -14,14 +16,28 @@ namespace {
 
 constexpr uint64_t most_generated_rows = uint64_t{1} << 32;
 
-struct RunArguments {
-    ProbeArguments probe;
-    InputArguments inputs;
-    std::string format;
-    std::string output = "-";
-};
+Snippet read_snippet(RunArguments& arguments) {
+    const SnippetText text = arguments.probe.read_text("snippet");
+    if (text.isa == Isa::sass && !arguments.probe.inputs) {
+        infer_register_inputs(arguments);
+    }
+    SnippetOptions options = arguments.probe.snippet_options(text);
+    if (arguments.registers) {
+        options.registers = parse_count("--registers", *arguments.registers, 1, sass::most_registers);
+    }
+    if (text.isa != Isa::sass && (arguments.registers || arguments.probe.vary)) {
+        bad_input("--registers and --vary are for SASS, and {} is not", text.name);
+    }
+    return Snippet(text.text, options);
+}
 
-int run(const RunArguments& arguments) {
+/// Many rows with chosen outputs are streamed, as for PTX.
+bool shows_registers(const RunArguments& arguments, const Snippet& snippet, const RowSource& source) {
+    const bool are_few = source.size() != 0 && source.size() <= RegisterRun::most_rows;
+    return snippet.isa() == Isa::sass && (are_few || !arguments.probe.outputs || arguments.probe.vary);
+}
+
+int run(RunArguments& arguments) {
     if (arguments.probe.reads_standard_input() && arguments.inputs.rows_file == "-") {
         bad_input("the snippet and the rows cannot both come from standard input; put one in a file");
     }
@@ -29,7 +45,7 @@ int run(const RunArguments& arguments) {
     if (is_array && !arguments.format.empty()) {
         bad_input("a file ending in .npy is an array; drop --format, or choose another name");
     }
-    const Snippet snippet = arguments.probe.read_snippet("snippet");
+    const Snippet snippet = read_snippet(arguments);
     if (arguments.probe.show_code && arguments.inputs.is_empty() && !snippet.inputs().empty()) {
         static_cast<void>(arguments.probe.make_probe(open_device(arguments.probe.device), snippet));
         return 0;
@@ -39,9 +55,12 @@ int run(const RunArguments& arguments) {
         bad_input("{} are over the limit of 2^32 that run generates; fix some inputs with NAME=V, or use --random N",
                   counted(source->size(), "row"));
     }
+    if (shows_registers(arguments, snippet, *source)) {
+        return show_registers(arguments, snippet, *source);
+    }
     OutputFile file(arguments.output);
     const std::unique_ptr<RowWriter> writer =
-        make_row_writer(choose_format(arguments.format, arguments.output, {"npy", "json", "csv"}), file, snippet);
+        make_row_writer(arguments.chosen_format(), file, {snippet.inputs(), snippet.outputs()});
 
     const Probe probe = arguments.probe.make_probe(open_device(arguments.probe.device), snippet);
     const bool results_fill_terminal = arguments.output == "-" && ::isatty(STDOUT_FILENO) != 0;
@@ -72,15 +91,18 @@ Command run_command() {
   assay run 'div.full.f32 q, a, b; cvt.rzi.s32.f32 n, q' a=66 b=33 --out q,n
   assay run 'min.f32 d, a, b' -r 'nan 1' -r '0 -0' --format hex
   assay run 'cvt.rzi.s32.f32 d, a' --edges
-  assay run @snippet.ptx --rows inputs.npy -o outputs.npy)",
+  assay run @snippet.ptx --rows inputs.npy -o outputs.npy
+  assay run 0x000e2200000008000000000000017308 -r 0.5 -r 3.0 --vary 74:76)",
         .options = {{"snippet",
                      "SNIPPET",
-                     "PTX as in the manual, @FILE, or - for standard input",
+                     "PTX as in the manual or SASS words, @FILE, or - for standard input",
                      &arguments->probe.snippet,
                      {},
                      true},
                     {"values", "NAME=V,V", "An input's value in each row, or one for all",
                      &arguments->inputs.assignments},
+                    {"--registers", "N", "For SASS, watch R0 to R(N-1) for changes (default 32)",
+                     &arguments->registers},
                     {"--format",
                      "",
                      "How to write the results (default table)",

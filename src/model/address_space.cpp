@@ -3,33 +3,74 @@
 #include <algorithm>
 
 #include "support/bits.hpp"
+#include "support/fail.hpp"
+#include "support/text.hpp"
 
 namespace assay::model {
 
-uint64_t AddressSpace::add(std::span<std::byte> bytes, bool writable) {
-    constexpr uint64_t first_base = uint64_t{0x20} << 40;
-    constexpr uint64_t spacing = uint64_t{1} << 36;
-    const auto extent = [](size_t size) { return round_up(size, spacing) + spacing; };
-    uint64_t base = first_base;
-    auto next = std::ranges::lower_bound(regions_, base, {}, &Region::base);
-    for (; next != regions_.end() && base + extent(bytes.size()) > next->base; ++next) {
-        base = next->base + extent(next->bytes.size());
+const Region* Regions::find(uint64_t address) const {
+    const auto after = std::ranges::upper_bound(regions_, address, {}, &Region::base);
+    return after == regions_.begin() ? nullptr : &*(after - 1);
+}
+
+uint64_t AddressSpace::reserve(uint64_t room) {
+    constexpr size_t most_with_wide_gaps = 1024;
+    const std::lock_guard lock(mutex_);
+    const uint64_t gap = uint64_t{1} << (entries_.size() < most_with_wide_gaps ? 33 : 16);
+    const uint64_t extent = round_up(room, gap) + gap;
+    for (uint64_t base : {next_base_, first_base}) {
+        auto next = entries_.lower_bound(base);
+        for (; next != entries_.end() && next->first < std::min(base + extent, end_of_bases); ++next) {
+            base = next->second.end;
+        }
+        if (base + extent <= end_of_bases) {
+            next_base_ = base + extent;
+            entries_.emplace_hint(next, base, Entry{{base}, next_base_});
+            return base;
+        }
     }
-    regions_.insert(next, {base, bytes, writable});
+    fail(Status::out_of_memory, "the model has no addresses left for {}", counted(room, "byte"));
+}
+
+uint64_t AddressSpace::add(std::span<std::byte> bytes, bool writable) {
+    const uint64_t base = reserve(bytes.size());
+    put({base, bytes, writable});
     return base;
 }
 
-void AddressSpace::add_module_variables(std::span<std::byte> bytes) {
-    regions_.insert(regions_.begin(), {module_variables, bytes});
+void AddressSpace::put(Region region) {
+    const std::lock_guard lock(mutex_);
+    entries_[region.base].region = region;
+    snapshot_.reset();
 }
 
 void AddressSpace::remove(uint64_t base) noexcept {
-    std::erase_if(regions_, [base](const Region& region) { return region.base == base; });
+    const std::lock_guard lock(mutex_);
+    entries_.erase(base);
+    snapshot_.reset();
 }
 
-const Region* AddressSpace::find(uint64_t address) const {
-    const auto after = std::ranges::upper_bound(regions_, address, {}, &Region::base);
-    return after == regions_.begin() ? nullptr : &*(after - 1);
+std::byte* AddressSpace::reach(uint64_t address, uint64_t bytes) const {
+    const std::lock_guard lock(mutex_);
+    const auto after = entries_.upper_bound(address);
+    if (after == entries_.begin() || !std::prev(after)->second.region.holds(address, bytes)) {
+        fail(Status::illegal_address, "a copy or fill of {} at address {:#x} is outside every allocation",
+             counted(bytes, "byte"), address);
+    }
+    return std::prev(after)->second.region.at(address);
+}
+
+std::shared_ptr<const Regions> AddressSpace::snapshot() const {
+    const std::lock_guard lock(mutex_);
+    if (!snapshot_) {
+        std::vector<Region> regions;
+        regions.reserve(entries_.size());
+        for (const auto& entry : entries_) {
+            regions.push_back(entry.second.region);
+        }
+        snapshot_ = std::make_shared<const Regions>(std::move(regions));
+    }
+    return snapshot_;
 }
 
 }  // namespace assay::model

@@ -1,6 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
 #include <span>
 #include <vector>
 
@@ -18,21 +21,51 @@ struct Region {
     [[nodiscard]] std::byte* at(uint64_t address) const { return bytes.data() + (address - base); }
 };
 
-/// Global memory. Regions lie gigabytes apart, so a stray access does not land in a neighbour.
-class AddressSpace {
+/// Global memory at one moment.
+class Regions {
 public:
-    /// Below every address that `add` gives.
-    static constexpr uint64_t module_variables = uint64_t{0x1f} << 40;
-
-    uint64_t add(std::span<std::byte> bytes, bool writable);
-    void add_module_variables(std::span<std::byte> bytes);
-    void remove(uint64_t base) noexcept;
+    explicit Regions(std::vector<Region> by_rising_base) : regions_(std::move(by_rising_base)) {}
 
     /// The last region that starts at or below the address, if any.
     [[nodiscard]] const Region* find(uint64_t address) const;
 
 private:
-    std::vector<Region> regions_;  // By rising base.
+    std::vector<Region> regions_;
+};
+
+/// Global memory. Threads may share one. Regions lie far apart, and an address is not soon used again, so a stray or
+/// late access lands in no other region.
+class AddressSpace {
+public:
+    /// The addresses that it chooses. The host has none of these, so pinned memory can keep its own.
+    static constexpr uint64_t first_base = uint64_t{0x20} << 40;
+    static constexpr uint64_t end_of_bases = uint64_t{0x50} << 40;
+
+    /// Chooses a base for up to `room` bytes, and leaves it empty.
+    uint64_t reserve(uint64_t room);
+
+    uint64_t add(std::span<std::byte> bytes, bool writable);
+
+    /// At a reserved base, or at the host's own address.
+    void put(Region region);
+
+    void remove(uint64_t base) noexcept;
+
+    /// The host's address of `bytes` bytes that lie in one region. Throws a fault otherwise.
+    [[nodiscard]] std::byte* reach(uint64_t address, uint64_t bytes) const;
+
+    [[nodiscard]] std::shared_ptr<const Regions> snapshot() const;
+
+private:
+    struct Entry {
+        Region region;
+        uint64_t end = 0;  ///< Of its room and the gap after it.
+    };
+
+    mutable std::mutex mutex_;
+    std::map<uint64_t, Entry> entries_;
+    uint64_t next_base_ = first_base;
+    mutable std::shared_ptr<const Regions> snapshot_;
 };
 
 }  // namespace assay::model

@@ -14,7 +14,7 @@ namespace {
 using ptx::Space;
 
 constexpr size_t cache_line_bytes = 64;
-constexpr uint64_t first_window = uint64_t{0x7f} << 40;
+constexpr uint64_t first_window = AddressSpace::first_base - (uint64_t{1} << 40);
 constexpr unsigned window_bits = 32;
 
 size_t bytes_per_lane(const Program& program) {
@@ -185,11 +185,11 @@ Region Batch::region(Space space, size_t lane, uint64_t address) {
             return {Program::first_shared_address,
                     std::span(shared_).subspan(lane / lanes_per_group_ * shared_bytes_, shared_bytes_)};
         case Space::local: return {0, std::span(local_).subspan(lane * program_.local_bytes, program_.local_bytes)};
-        case Space::constant: return read_only(program_.constant_memory);
+        case Space::constant: return read_only(launch_->constants);
         case Space::param: return read_only(launch_->arguments);
         default: break;
     }
-    const Region* found = launch_->memory.find(address);
+    const Region* found = launch_->find_global(address);
     return found == nullptr ? Region{} : *found;
 }
 
@@ -203,8 +203,10 @@ std::byte* Batch::reach(Space space, size_t lane, uint64_t address, size_t bytes
     const Region found = region(space, lane, address);
     const bool is_aligned = (address & (bytes - 1)) == 0;
     if (!found.holds(address, bytes) || !is_aligned || (access == Access::write && !found.writable)) {
-        fault("{} {} {} at {} address {:#x}: {}", describe(lane), access == Access::read ? "reads" : "writes",
-              counted(bytes, "byte"), name_of(space), address, why_unreachable(space, found, address, bytes));
+        const bool is_only_misaligned = !is_aligned && found.holds(address, bytes);
+        fail(is_only_misaligned ? Status::misaligned_address : Status::illegal_address,
+             "{} {} {} at {} address {:#x}: {}", describe(lane), access == Access::read ? "reads" : "writes",
+             counted(bytes, "byte"), name_of(space), address, why_unreachable(space, found, address, bytes));
     }
     return found.at(address);
 }

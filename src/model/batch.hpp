@@ -16,10 +16,18 @@ struct LaunchState {
     Dim3 group;
     uint32_t dynamic_shared_bytes = 0;
     std::span<const std::byte> arguments;
-    AddressSpace memory;
+    std::span<const std::byte> constants;
+    std::shared_ptr<const Regions> memory;
+    std::optional<Region> own_variables;  ///< Stands in for the region at its base.
     Seconds timeout;
     std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
     mutable std::mutex atomics;
+
+    /// The last region that starts at or below the address, if any.
+    [[nodiscard]] const Region* find_global(uint64_t address) const {
+        const Region* found = memory->find(address);
+        return found != nullptr && own_variables && own_variables->base == found->base ? &*own_variables : found;
+    }
 };
 
 /// The value base + per_thread x (thread in its group) + per_group x (group in the batch), wrapping.

@@ -64,15 +64,15 @@ Step lower_operation(Storage& storage, const ptx::Operation& operation) {
 
 }  // namespace
 
-Program lower(const ptx::Source& source, const ptx::ModuleSyntax& module, const ptx::Function& kernel,
-              std::vector<Compilation::Note>& notes) {
+Program lower(const Source& source, const ptx::ModuleSyntax& module, const ptx::Function& kernel,
+              ModuleVariables& variables, std::vector<Compilation::Note>& notes) {
     std::vector<ptx::Variable> outer_variables = module.variables;
     outer_variables.insert(outer_variables.end(), kernel.parameters.begin(), kernel.parameters.end());
     ptx::Body body = ptx::resolve(source, kernel.body, outer_variables);
     use_generic_addresses(body);
 
     Program program{.required_group = kernel.required_group, .largest_group = kernel.largest_group};
-    Storage storage(program, body, module.variables.size(), kernel.parameters.size());
+    Storage storage(program, variables, body, module.variables.size(), kernel.parameters.size());
     const std::vector<std::string_view> warnings = find_compiler_freedom(body);
     for (const ptx::Operation& operation : body.operations) {
         // The evidence is for an instruction on its own, so it does not reach what the compiler may rewrite.

@@ -1,11 +1,12 @@
 #pragma once
 
 #include "model/program.hpp"
+#include "model/variables.hpp"
 
 namespace assay::model {
 
 /// Turns a kernel into steps, and adds a note for each of its instructions.
-Program lower(const ptx::Source& source, const ptx::ModuleSyntax& module, const ptx::Function& kernel,
-              std::vector<Compilation::Note>& notes);
+Program lower(const Source& source, const ptx::ModuleSyntax& module, const ptx::Function& kernel,
+              ModuleVariables& variables, std::vector<Compilation::Note>& notes);
 
 }  // namespace assay::model

@@ -3,6 +3,7 @@
 #include <cfenv>
 #include <thread>
 
+#include "isa/signatures.hpp"
 #include "model/lower.hpp"
 #include "model/scheduler.hpp"
 #include "runtime/launch.hpp"
@@ -37,21 +38,40 @@ struct Machine {
     Scheduler scheduler;
 };
 
-}  // namespace
-
-class ModelModule::Kernel {
+class ModelKernel final : public LoadedKernel {
 public:
-    explicit Kernel(Program program) : program_(std::move(program)) {}
+    ModelKernel(KernelSignature signature, Program program, const ModuleVariables& variables)
+        : LoadedKernel(std::move(signature)), program_(std::move(program)), variables_(variables) {}
 
-    void launch(const KernelCall& call, AddressSpace memory) {
-        validate_call(call);
-        std::vector<std::byte> variables = program_.global_variables;
-        memory.add_module_variables(variables);
-        const LaunchState state{call.grid,      call.group,        call.shared_bytes,
-                                call.arguments, std::move(memory), call.timeout};
+    void prepare(const LaunchShape& shape) const override {
+        if (program_.static_shared_bytes + shape.shared_bytes > Program::most_shared_bytes) {
+            bad_input("a group would have {} of shared memory, over the limit of {}",
+                      counted(program_.static_shared_bytes + shape.shared_bytes, "byte"),
+                      with_commas(Program::most_shared_bytes));
+        }
+        if (program_.required_group.value_or(shape.group) != shape.group ||
+            program_.largest_group.value_or(shape.group).count() < shape.group.count()) {
+            bad_input("kernel {} does not allow groups of {} x {} x {} threads; see its .reqntid or .maxntid",
+                      in_quotes(signature().name), shape.group.x, shape.group.y, shape.group.z);
+        }
+    }
 
-        const auto threads = static_cast<uint32_t>(call.group.count());
-        const uint64_t groups = call.grid.count();
+    void launch(const KernelCall& call, const AddressSpace& memory, VariableUse use) const {
+        LaunchState state{.grid = call.shape.grid,
+                          .group = call.shape.group,
+                          .dynamic_shared_bytes = call.shape.shared_bytes,
+                          .arguments = call.arguments,
+                          .constants = variables_.constants(),
+                          .memory = memory.snapshot(),
+                          .timeout = call.timeout};
+        std::vector<std::byte> own_variables;
+        if (use == VariableUse::own_copy) {
+            own_variables = variables_.globals();
+            state.own_variables = {variables_.global_base(), own_variables};
+        }
+
+        const auto threads = static_cast<uint32_t>(state.group.count());
+        const uint64_t groups = state.grid.count();
         const auto groups_per_batch =
             static_cast<uint32_t>(std::min<uint64_t>(Batch::groups_that_fit(program_, threads), groups));
 
@@ -76,23 +96,8 @@ public:
     }
 
 private:
-    void validate_call(const KernelCall& call) const {
-        constexpr uint64_t shared_capacity = uint64_t{227} << 10;
-        validate_shape(call.grid, call.group);
-        validate_argument_size(call.kernel, call.arguments.size(), program_.argument_bytes);
-        if (program_.static_shared_bytes + call.shared_bytes > shared_capacity) {
-            bad_input("a group would have {} of shared memory, over the limit of {}",
-                      counted(program_.static_shared_bytes + call.shared_bytes, "byte"), with_commas(shared_capacity));
-        }
-        if (program_.required_group.value_or(call.group) != call.group ||
-            program_.largest_group.value_or(call.group).count() < call.group.count()) {
-            bad_input("kernel {} does not allow groups of {} x {} x {} threads; see its .reqntid or .maxntid",
-                      in_quotes(call.kernel), call.group.x, call.group.y, call.group.z);
-        }
-    }
-
     /// A thread gets back the machine that it used last, which is still in its core's cache.
-    std::unique_ptr<Machine> take_machine(uint32_t groups, uint32_t threads) {
+    std::unique_ptr<Machine> take_machine(uint32_t groups, uint32_t threads) const {
         std::unique_lock lock(mutex_);
         auto own = idle_.find(std::this_thread::get_id());
         own = own == idle_.end() && idle_.size() >= thread_count() ? idle_.begin() : own;
@@ -102,34 +107,46 @@ private:
                                                                : std::make_unique<Machine>(program_, groups, threads);
     }
 
-    void keep_machine(std::unique_ptr<Machine> machine) {
+    void keep_machine(std::unique_ptr<Machine> machine) const {
         const std::lock_guard lock(mutex_);
         idle_[std::this_thread::get_id()] = std::move(machine);
     }
 
     Program program_;
-    std::mutex mutex_;
-    std::map<std::thread::id, std::unique_ptr<Machine>> idle_;
+    const ModuleVariables& variables_;
+    mutable std::mutex mutex_;
+    mutable std::map<std::thread::id, std::unique_ptr<Machine>> idle_;
 };
 
-ModelModule::ModelModule(const Module& module) {
-    const ptx::Source source{"", module.code()};
+}  // namespace
+
+ModelModule::ModelModule(const Module& module, std::shared_ptr<AddressSpace> memory) : variables_(std::move(memory)) {
+    if (module.is_machine_code()) {
+        fail(Status::no_code_for_device, "the model does not run SASS or cubins; give it PTX, or choose a GPU");
+    }
+    const Source source = module_source(module.code());
     const ptx::ModuleSyntax syntax = ptx::parse_module(source);
     for (const ptx::Function& function : syntax.functions) {
         if (function.is_kernel) {
-            kernels_[function.name] = std::make_unique<Kernel>(lower(source, syntax, function, compilation_.notes));
+            Program program = lower(source, syntax, function, variables_, compilation_.notes);
+            KernelSignature signature = signature_of(function);
+            signature.static_shared_bytes = program.static_shared_bytes;
+            kernels_[function.name] =
+                std::make_unique<ModelKernel>(std::move(signature), std::move(program), variables_);
         }
     }
+    variables_.finish(syntax.variables);
 }
 
 ModelModule::~ModelModule() = default;
 
-void ModelModule::launch(const KernelCall& call, AddressSpace memory) const {
-    const auto kernel = kernels_.find(call.kernel);
-    if (kernel == kernels_.end()) {
-        throw_missing_kernel(call.kernel);
-    }
-    kernel->second->launch(call, std::move(memory));
+const LoadedKernel* ModelModule::find_kernel(const std::string& name) const {
+    const auto found = kernels_.find(name);
+    return found == kernels_.end() ? nullptr : found->second.get();
+}
+
+void run_kernel(const KernelCall& call, const AddressSpace& memory, VariableUse use) {
+    static_cast<const ModelKernel&>(*call.kernel).launch(call, memory, use);
 }
 
 }  // namespace assay::model

@@ -2,10 +2,8 @@
 
 #include <map>
 #include <memory>
-#include <mutex>
 
-#include "model/address_space.hpp"
-#include "runtime/runtime.hpp"
+#include "model/variables.hpp"
 
 namespace assay::model {
 
@@ -13,19 +11,24 @@ namespace assay::model {
 class ModelModule final : public LoadedModule {
 public:
     /// Throws an Error, with the module's line, for anything that the model lacks.
-    explicit ModelModule(const Module& module);
+    ModelModule(const Module& module, std::shared_ptr<AddressSpace> memory);
     ~ModelModule() override;
 
     [[nodiscard]] const Compilation& compilation() const override { return compilation_; }
-
-    /// Runs the kernel to its end, on as many cores as it can use.
-    void launch(const KernelCall& call, AddressSpace memory) const;
+    [[nodiscard]] const LoadedKernel* find_kernel(const std::string& name) const override;
+    [[nodiscard]] std::optional<DeviceSpan> find_variable(const std::string& name) const override {
+        return variables_.find(name);
+    }
 
 private:
-    class Kernel;
-
-    std::map<std::string, std::unique_ptr<Kernel>> kernels_;
+    ModuleVariables variables_;
+    std::map<std::string, std::unique_ptr<LoadedKernel>> kernels_;
     Compilation compilation_;
 };
+
+enum class VariableUse { shared, own_copy };
+
+/// Runs a ModelModule's kernel to its end, on as many cores as it can use.
+void run_kernel(const KernelCall& call, const AddressSpace& memory, VariableUse use);
 
 }  // namespace assay::model

@@ -79,6 +79,7 @@ struct Step {
 struct Program {
     /// Hopper reserves the shared memory below this address.
     static constexpr uint64_t first_shared_address = 1024;
+    static constexpr uint64_t most_shared_bytes = uint64_t{227} << 10;
 
     struct Constant {
         Slot slot;
@@ -95,8 +96,6 @@ struct Program {
     uint64_t argument_bytes = 0;
     uint64_t static_shared_bytes = 0;
     uint64_t local_bytes = 0;
-    std::vector<std::byte> constant_memory;
-    std::vector<std::byte> global_variables;
     std::optional<Dim3> required_group;
     std::optional<Dim3> largest_group;
 };

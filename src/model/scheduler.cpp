@@ -54,7 +54,7 @@ void Scheduler::run() {
         if (error.kind() == ErrorKind::interrupted) {
             throw;
         }
-        throw Error(error.kind(), error.what(), steps_[position_].line);
+        throw Error(error.kind(), error.what(), steps_[position_].line, error.status());
     }
 }
 

@@ -105,7 +105,7 @@ void add_arithmetic_shortcut(Recipe& recipe) {
 std::byte* consecutive(const Batch& batch, const Linear& address, size_t size, bool writes) {
     const bool is_dense = batch.threads_per_group() == batch.lanes_per_group() && address.per_thread == size &&
                           (batch.groups() == 1 || address.per_group == size * batch.threads_per_group());
-    const Region* region = batch.launch().memory.find(address.base);
+    const Region* region = batch.launch().find_global(address.base);
     if (!is_dense || address.base % size != 0 || region == nullptr ||
         !region->holds(address.base, size * batch.lanes()) || (writes && !region->writable)) {
         return nullptr;

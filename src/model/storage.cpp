@@ -1,74 +1,31 @@
 #include "model/storage.hpp"
 
-#include <cstring>
 #include <utility>
 
-#include "model/address_space.hpp"
 #include "model/special_registers.hpp"
 #include "support/bits.hpp"
 #include "support/fail.hpp"
-#include "support/text.hpp"
 
 namespace assay::model {
-namespace {
 
 using ptx::Space;
 
-/// Hopper's limits, but for global variables, where it is the model's.
-uint64_t capacity(Space space) {
-    switch (space) {
-        case Space::shared: return uint64_t{227} << 10;
-        case Space::local: return uint64_t{512} << 10;
-        case Space::constant: return uint64_t{64} << 10;
-        case Space::param: return 32764;
-        default: return uint64_t{256} << 20;
-    }
-}
-
-/// Takes room for the variable after `used` bytes, and returns its offset.
-uint64_t take_room(uint64_t& used, const ptx::Variable& variable) {
-    const uint64_t base = variable.space == Space::shared ? Program::first_shared_address : 0;
-    const uint64_t offset = round_up(base + used, variable.alignment) - base;
-    used = offset + variable.bytes();
-    if (used > capacity(variable.space)) {
-        throw Error(ErrorKind::bad_input,
-                    fmt::format("{} takes its state space over the limit of {}; make it smaller",
-                                in_quotes(variable.name), counted(capacity(variable.space), "byte")),
-                    variable.place.line);
-    }
-    return offset;
-}
-
-uint64_t append_initialised(std::vector<std::byte>& memory, const ptx::Variable& variable) {
-    uint64_t used = memory.size();
-    const uint64_t offset = take_room(used, variable);
-    memory.resize(used);
-    std::byte* next = memory.data() + offset;
-    for (const ptx::Argument& value : variable.initial_values) {
-        const std::optional<ValueType> type = find_type(variable.type);
-        if (value.kind != ptx::Argument::Kind::literal || !type) {
-            throw Error(ErrorKind::unsupported, "the model takes only numbers as initial values", value.place.line);
-        }
-        const uint64_t bits = ptx::literal_bits(value.literal, *type);
-        std::memcpy(std::exchange(next, next + variable.element_bytes), &bits, variable.element_bytes);
-    }
-    return offset;
-}
-
-}  // namespace
-
-Storage::Storage(Program& program, const ptx::Body& body, size_t first_parameter, size_t parameters)
-    : program_(program), body_(body), registers_(body.registers.size()), addresses_(body.variables.size()) {
+Storage::Storage(Program& program, ModuleVariables& variables, const ptx::Body& body, size_t first_parameter,
+                 size_t parameters)
+    : program_(program),
+      variables_(variables),
+      body_(body),
+      registers_(body.registers.size()),
+      addresses_(body.variables.size()) {
     place_variables(first_parameter, parameters);
 }
 
-uint64_t Storage::place(const ptx::Variable& variable) {
+uint64_t Storage::place(const ptx::Variable& variable, bool is_outside_kernels) {
     switch (variable.space) {
         case Space::shared: return Program::first_shared_address + take_room(program_.static_shared_bytes, variable);
         case Space::local: return take_room(program_.local_bytes, variable);
-        case Space::constant: return append_initialised(program_.constant_memory, variable);
-        case Space::global:
-            return AddressSpace::module_variables + append_initialised(program_.global_variables, variable);
+        case Space::constant:
+        case Space::global: return variables_.place(variable, is_outside_kernels);
         default:
             throw Error(ErrorKind::unsupported, "the model does not pass parameters to functions", variable.place.line);
     }
@@ -95,7 +52,7 @@ void Storage::place_variables(size_t first_parameter, size_t parameters) {
             if (index - first_parameter < parameters) {
                 addresses_[index] = take_room(program_.argument_bytes, variable);
             } else if (is_used[index]) {
-                addresses_[index] = place(variable);
+                addresses_[index] = place(variable, index < first_parameter);
             }
         }
     }

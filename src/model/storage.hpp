@@ -7,14 +7,16 @@
 
 #include "isa/ptx/body.hpp"
 #include "model/program.hpp"
+#include "model/variables.hpp"
 
 namespace assay::model {
 
 /// Gives a program's registers, constants and variables their places, as its instructions ask for them.
 class Storage {
 public:
-    /// The body's variables from `first_parameter` on, `parameters` in all, are the kernel's parameters.
-    Storage(Program& program, const ptx::Body& body, size_t first_parameter, size_t parameters);
+    /// The body's variables are the module's, then from `first_parameter` on the kernel's `parameters`, then its own.
+    Storage(Program& program, ModuleVariables& variables, const ptx::Body& body, size_t first_parameter,
+            size_t parameters);
 
     /// The slot of a register, constant, special register or variable's address; an offset is not included.
     Slot slot_of(const ptx::Value& value);
@@ -33,9 +35,10 @@ private:
     Slot new_slot(bool is_wide);
     Slot new_register(bool is_wide);
     void place_variables(size_t first_parameter, size_t parameters);
-    uint64_t place(const ptx::Variable& variable);
+    uint64_t place(const ptx::Variable& variable, bool is_outside_kernels);
 
     Program& program_;
+    ModuleVariables& variables_;
     const ptx::Body& body_;
     std::vector<std::optional<Slot>> registers_;
     std::vector<uint64_t> addresses_;

@@ -137,6 +137,10 @@ ChunkTotals for_each_chunk(RowSource& source, const ChunkPlan& plan) {
     return ChunkRunner(source, plan).run();
 }
 
+std::string sha256_of_rows(const Rows& rows, uint32_t group_size) {
+    return sha256_hex(hash_blocks(rows, group_size * groups_per_hashed_block));
+}
+
 size_t row_bytes(const std::vector<Column>& columns) {
     return column_starts(columns).back();
 }

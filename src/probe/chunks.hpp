@@ -39,6 +39,9 @@ struct ChunkTotals {
 /// Takes all of `source` through the plan, in bounded memory.
 ChunkTotals for_each_chunk(RowSource& source, const ChunkPlan& plan);
 
+/// The same hash, of rows in memory.
+std::string sha256_of_rows(const Rows& rows, uint32_t group_size);
+
 size_t row_bytes(const std::vector<Column>& columns);
 
 }  // namespace assay

@@ -50,7 +50,7 @@ public:
                                    {sweep.size(), sha256_hex(sweep.description())});
         result.path = tally ? SweepPath::fused : SweepPath::general;
         result.exhaustive =
-            sweep.is_exhaustive() && a_.snippet().parsed().is_per_thread && b_.snippet().parsed().is_per_thread;
+            sweep.is_exhaustive() && a_.snippet().code().is_per_thread && b_.snippet().code().is_per_thread;
         return result;
     }
 
@@ -58,8 +58,7 @@ private:
     [[nodiscard]] bool should_fuse(const Sweep& sweep) const {
         const std::string obstacle = obstacle_to_fusing(a_, b_);
         if (options_.path == SweepPath::automatic) {
-            return obstacle.empty() && a_.device()->info().is_hardware &&
-                   sweep.size() >= FusedSweep::fewest_worthwhile_rows;
+            return obstacle.empty() && FusedSweep::is_worthwhile(a_.device()->info(), sweep.size());
         }
         if (options_.path == SweepPath::fused && !obstacle.empty()) {
             bad_input("the fused path cannot be taken: {}; leave the path automatic", obstacle);

@@ -67,10 +67,13 @@ std::string obstacle_to_fusing(const Probe& a, const Probe& b) {
     if (a.device() != b.device()) {
         return "the sides are on two devices";
     }
+    if (a.snippet().isa() != Isa::ptx || b.snippet().isa() != Isa::ptx) {
+        return "a snippet is not PTX";
+    }
     if (a.options().opt_level != b.options().opt_level) {
         return "the sides have two optimisation levels";
     }
-    if (!a.snippet().parsed().is_per_thread || !b.snippet().parsed().is_per_thread) {
+    if (!a.snippet().code().is_per_thread || !b.snippet().code().is_per_thread) {
         return "a snippet uses memory, other threads, special registers or an unknown instruction";
     }
     return {};

@@ -17,6 +17,11 @@ FusedSweep::FusedSweep(const Probe& probe, ptx::SweepModule module, bool is_quic
     settings_.insert(settings_.end(), tables.begin(), tables.end());
 }
 
+bool FusedSweep::is_worthwhile(const DeviceInfo& device, uint64_t rows) {
+    constexpr uint64_t outlasts_compiling = uint64_t{1} << 20;
+    return (device.is_hardware || device.is_remote) && rows >= outlasts_compiling;
+}
+
 bool FusedSweep::is_quick(const Snippet& snippet) {
     constexpr size_t longest = 16;
     const auto is_narrow = [](const ptx::Register& reg) { return reg.bits <= 32; };  // Many cards are slow at f64.

@@ -11,8 +11,8 @@ class FusedSweep {
 public:
     static constexpr uint32_t most_blocks = 8192;
 
-    /// Fewer rows are done sooner than a kernel is compiled for them.
-    static constexpr uint64_t fewest_worthwhile_rows = uint64_t{1} << 20;
+    /// Whether such a kernel is quicker than moving that many rows to the device and back.
+    static bool is_worthwhile(const DeviceInfo& device, uint64_t rows);
 
     /// `is_quick` promises that the kernel does 2^32 rows well within any time-out.
     FusedSweep(const Probe& probe, ptx::SweepModule module, bool is_quick);

@@ -12,6 +12,9 @@ Json json_of(const Receipt& receipt) {
     Json result = json_of(receipt.device);
     result["assay_version"] = ASSAY_VERSION;
     result["modes"] = {{"opt", receipt.opt_level}, {"group_size", receipt.group_size}};
+    if (receipt.shared_bytes != 0) {
+        result["modes"]["shared_bytes"] = receipt.shared_bytes;
+    }
     result["snippet_sha256"] = receipt.snippet_sha256;
     result["code_sha256"] = receipt.module_sha256;
     result["inputs_sha256"] = receipt.inputs_sha256;
@@ -40,6 +43,17 @@ Json json_of_bits(const std::vector<Column>& columns, const std::vector<uint64_t
         result[columns[index].name] = format_bits(bits[index], columns[index].type);
     }
     return result;
+}
+
+Json json_of_row(const Rows& inputs, const Rows& outputs, size_t row) {
+    Json values = Json::object();
+    for (size_t column = 0; column < outputs.columns().size(); ++column) {
+        const Column& output = outputs.columns()[column];
+        values[output.name] = format_value(outputs.get(row, column), output.type);
+    }
+    return {{"inputs", json_of_bits(inputs.columns(), inputs.row(row))},
+            {"outputs", json_of_bits(outputs.columns(), outputs.row(row))},
+            {"values", std::move(values)}};
 }
 
 std::string json_text(const Json& value, int indent) {

@@ -18,6 +18,9 @@ Json json_of(const std::vector<Column>& columns);
 /// An object of lower-case hex strings, by column name.
 Json json_of_bits(const std::vector<Column>& columns, const std::vector<uint64_t>& bits);
 
+/// One of the "rows" of `run`.
+Json json_of_row(const Rows& inputs, const Rows& outputs, size_t row);
+
 /// Bytes that are not UTF-8 are replaced. A negative `indent` gives one line.
 std::string json_text(const Json& value, int indent = 2);
 

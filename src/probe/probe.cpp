@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "isa/ptx/writer.hpp"
+#include "isa/sass/splice.hpp"
 #include "number/columns.hpp"
 #include "probe/snippet_kernel.hpp"
 #include "runtime/launch.hpp"
@@ -15,7 +17,11 @@ namespace assay {
 Probe::Probe(std::shared_ptr<Device> device, Snippet snippet, ProbeOptions options)
     : device_(std::move(device)), snippet_(std::move(snippet)), options_(options) {
     validate_shape({}, {options.group_size});
-    auto kernel = std::make_shared<SnippetKernel>(device_, ptx::wrap_for_rows(snippet_, device_->info()), options);
+    auto kernel = std::make_shared<SnippetKernel>(device_,
+                                                  snippet_.isa() == Isa::sass
+                                                      ? sass::wrap_for_rows(snippet_, *device_, options.group_size)
+                                                      : ptx::wrap_for_rows(snippet_, device_->info()),
+                                                  options);
     kernel->compile();
     kernel_ = std::move(kernel);
 }
@@ -35,6 +41,18 @@ Rows Probe::run(const Rows& inputs) const {
 }
 
 void Probe::run(const Rows& inputs, Rows& outputs) const {
+    if (snippet_.isa() == Isa::ptx || snippet_.code().is_per_thread) {
+        return run_with(inputs, outputs, nullptr);
+    }
+    Scratch scratch{};
+    run_with(inputs, outputs, &scratch);
+}
+
+void Probe::run(const Rows& inputs, Rows& outputs, Scratch& scratch) const {
+    run_with(inputs, outputs, &scratch);
+}
+
+void Probe::run_with(const Rows& inputs, Rows& outputs, Scratch* scratch) const {
     if (!same_widths(inputs.columns(), snippet_.inputs())) {
         bad_input("the rows' columns ({}) are not as wide as the snippet's inputs ({}); start from make_inputs",
                   column_names(inputs.columns()), column_names(snippet_.inputs()));
@@ -48,7 +66,7 @@ void Probe::run(const Rows& inputs, Rows& outputs) const {
         for (size_t column = 0; column < inputs.columns().size(); ++column) {
             std::ranges::copy(inputs.bytes(column), repadded.bytes(column).begin());
         }
-        return run(repadded, outputs);
+        return run_with(repadded, outputs, scratch);
     }
     outputs.reset(inputs.size());
     if (outputs.padded_size() != padded || outputs.columns() != snippet_.outputs()) {
@@ -58,6 +76,10 @@ void Probe::run(const Rows& inputs, Rows& outputs) const {
         return;
     }
     Launch launch = kernel_->launch(padded / options_.group_size, options_.group_size);
+    for (size_t index = 0; snippet_.isa() == Isa::sass && index < std::tuple_size_v<Scratch>; ++index) {
+        launch.add_buffer(scratch == nullptr ? Buffer{.streamed = true}
+                                             : Buffer{std::as_writable_bytes(std::span((*scratch)[index]))});
+    }
     launch.add_buffer({const_cast<Rows&>(inputs).storage(), Buffer::Use::input, true});
     launch.add_buffer({outputs.storage(), Buffer::Use::output, true});
     kernel_->run(launch);
@@ -68,7 +90,8 @@ Receipt Probe::receipt() const {
                     .opt_level = options_.opt_level,
                     .group_size = options_.group_size,
                     .snippet_sha256 = sha256_hex(snippet_.text()),
-                    .module_sha256 = module().sha256()};
+                    .module_sha256 = module().sha256(),
+                    .shared_bytes = options_.shared_bytes};
     kernel_->add_notes(receipt);
     return receipt;
 }

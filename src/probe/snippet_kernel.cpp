@@ -1,21 +1,23 @@
 #include "probe/snippet_kernel.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <set>
 #include <utility>
 
 namespace assay {
 
-SnippetKernel::SnippetKernel(std::shared_ptr<Device> device, ptx::WrappedModule wrapped, const ProbeOptions& options)
+SnippetKernel::SnippetKernel(std::shared_ptr<Device> device, WrappedModule wrapped, const ProbeOptions& options)
     : device_(std::move(device)),
       module_(std::move(wrapped.code), options.opt_level),
       kernel_(std::move(wrapped.kernel)),
       origins_(std::move(wrapped.origins)),
-      timeout_(options.timeout) {}
+      options_(options) {}
 
 Error SnippetKernel::translated(const Error& error) const {
     if (const auto origin = origins_.find(error.module_line()); origin != origins_.end()) {
-        return {error.kind(), origin->second.snippet.parsed().source.annotate(origin->second.place, error.what())};
+        return {error.kind(), origin->second.snippet.code().source.annotate(origin->second.place, error.what())};
     }
     if (error.kind() == ErrorKind::interrupted) {
         return error;
@@ -35,7 +37,12 @@ void SnippetKernel::compile() {
 }
 
 Launch SnippetKernel::launch(uint32_t groups, uint32_t group_size) const {
-    return {.module = module_, .kernel = kernel_, .grid = {groups}, .group = {group_size}, .timeout = timeout_};
+    return {.module = module_,
+            .kernel = kernel_,
+            .grid = {groups},
+            .group = {group_size},
+            .shared_bytes = options_.shared_bytes,
+            .timeout = options_.timeout};
 }
 
 void SnippetKernel::run(const Launch& launch) const {
@@ -59,7 +66,7 @@ void SnippetKernel::add_notes(Receipt& receipt) const {
         }
         receipt.verification = std::min(receipt.verification.value_or(note.verification), note.verification);
         if (!note.warning.empty() && receipt.warnings.size() < most_warnings) {
-            const std::string place = origin->second.snippet.parsed().source.describe(origin->second.place);
+            const std::string place = origin->second.snippet.code().source.describe(origin->second.place);
             receipt.warnings.push_back(fmt::format("{}: {}", place, note.warning));
         }
     }

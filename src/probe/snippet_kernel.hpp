@@ -1,14 +1,14 @@
 #pragma once
 
 #include "assay/probe.hpp"
-#include "isa/ptx/writer.hpp"
+#include "isa/snippet_code.hpp"
 
 namespace assay {
 
 /// A wrapped module on a device. What the device says about the module's lines comes out in the snippets' terms.
 class SnippetKernel {
 public:
-    SnippetKernel(std::shared_ptr<Device> device, ptx::WrappedModule wrapped, const ProbeOptions& options);
+    SnippetKernel(std::shared_ptr<Device> device, WrappedModule wrapped, const ProbeOptions& options);
 
     /// Compiles now, and keeps the machine code and the notes.
     void compile();
@@ -29,8 +29,8 @@ private:
     std::shared_ptr<Device> device_;
     Module module_;
     std::string kernel_;
-    std::map<int, ptx::WrappedModule::Origin> origins_;
-    Seconds timeout_;
+    std::map<int, WrappedModule::Origin> origins_;
+    ProbeOptions options_;
     Compilation compilation_;
 };
 

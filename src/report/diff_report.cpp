@@ -117,6 +117,10 @@ Json json_of(const DiffReport& report, const DiffExample& example) {
 
 }  // namespace
 
+std::string diff_as_line(const DiffReport& report) {
+    return verdict(report);
+}
+
 std::string diff_as_text(const DiffReport& report, const Reproduction& reproduction) {
     std::string text = verdict(report);
     if (const std::string classes = classes_table(report); !classes.empty()) {

@@ -15,6 +15,9 @@ struct Reproduction {
 std::string diff_as_text(const DiffReport& report, const Reproduction& reproduction);
 std::string diff_as_json(const DiffReport& report, const Reproduction& reproduction);
 
+/// Only the verdict, which is the first line of the text.
+std::string diff_as_line(const DiffReport& report);
+
 /// Only the examples.
 std::string diff_as_csv(const DiffReport& report);
 

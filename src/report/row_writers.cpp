@@ -39,9 +39,9 @@ private:
 
 class TableWriter final : public TextWriter {
 public:
-    TableWriter(OutputFile& file, const Snippet& snippet) : TextWriter(file) {
+    TableWriter(OutputFile& file, const Operands& operands) : TextWriter(file) {
         std::vector<std::string> names;
-        for (const std::vector<Column>* columns : {&snippet.inputs(), &snippet.outputs()}) {
+        for (const std::vector<Column>* columns : {&operands.inputs, &operands.outputs}) {
             for (const Column& column : *columns) {
                 names.push_back(column.name);
             }
@@ -86,13 +86,13 @@ private:
 /// and which no spreadsheet takes for a formula.
 class CsvWriter final : public TextWriter {
 public:
-    CsvWriter(OutputFile& file, const Snippet& snippet) : TextWriter(file) {
+    CsvWriter(OutputFile& file, const Operands& operands) : TextWriter(file) {
         std::vector<std::string> names;
-        for (const Column& input : snippet.inputs()) {
+        for (const Column& input : operands.inputs) {
             names.push_back(input.name);
         }
-        for (const Column& output : snippet.outputs()) {
-            names.push_back(output.name + (find_column(snippet.inputs(), output.name) ? ".out" : ""));
+        for (const Column& output : operands.outputs) {
+            names.push_back(output.name + (find_column(operands.inputs, output.name) ? ".out" : ""));
         }
         text = fmt::format("{},{}.value\n", fmt::join(names, ","), fmt::join(names, ".value,"));
     }
@@ -113,10 +113,10 @@ private:
 
 class JsonWriter final : public TextWriter {
 public:
-    JsonWriter(OutputFile& file, const Snippet& snippet) : TextWriter(file) {
+    JsonWriter(OutputFile& file, const Operands& operands) : TextWriter(file) {
         text = fmt::format("{{\n  \"schema_version\": {},\n  \"inputs\": {},\n  \"outputs\": {},\n  \"rows\": [",
-                           json_schema_version, json_text(json_of(snippet.inputs()), -1),
-                           json_text(json_of(snippet.outputs()), -1));
+                           json_schema_version, json_text(json_of(operands.inputs), -1),
+                           json_text(json_of(operands.outputs), -1));
     }
 
     void finish(const Receipt& receipt) override {
@@ -126,16 +126,8 @@ public:
 
 private:
     void add_row(const Rows& inputs, const Rows& outputs, size_t row) override {
-        Json values = Json::object();
-        for (size_t column = 0; column < outputs.columns().size(); ++column) {
-            const Column& output = outputs.columns()[column];
-            values[output.name] = format_value(outputs.get(row, column), output.type);
-        }
         text += std::exchange(is_first_, false) ? "\n    " : ",\n    ";
-        text += json_text({{"inputs", json_of_bits(inputs.columns(), inputs.row(row))},
-                           {"outputs", json_of_bits(outputs.columns(), outputs.row(row))},
-                           {"values", std::move(values)}},
-                          -1);
+        text += json_text(json_of_row(inputs, outputs, row), -1);
     }
 
     bool is_first_ = true;
@@ -143,7 +135,7 @@ private:
 
 class ArrayWriter final : public RowWriter {
 public:
-    ArrayWriter(OutputFile& file, const Snippet& snippet) : array_(file, snippet.outputs()) {}
+    ArrayWriter(OutputFile& file, const Operands& operands) : array_(file, operands.outputs) {}
     void write(const Rows& /*inputs*/, const Rows& outputs) override { array_.write(outputs); }
     void finish(const Receipt& /*receipt*/) override { array_.finish(); }
 
@@ -153,20 +145,20 @@ private:
 
 }  // namespace
 
-std::unique_ptr<RowWriter> make_row_writer(std::string_view format, OutputFile& file, const Snippet& snippet) {
+std::unique_ptr<RowWriter> make_row_writer(std::string_view format, OutputFile& file, const Operands& operands) {
     if (format == "hex") {
         return std::make_unique<HexWriter>(file);
     }
     if (format == "json") {
-        return std::make_unique<JsonWriter>(file, snippet);
+        return std::make_unique<JsonWriter>(file, operands);
     }
     if (format == "csv") {
-        return std::make_unique<CsvWriter>(file, snippet);
+        return std::make_unique<CsvWriter>(file, operands);
     }
     if (format == "npy") {
-        return std::make_unique<ArrayWriter>(file, snippet);
+        return std::make_unique<ArrayWriter>(file, operands);
     }
-    return std::make_unique<TableWriter>(file, snippet);
+    return std::make_unique<TableWriter>(file, operands);
 }
 
 }  // namespace assay

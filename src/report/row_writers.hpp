@@ -15,7 +15,12 @@ public:
     virtual void finish(const Receipt& /*receipt*/) {}
 };
 
+struct Operands {
+    const std::vector<Column>& inputs;
+    const std::vector<Column>& outputs;
+};
+
 /// `format` is table, hex, json, csv or npy.
-std::unique_ptr<RowWriter> make_row_writer(std::string_view format, OutputFile& file, const Snippet& snippet);
+std::unique_ptr<RowWriter> make_row_writer(std::string_view format, OutputFile& file, const Operands& operands);
 
 }  // namespace assay

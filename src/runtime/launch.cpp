@@ -16,6 +16,16 @@ Module::Module(std::string code, int opt_level) {
     contents_ = std::make_shared<Contents>(Contents{std::move(code), opt_level, std::move(sha256), std::move(key)});
 }
 
+bool Module::is_machine_code() const {
+    return is_elf(code());
+}
+
+Seconds Device::run_timed(const Launch& launch) {
+    const auto start = std::chrono::steady_clock::now();
+    run(launch);
+    return std::chrono::steady_clock::now() - start;
+}
+
 void Launch::add_buffer(Buffer buffer) {
     const auto offset = static_cast<uint32_t>(round_up(arguments.size(), sizeof(uint64_t)));
     arguments.resize(offset + sizeof(uint64_t));
@@ -33,8 +43,6 @@ std::string_view name(Verification verification) {
 }
 
 void validate_shape(Dim3 grid, Dim3 group) {
-    constexpr Dim3 largest_grid{0x7fffffff, 65535, 65535};
-    constexpr uint32_t deepest_group = 64;
     if (grid.x > largest_grid.x || grid.y > largest_grid.y || grid.z > largest_grid.z || grid.count() == 0) {
         bad_input("a grid of {} x {} x {} groups cannot run; each side must be from 1 to {} x {} x {}", grid.x, grid.y,
                   grid.z, largest_grid.x, largest_grid.y, largest_grid.z);
@@ -69,18 +77,7 @@ void throw_timeout(Seconds timeout, int module_line) {
                 fmt::format("time-out: the kernel was still running after {} s; look for an endless loop, or raise "
                             "--timeout",
                             timeout.count()),
-                module_line);
-}
-
-void throw_missing_kernel(const std::string& kernel) {
-    bad_input("the module has no kernel named {}", in_quotes(kernel));
-}
-
-void validate_argument_size(const std::string& kernel, size_t given_bytes, size_t wanted_bytes) {
-    if (given_bytes != wanted_bytes) {
-        bad_input("kernel {} takes {} of arguments, and the launch has {}", in_quotes(kernel),
-                  counted(wanted_bytes, "byte"), given_bytes);
-    }
+                module_line, Status::timeout);
 }
 
 }  // namespace assay

@@ -6,14 +6,20 @@ namespace assay {
 
 inline constexpr size_t buffer_alignment = 256;
 inline constexpr uint32_t largest_group = 1024;
+inline constexpr uint32_t deepest_group = 64;
+inline constexpr Dim3 largest_grid{0x7fffffff, 65535, 65535};
+inline constexpr size_t usual_shared_bytes = size_t{48} << 10;  ///< In CUDA, a kernel must ask for more.
+inline constexpr size_t largest_argument_bytes = 32764;
+
+inline bool is_elf(std::string_view bytes) {
+    return bytes.starts_with("\177ELF");
+}
 
 /// Refuses a launch that no device could run.
 void validate(const Launch& launch);
 void validate_shape(Dim3 grid, Dim3 group);
 
-/// Every device words these alike.
+/// Every device words this alike.
 [[noreturn]] void throw_timeout(Seconds timeout, int module_line = 0);
-[[noreturn]] void throw_missing_kernel(const std::string& kernel);
-void validate_argument_size(const std::string& kernel, size_t given_bytes, size_t wanted_bytes);
 
 }  // namespace assay

@@ -9,8 +9,14 @@
 namespace assay {
 namespace {
 
-Dim3 get_dim3(WireReader& in) {
-    return {in.get<uint32_t>(), in.get<uint32_t>(), in.get<uint32_t>()};
+/// A byte that must be from 0 to `last`.
+template <typename Choice>
+Choice get_choice(WireReader& in, Choice last, std::string_view what) {
+    const auto choice = in.get<Choice>();
+    if (choice > last) {
+        bad_input("{} is {}; it must be from 0 to {}", what, static_cast<int>(choice), static_cast<int>(last));
+    }
+    return choice;
 }
 
 }  // namespace
@@ -55,8 +61,8 @@ void encode(WireWriter& out, const Compilation& compilation) {
 Compilation decode_compilation(WireReader& in) {
     Compilation compilation{std::string(in.get_text())};
     for (auto count = in.get<uint32_t>(); count > 0; --count) {
-        compilation.notes.push_back(
-            {in.get<int32_t>(), std::string(in.get_text()), in.get<Verification>(), std::string(in.get_text())});
+        compilation.notes.push_back({in.get<int32_t>(), std::string(in.get_text()),
+                                     get_choice(in, Verification::exhaustive, "a label"), std::string(in.get_text())});
     }
     return compilation;
 }
@@ -66,7 +72,10 @@ void encode(WireWriter& out, const Error& error) {
 }
 
 Error decode_error(WireReader& in) {
-    return Error{in.get<ErrorKind>(), std::string(in.get_text()), in.get<int32_t>()};
+    // A peer that was interrupted, or names a kind that is not known here, is one that cannot be used.
+    const auto kind = in.get<ErrorKind>();
+    return Error{kind == ErrorKind::bad_input || kind == ErrorKind::fault ? kind : ErrorKind::unsupported,
+                 std::string(in.get_text()), in.get<int32_t>()};
 }
 
 void encode(WireWriter& out, const Launch& launch) {
@@ -85,27 +94,48 @@ void encode(WireWriter& out, const Launch& launch) {
     }
 }
 
-Launch decode_launch(WireReader& in, Module module, std::span<std::byte> block) {
-    Launch launch{.module = std::move(module),
-                  .kernel = std::string(in.get_text()),
-                  .grid = get_dim3(in),
-                  .group = get_dim3(in),
-                  .shared_bytes = in.get<uint32_t>(),
-                  .timeout = Seconds(in.get<double>())};
+void decode_shape(WireReader& in, Launch& launch) {
+    for (Dim3* size : {&launch.grid, &launch.group}) {
+        *size = {in.get<uint32_t>(), in.get<uint32_t>(), in.get<uint32_t>()};
+    }
+}
+
+std::vector<BufferPointer> decode_pointers(WireReader& in) {
+    std::vector<BufferPointer> pointers;
+    for (auto count = in.get<uint32_t>(); count > 0; --count) {
+        pointers.push_back({in.get<uint32_t>(), in.get<uint32_t>(), in.get<uint64_t>()});
+    }
+    return pointers;
+}
+
+Launch decode_launch(WireReader& in, Module module, const BlockSource& block_source) {
+    constexpr uint64_t beyond_any_memory = uint64_t{1} << 48;
+    Launch launch{.module = std::move(module), .kernel = std::string(in.get_text())};
+    decode_shape(in, launch);
+    launch.shared_bytes = in.get<uint32_t>();
+    launch.timeout = Seconds(in.get<double>());
     const std::string_view arguments = in.get_text();
     const std::span argument_bytes = std::as_bytes(std::span(arguments));
     launch.arguments.assign(argument_bytes.begin(), argument_bytes.end());
+    launch.pointers = decode_pointers(in);
+
+    std::vector<uint64_t> sizes;
+    uint64_t block_bytes = 0;
+    uint64_t input_bytes = 0;
     for (auto count = in.get<uint32_t>(); count > 0; --count) {
-        launch.pointers.push_back({in.get<uint32_t>(), in.get<uint32_t>(), in.get<uint64_t>()});
-    }
-    for (auto count = in.get<uint32_t>(); count > 0; --count) {
-        const auto size = in.get<uint64_t>();
-        if (size > block.size()) {
-            bad_input("buffer {} of a launch claims {} bytes, and {} are left", launch.buffers.size(), size,
-                      block.size());
+        const uint64_t size = sizes.emplace_back(in.get<uint64_t>());
+        if (size > beyond_any_memory || block_bytes > beyond_any_memory) {
+            bad_input("buffer {} of a launch claims {} bytes, which no machine has", launch.buffers.size(), size);
         }
-        launch.buffers.push_back({block.first(size), in.get<Buffer::Use>(), in.get<uint8_t>() != 0});
-        block = block.subspan(std::min<size_t>(round_up(size, buffer_alignment), block.size()));
+        launch.buffers.push_back(
+            {{}, get_choice(in, Buffer::Use::input_output, "a buffer's use"), in.get<uint8_t>() != 0});
+        block_bytes += round_up(size, buffer_alignment);
+        input_bytes += launch.buffers.back().use == Buffer::Use::output ? 0 : size;
+    }
+    std::span<std::byte> block = block_source(block_bytes, input_bytes);
+    for (size_t index = 0; index < sizes.size(); ++index) {
+        launch.buffers[index].bytes = block.first(sizes[index]);
+        block = block.subspan(round_up(sizes[index], buffer_alignment));
     }
     return launch;
 }
@@ -116,6 +146,22 @@ std::vector<size_t> buffer_starts(const Launch& launch) {
         starts[index + 1] = starts[index] + round_up(launch.buffers[index].bytes.size(), buffer_alignment);
     }
     return starts;
+}
+
+void encode_contents(WireWriter& out, const Launch& launch, Buffer::Use left_out) {
+    for (const Buffer& buffer : launch.buffers) {
+        if (buffer.use != left_out) {
+            out.put_raw(as_text(buffer.bytes));
+        }
+    }
+}
+
+void decode_contents(WireReader& in, const Launch& launch, Buffer::Use left_out) {
+    for (const Buffer& buffer : launch.buffers) {
+        if (buffer.use != left_out) {
+            in.take(buffer.bytes.size()).copy(reinterpret_cast<char*>(buffer.bytes.data()), buffer.bytes.size());
+        }
+    }
 }
 
 }  // namespace assay

@@ -25,6 +25,14 @@ template <typename... Arguments>
     throw_formatted(ErrorKind::unsupported, format, fmt::make_format_args(arguments...));
 }
 
+[[noreturn]] void throw_formatted(Status status, fmt::string_view format, fmt::format_args arguments);
+
+/// The Error's kind follows from the status.
+template <typename... Arguments>
+[[noreturn]] void fail(Status status, fmt::format_string<Arguments...> format, Arguments&&... arguments) {
+    throw_formatted(status, format, fmt::make_format_args(arguments...));
+}
+
 /// The system's words for the current errno.
 std::string system_reason();
 
@@ -34,7 +42,7 @@ auto at_place(const Place& place, const Body& body) {
     try {
         return body();
     } catch (const Error& error) {
-        throw Error(error.kind(), fmt::format("{}: {}", place(), error.what()), error.module_line());
+        throw Error(error.kind(), fmt::format("{}: {}", place(), error.what()), error.module_line(), error.status());
     }
 }
 

@@ -168,6 +168,17 @@ void OutputFile::commit() {
     temporary_path_.clear();
 }
 
+TemporaryFile::TemporaryFile(std::string_view contents) {
+    const char* folder = std::getenv("TMPDIR");
+    path_ = fmt::format("{}/assay-XXXXXX", folder == nullptr || *folder == '\0' ? "/tmp" : folder);
+    const Descriptor file(::mkostemp(path_.data(), O_CLOEXEC));
+    if (!file || !write_all(file.get(), contents)) {
+        const std::string reason = system_reason();
+        ::unlink(path_.c_str());
+        unsupported("cannot write {}: {}; set TMPDIR to a folder with room", path_, reason);
+    }
+}
+
 bool write_all(int descriptor, std::string_view bytes) {
     while (!bytes.empty()) {
         const ssize_t count = ::write(descriptor, bytes.data(), bytes.size());

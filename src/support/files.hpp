@@ -69,6 +69,20 @@ private:
     Descriptor descriptor_;
 };
 
+/// A file in the system's temporary folder, for another program to read. It goes with this object.
+class TemporaryFile {
+public:
+    explicit TemporaryFile(std::string_view contents);
+    TemporaryFile(const TemporaryFile&) = delete;
+    TemporaryFile& operator=(const TemporaryFile&) = delete;
+    ~TemporaryFile() { ::unlink(path_.c_str()); }
+
+    [[nodiscard]] const std::string& path() const { return path_; }
+
+private:
+    std::string path_;
+};
+
 /// Writes all of `bytes`, or returns false with errno set.
 bool write_all(int descriptor, std::string_view bytes);
 

@@ -31,6 +31,16 @@ Descriptor open_shared_memory() {
     return memory;
 }
 
+PipeEnds open_pipe() {
+    constexpr int usual_limit_bytes = 1 << 20;
+    int ends[2];
+    if (::pipe2(ends, O_CLOEXEC) != 0) {
+        unsupported("cannot make a pipe: {}", system_reason());
+    }
+    ::fcntl(ends[0], F_SETPIPE_SZ, usual_limit_bytes);
+    return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
 std::string running_executable() {
     std::error_code ignored;
     return std::filesystem::read_symlink("/proc/self/exe", ignored).string();

@@ -15,6 +15,14 @@ bool name_unnamed_file(const Descriptor& file, const std::string& path);
 /// Empty memory, to be sized with ftruncate, that a child process can map.
 Descriptor open_shared_memory();
 
+struct PipeEnds {
+    Descriptor read;
+    Descriptor write;
+};
+
+/// As large as the system allows. A child process gets an end only through a redirection.
+PipeEnds open_pipe();
+
 std::string running_executable();
 
 /// The cores that this process may use.

@@ -7,7 +7,9 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
+#include <cstring>
 #include <filesystem>
+#include <thread>
 
 #include "support/fail.hpp"
 #include "support/files.hpp"
@@ -16,7 +18,8 @@
 
 namespace assay {
 
-Process::Process(const std::vector<std::string>& command, const std::vector<Redirection>& redirections) {
+Process::Process(const std::vector<std::string>& command, const std::vector<Redirection>& redirections, Group group)
+    : group_(group) {
     std::vector<char*> arguments;
     arguments.reserve(command.size() + 1);
     for (const std::string& word : command) {
@@ -35,7 +38,7 @@ Process::Process(const std::vector<std::string>& command, const std::vector<Redi
     }
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+    posix_spawnattr_setflags(&attributes, group == Group::own ? POSIX_SPAWN_SETPGROUP : 0);
 
     const int failure = posix_spawnp(&id_, arguments[0], &actions, &attributes, arguments.data(), environ);
     posix_spawnattr_destroy(&attributes);
@@ -48,19 +51,39 @@ Process::Process(const std::vector<std::string>& command, const std::vector<Redi
 
 Process::~Process() {
     if (!status_) {
-        ::kill(id_, SIGKILL);
+        ::kill(group_ == Group::own ? -id_ : id_, SIGKILL);
+        ::kill(id_, SIGKILL);  // It may have left its group.
         wait();
     }
 }
 
-int Process::wait() {
-    if (!status_) {
-        int status = 0;
-        while (::waitpid(id_, &status, 0) < 0 && errno == EINTR) {
-        }
+void Process::reap(int flags) {
+    int status = 0;
+    const pid_t result = ::waitpid(id_, &status, flags);
+    if (result == id_ || (result < 0 && errno != EINTR)) {
         status_ = WIFSIGNALED(status) ? -WTERMSIG(status) : WEXITSTATUS(status);
     }
+}
+
+int Process::wait() {
+    while (!status_) {
+        reap(0);
+    }
     return *status_;
+}
+
+std::optional<int> Process::wait_for(std::chrono::milliseconds patience) {
+    const auto deadline = std::chrono::steady_clock::now() + patience;
+    while (!status_ && std::chrono::steady_clock::now() < deadline) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+        reap(WNOHANG);
+    }
+    return status_;
+}
+
+std::string describe_end(int status) {
+    return status < 0 ? fmt::format("was ended by signal {} ({})", -status, ::strsignal(-status))
+                      : fmt::format("exited with status {}", status);
 }
 
 ProcessResult run_process(const std::vector<std::string>& command, std::string_view input) {

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <chrono>
 #include <optional>
 #include <string>
 #include <vector>
@@ -17,8 +18,13 @@ public:
         int to;
     };
 
-    /// The child gets a process group of its own, so that Ctrl-C reaches only the parent, which then ends it.
-    Process(const std::vector<std::string>& command, const std::vector<Redirection>& redirections);
+    enum class Group {
+        own,      ///< Ctrl-C reaches only the parent, which then ends the child and the child's children.
+        parents,  ///< The child can ask for a password on the terminal.
+    };
+
+    Process(const std::vector<std::string>& command, const std::vector<Redirection>& redirections,
+            Group group = Group::own);
     Process(const Process&) = delete;
     Process& operator=(const Process&) = delete;
     ~Process();
@@ -28,10 +34,19 @@ public:
     /// Waits for the end. Returns the exit code, or the negated number of the signal that ended it.
     int wait();
 
+    /// The same, or nothing if it is still running after that long.
+    std::optional<int> wait_for(std::chrono::milliseconds patience);
+
 private:
+    void reap(int flags);
+
+    Group group_;
     pid_t id_ = -1;
     std::optional<int> status_;
 };
+
+/// Such as "exited with status 1".
+std::string describe_end(int status);
 
 struct ProcessResult {
     int status;          ///< As from Process::wait.

@@ -23,7 +23,9 @@ public:
         return entries_.front().value;
     }
 
+    /// Replaces any value of that key.
     void add(std::string key, Value value) {
+        std::erase_if(entries_, [&](const Entry& entry) { return entry.key == key; });
         if (entries_.size() == capacity_) {
             entries_.pop_back();
         }

@@ -26,6 +26,9 @@ std::string in_quotes(std::string_view text);
 /// One word for a POSIX shell.
 std::string shell_word(std::string_view text);
 
+/// The words of a command. Quotes and backslashes group them as in a POSIX shell; nothing else is special.
+std::vector<std::string> command_words(std::string_view command);
+
 /// 1234567 as "1,234,567".
 std::string with_commas(uint64_t number);
 

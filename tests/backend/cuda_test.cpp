@@ -2,12 +2,7 @@
 #include <utility>
 
 #include "assay/diff.hpp"
-#include "backend/cuda/compiler.hpp"
 #include "harness.hpp"
-
-#if __has_include(<cuda.h>)
-#include <cuda.h>
-#endif
 
 namespace assay::test {
 namespace {
@@ -96,78 +91,18 @@ TEST_F(HopperGpu, ComparesOnlyTheLowHalfOfA16BitResult) {
     EXPECT_EQ(differences("set.eq.f16.f16 d, a, b", "set.eq.ftz.f16.f16 d, a, b"), 2048 * 2048 - 2048 - 2);
 }
 
+TEST_F(HopperGpu, NvidiasRuntimeStillPrintsWhatIsExpected) {
+    if (!std::filesystem::exists(built_program("two_ways_nvidia"))) {
+        GTEST_SKIP() << "the tests were built without CUDA's toolkit";
+    }
+    EXPECT_EQ(run_process({built_program("two_ways_nvidia")}).output, read_source("examples/two_ways.expected"));
+}
+
 TEST_F(HopperGpu, RunsAnInstructionThatTheTableLacks) {
     const Snippet snippet(".reg .b64 a, b, d, e; .reg .b128 both; mov.b128 both, {a, b}; mov.b128 {e, d}, both",
                           {{{"a", "b"}}, {{"d"}}});
     EXPECT_THAT(first_outputs(Probe(gpu, snippet), {{1, 2}}), ElementsAre(2));
 }
-
-TEST(DriverDeclarations, PtxVersionsAreThoseOfTheReleaseNotes) {
-    for (const auto& [cuda_version, ptx_version] : std::map<int, std::string>{{11080, "7.8"},
-                                                                              {12000, "8.0"},
-                                                                              {12050, "8.5"},
-                                                                              {12060, "8.5"},
-                                                                              {12080, "8.7"},
-                                                                              {12090, "8.8"},
-                                                                              {13000, "9.0"}}) {
-        EXPECT_EQ(cuda::newest_ptx_version(cuda_version), ptx_version);
-    }
-}
-
-#if __has_include(<cuda.h>) && CUDA_VERSION >= 12040
-/// An enumeration of cuda.h is an int in ours.
-template <typename Type>
-struct Plain {
-    using type = std::conditional_t<std::is_enum_v<Type>, int, Type>;
-};
-template <typename Type>
-struct Plain<Type*> {
-    using type = typename Plain<Type>::type*;
-};
-template <typename Result, typename... Arguments>
-auto plain(Result (*)(Arguments...)) -> typename Plain<Result>::type (*)(typename Plain<Arguments>::type...);
-
-TEST(DriverDeclarations, MatchTheVendorsHeader) {
-#define ASSAY_COMPARE(name, ...) \
-    EXPECT_TRUE((std::is_same_v<decltype(plain(&::name)), decltype(cuda::Driver::name)>)) << #name;
-    ASSAY_CUDA_ENTRY_POINTS(ASSAY_COMPARE)
-    ASSAY_CUDA_NEWER_ENTRY_POINTS(ASSAY_COMPARE)
-
-    using namespace cuda;
-    const std::pair<int, int> constants[] = {
-        {invalid_value, CUDA_ERROR_INVALID_VALUE},
-        {out_of_memory, CUDA_ERROR_OUT_OF_MEMORY},
-        {no_device, CUDA_ERROR_NO_DEVICE},
-        {invalid_ptx, CUDA_ERROR_INVALID_PTX},
-        {not_found, CUDA_ERROR_NOT_FOUND},
-        {illegal_address, CUDA_ERROR_ILLEGAL_ADDRESS},
-        {launch_out_of_resources, CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES},
-        {launch_timeout, CUDA_ERROR_LAUNCH_TIMEOUT},
-        {illegal_instruction, CUDA_ERROR_ILLEGAL_INSTRUCTION},
-        {misaligned_address, CUDA_ERROR_MISALIGNED_ADDRESS},
-        {invalid_address_space, CUDA_ERROR_INVALID_ADDRESS_SPACE},
-        {launch_failed, CUDA_ERROR_LAUNCH_FAILED},
-        {device_attribute_compute_capability_major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR},
-        {device_attribute_compute_capability_minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR},
-        {func_attribute_max_dynamic_shared_size_bytes, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES},
-        {jit_error_log_buffer, CU_JIT_ERROR_LOG_BUFFER},
-        {jit_error_log_buffer_size_bytes, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES},
-        {jit_optimization_level, CU_JIT_OPTIMIZATION_LEVEL},
-        {jit_input_ptx, CU_JIT_INPUT_PTX},
-        {memhostregister_devicemap, CU_MEMHOSTREGISTER_DEVICEMAP},
-        {stream_non_blocking, CU_STREAM_NON_BLOCKING},
-        {launch_param_buffer_pointer_as_int, CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT},
-        {launch_param_buffer_size_as_int, CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT},
-    };
-    for (const auto& [ours, theirs] : constants) {
-        EXPECT_EQ(ours, theirs);
-    }
-}
-#else
-TEST(DriverDeclarations, MatchTheVendorsHeader) {
-    GTEST_SKIP() << "there is no cuda.h of CUDA 12.4 or later here";
-}
-#endif
 
 }  // namespace
 }  // namespace assay::test

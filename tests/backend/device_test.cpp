@@ -50,6 +50,12 @@ TEST_P(DeviceConformance, ReadsAndWritesBuffersAsTheyGrowAndShrink) {
     }
 }
 
+TEST_P(DeviceConformance, TimesAKernel) {
+    Words y(4);
+    EXPECT_GT(device->run_timed(make_launch("scale", small_, y, 4)), Seconds(0));
+    EXPECT_THAT(y, ElementsAre(3, 6, 9, 12));
+}
+
 TEST_P(DeviceConformance, PointsInsideAlignedBuffers) {
     Words y(2);
     Launch launch = make_launch("low_address_bits", small_, y, 1);

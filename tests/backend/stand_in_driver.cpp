@@ -2,24 +2,25 @@
 // nothing about any GPU. Like the real one it keeps no time, and after a fault it fails for good.
 
 #include <cstring>
+#include <deque>
 #include <map>
+#include <mutex>
 
 #include "backend/cuda/driver.hpp"
-#include "backend/model/model_runtime.hpp"
-#include "isa/ptx/syntax.hpp"
-#include "support/bits.hpp"
+#include "backend/model/model_backend.hpp"
+#include "model/address_space.hpp"
 
 using namespace assay;
 using cuda::Pointer;
 using cuda::Result;
 
 struct CUfunc_st {
-    std::shared_ptr<LoadedModule> module;
-    ptx::Function syntax;
+    std::shared_ptr<const LoadedKernel> kernel;
 };
 
 struct CUmod_st {
-    std::map<std::string, CUfunc_st> functions;
+    std::shared_ptr<LoadedModule> module;
+    std::deque<CUfunc_st> functions;
 };
 
 struct CUlinkState_st {
@@ -28,20 +29,109 @@ struct CUlinkState_st {
     std::string code;
 };
 
+struct CUstream_st {
+    std::unique_ptr<Queue> queue;
+};
+
+struct CUevent_st {
+    std::unique_ptr<Marker> marker;
+};
+
+struct CUgraph_st {
+    std::vector<GraphNode> nodes;
+};
+
+struct CUgraphExec_st {
+    std::shared_ptr<Replay> replay;
+};
+
 namespace {
 
-Runtime& runtime() {
-    static const std::unique_ptr<Runtime> shared = model::open_runtime("");
+Backend& backend() {
+    static Backend* const shared = model::open_backend("").release();
     return *shared;
 }
 
-Result sticky_error = 0;
-std::map<void*, Pointer> registered;
+std::mutex pinned_mutex;
+std::map<Pointer, size_t> pinned;
 
 template <typename Value>
 Result give(Value* to, Value value) {
     *to = value;
     return 0;
+}
+
+template <typename Value>
+Result destroy(Value* value) {
+    delete value;
+    return 0;
+}
+
+template <typename Body>
+Result attempt(const Body& body) {
+    try {
+        body();
+        return 0;
+    } catch (const Error& error) {
+        return error.status() == Status::unspecified ? cuda::invalid_value : static_cast<Result>(error.status());
+    }
+}
+
+template <typename IsReady>
+Result query(const IsReady& is_ready) {
+    bool answer = false;
+    const Result result = attempt([&] { answer = is_ready(); });
+    return result == 0 && !answer ? cuda::not_ready : result;
+}
+
+Result submit(CUstream_st* stream, Command command) {
+    return attempt([&] { stream->queue->submit(std::move(command)); });
+}
+
+/// The nodes come in an order that the model can run them in.
+Result add_node(CUgraph_st* graph, Command command) {
+    graph->nodes.push_back({std::move(command)});
+    return 0;
+}
+
+void note_pinned(void* host, size_t bytes) {
+    const std::lock_guard lock(pinned_mutex);
+    pinned[reinterpret_cast<Pointer>(host)] = bytes;
+}
+
+Result forget_pinned(void* host) {
+    const std::lock_guard lock(pinned_mutex);
+    return pinned.erase(reinterpret_cast<Pointer>(host)) == 1 ? 0 : cuda::invalid_value;
+}
+
+CopyCall::End end_at(Pointer address, size_t pitch = 0) {
+    const std::lock_guard lock(pinned_mutex);
+    const auto after = pinned.upper_bound(address);
+    if (after != pinned.begin() && address - std::prev(after)->first < std::prev(after)->second) {
+        return {address, CopyCall::Memory::pinned, pitch};
+    }
+    const bool is_on_device = address >= model::AddressSpace::first_base && address < model::AddressSpace::end_of_bases;
+    return {address, is_on_device ? CopyCall::Memory::device : CopyCall::Memory::ordinary, pitch};
+}
+
+CopyCall copy_of(const cuda::CopyParameters& copy) {
+    const auto end = [](const cuda::CopyParameters::Side& side) {
+        return end_at(side.memory_type == cuda::memorytype_device ? side.device : reinterpret_cast<Pointer>(side.host),
+                      side.pitch);
+    };
+    return {end(copy.to), end(copy.from), {copy.width_bytes, copy.height}};
+}
+
+KernelCall call_of(const cuda::KernelParameters& launch) {
+    KernelCall call{launch.function->kernel,
+                    {{launch.grid[0], launch.grid[1], launch.grid[2]},
+                     {launch.group[0], launch.group[1], launch.group[2]},
+                     launch.shared_bytes}};
+    if (launch.extra != nullptr) {
+        const auto* start = static_cast<const std::byte*>(launch.extra[1]);
+        call.arguments.assign(start, start + *static_cast<size_t*>(launch.extra[3]));
+    }
+    return call;
 }
 
 }  // namespace
@@ -73,17 +163,8 @@ Result cuDevicePrimaryCtxRelease_v2(int) {
 Result cuCtxSetCurrent(CUctx_st*) {
     return 0;
 }
-Result cuFuncSetAttribute(CUfunc_st*, int, int) {
-    return 0;
-}
-Result cuStreamCreate(CUstream_st**, unsigned) {
-    return 0;
-}
-Result cuStreamDestroy_v2(CUstream_st*) {
-    return 0;
-}
-Result cuStreamSynchronize(CUstream_st*) {
-    return sticky_error;
+Result cuCtxSynchronize() {
+    return attempt([] { backend().synchronize(); });
 }
 
 Result cuDeviceGetName(char* name, int size, int) {
@@ -92,7 +173,12 @@ Result cuDeviceGetName(char* name, int size, int) {
 }
 
 Result cuDeviceGetAttribute(int* value, int which, int) {
-    return give(value, which == cuda::device_attribute_compute_capability_major ? 9 : 0);
+    const DeviceProperties model = backend().properties();
+    std::map<int, int> values = {{cuda::device_attribute_compute_capability_major, model.major},
+                                 {cuda::device_attribute_warp_size, model.warp_size},
+                                 {cuda::device_attribute_multiprocessor_count, model.multiprocessors},
+                                 {cuda::device_attribute_max_shared_memory_per_block_optin, model.most_shared_bytes}};
+    return give(value, values[which]);
 }
 
 Result cuLinkCreate_v2(unsigned count, int* options, void** values, CUlinkState_st** state) {
@@ -110,7 +196,7 @@ Result cuLinkCreate_v2(unsigned count, int* options, void** values, CUlinkState_
 Result cuLinkAddData_v2(CUlinkState_st* state, int, void* code, size_t, const char*, unsigned, int*, void**) {
     try {
         state->code = static_cast<const char*>(code);
-        runtime().load(Module(state->code));
+        backend().load(Module(state->code));
         return 0;
     } catch (const Error& error) {
         std::snprintf(state->log, state->log_bytes, "ptxas application ptx input, line %d; error   : %s\n",
@@ -130,88 +216,141 @@ Result cuLinkDestroy(CUlinkState_st* state) {
 }
 
 Result cuModuleLoadData(CUmod_st** module, const void* cubin) {
-    const ptx::Source source{"", static_cast<const char*>(cubin)};
-    const std::shared_ptr<LoadedModule> loaded = runtime().load(Module(source.text));
-    *module = new CUmod_st;
-    for (const ptx::Function& function : ptx::parse_module(source).functions) {
-        (*module)->functions[function.name] = {loaded, function};
-    }
-    return sticky_error;
+    return attempt([&] { *module = new CUmod_st{backend().load(Module(static_cast<const char*>(cubin)))}; });
 }
-
 Result cuModuleUnload(CUmod_st* module) {
-    delete module;
-    return 0;
+    return destroy(module);
 }
-
 Result cuModuleGetFunction(CUfunc_st** function, CUmod_st* module, const char* name) {
-    return module->functions.contains(name) ? give(function, &module->functions.at(name)) : cuda::not_found;
+    return attempt([&] { *function = &module->functions.emplace_back(CUfunc_st{kernel_of(module->module, name)}); });
+}
+Result cuModuleGetGlobal_v2(Pointer* address, size_t* bytes, CUmod_st* module, const char* name) {
+    const std::optional<DeviceSpan> found = module->module->find_variable(name);
+    return found ? give<Pointer>(address, found->address) + give(bytes, found->bytes) : cuda::not_found;
+}
+Result cuFuncGetAttribute(int* value, int, CUfunc_st* function) {
+    return give<int>(value, function->kernel->signature().static_shared_bytes);
+}
+Result cuFuncSetAttribute(CUfunc_st* function, int, int bytes) {
+    return attempt([&] { function->kernel->prepare({.shared_bytes = static_cast<uint32_t>(bytes)}); });
 }
 
-Result cuFuncGetParamInfo(CUfunc_st* function, size_t index, size_t* offset, size_t* size) {
-    const std::vector<ptx::Variable>& parameters = function->syntax.parameters;
-    *offset = *size = 0;
-    for (size_t next = 0; next <= index && next < parameters.size(); ++next) {
-        *offset = round_up(*offset + *size, parameters[next].alignment);
-        *size = parameters[next].bytes();
-    }
-    return index < parameters.size() ? 0 : cuda::invalid_value;
+Result cuMemGetInfo_v2(size_t* free_bytes, size_t* total_bytes) {
+    return give(free_bytes, backend().memory_use().free_bytes) + give(total_bytes, backend().memory_use().total_bytes);
 }
-
 Result cuMemAlloc_v2(Pointer* address, size_t bytes) {
-    return give<Pointer>(address, runtime().allocate(bytes));
+    return attempt([&] { *address = backend().allocate(bytes); });
 }
-
 Result cuMemFree_v2(Pointer address) {
-    runtime().free(address);
-    return 0;
+    return attempt([&] { backend().free(address); });
 }
-
+Result cuMemHostAlloc(void** host, size_t bytes, unsigned) {
+    return attempt([&] { note_pinned(*host = backend().allocate_host(bytes).first, bytes); });
+}
+Result cuMemFreeHost(void* host) {
+    const Result result = forget_pinned(host);
+    backend().free_host(static_cast<std::byte*>(host));
+    return result;
+}
 Result cuMemHostRegister_v2(void* host, size_t bytes, unsigned) {
-    return give<Pointer>(&registered[host], runtime().map({static_cast<std::byte*>(host), bytes}, true));
+    note_pinned(host, bytes);
+    return attempt([&] { backend().map({static_cast<std::byte*>(host), bytes}, Backend::Mapping::pinned); });
 }
-
 Result cuMemHostUnregister(void* host) {
-    runtime().unmap({}, registered.extract(host).mapped());
-    return 0;
+    backend().unmap({}, reinterpret_cast<Pointer>(host));
+    return forget_pinned(host);
 }
-
 Result cuMemHostGetDevicePointer_v2(Pointer* address, void* host, unsigned) {
-    return give(address, registered.at(host));
+    return give(address, reinterpret_cast<Pointer>(host));
 }
 
-Result cuMemcpyHtoDAsync_v2(Pointer to, const void* from, size_t bytes, CUstream_st*) {
-    runtime().copy_to_device(to, {static_cast<const std::byte*>(from), bytes});
-    return sticky_error;
+Result cuStreamCreate(CUstream_st** stream, unsigned) {
+    return give(stream, new CUstream_st{backend().make_queue(Backend::QueueUse::stream)});
+}
+Result cuStreamDestroy_v2(CUstream_st* stream) {
+    return destroy(stream);
+}
+Result cuStreamSynchronize(CUstream_st* stream) {
+    return attempt([&] { stream->queue->synchronize(); });
+}
+Result cuStreamQuery(CUstream_st* stream) {
+    return query([&] { return stream->queue->is_idle(); });
+}
+Result cuStreamWaitEvent(CUstream_st* stream, CUevent_st* event, unsigned) {
+    return attempt([&] { stream->queue->wait(*event->marker); });
 }
 
-Result cuMemcpyDtoHAsync_v2(void* to, Pointer from, size_t bytes, CUstream_st*) {
-    runtime().copy_to_host({static_cast<std::byte*>(to), bytes}, from);
-    return sticky_error;
+Result cuEventCreate(CUevent_st** event, unsigned) {
+    return give(event, new CUevent_st{backend().make_marker(true)});
+}
+Result cuEventDestroy_v2(CUevent_st* event) {
+    return destroy(event);
+}
+Result cuEventRecord(CUevent_st* event, CUstream_st* stream) {
+    return attempt([&] { stream->queue->record(*event->marker); });
+}
+Result cuEventQuery(CUevent_st* event) {
+    return query([&] { return event->marker->is_reached(); });
+}
+Result cuEventSynchronize(CUevent_st* event) {
+    return attempt([&] { event->marker->synchronize(); });
+}
+Result cuEventElapsedTime(float* milliseconds, CUevent_st* start, CUevent_st* end) {
+    return give<float>(milliseconds, end->marker->since(*start->marker).count() * 1e3);
 }
 
+Result cuMemcpyAsync(Pointer to, Pointer from, size_t bytes, CUstream_st* stream) {
+    return submit(stream, CopyCall{end_at(to), end_at(from), {bytes}});
+}
+Result cuMemcpy3DAsync_v2(const cuda::CopyParameters* copy, CUstream_st* stream) {
+    return submit(stream, copy_of(*copy));
+}
+Result cuMemsetD8Async(Pointer to, unsigned char value, size_t bytes, CUstream_st* stream) {
+    return submit(stream, FillCall{to, 0, value, {bytes}});
+}
+Result cuMemsetD2D8Async(Pointer to, size_t pitch, unsigned char value, size_t width, size_t height,
+                         CUstream_st* stream) {
+    return submit(stream, FillCall{to, pitch, value, {width, height}});
+}
+Result cuLaunchHostFunc(CUstream_st* stream, void (*function)(void*), void* data) {
+    return submit(stream, [=] { function(data); });
+}
 Result cuLaunchKernel(CUfunc_st* function, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz,
-                      unsigned shared_bytes, CUstream_st*, void**, void** extra) {
-    std::span<const std::byte> arguments;
-    if (extra != nullptr) {
-        arguments = {static_cast<const std::byte*>(extra[1]), *static_cast<size_t*>(extra[3])};
-    }
-    const Result earlier = sticky_error;
-    try {
-        runtime().launch({*function->module,
-                          function->syntax.name,
-                          {gx, gy, gz},
-                          {bx, by, bz},
-                          shared_bytes,
-                          arguments,
-                          Seconds(600)});
-    } catch (const Error& error) {
-        if (error.kind() != ErrorKind::fault) {
-            return cuda::invalid_value;
-        }
-        sticky_error = cuda::illegal_address;
-    }
-    return earlier;
+                      unsigned shared_bytes, CUstream_st* stream, void**, void** extra) {
+    return submit(stream, call_of({function, {gx, gy, gz}, {bx, by, bz}, shared_bytes, nullptr, extra}));
+}
+
+Result cuGraphCreate(CUgraph_st** graph, unsigned) {
+    return give(graph, new CUgraph_st);
+}
+Result cuGraphDestroy(CUgraph_st* graph) {
+    return destroy(graph);
+}
+Result cuGraphAddKernelNode_v2(CUgraphNode_st**, CUgraph_st* graph, CUgraphNode_st* const*, size_t,
+                               const cuda::KernelParameters* launch) {
+    return add_node(graph, call_of(*launch));
+}
+Result cuGraphAddMemcpyNode(CUgraphNode_st**, CUgraph_st* graph, CUgraphNode_st* const*, size_t,
+                            const cuda::CopyParameters* copy, CUctx_st*) {
+    return add_node(graph, copy_of(*copy));
+}
+Result cuGraphAddMemsetNode(CUgraphNode_st**, CUgraph_st* graph, CUgraphNode_st* const*, size_t,
+                            const cuda::FillParameters* fill, CUctx_st*) {
+    return add_node(graph,
+                    FillCall{fill->to, fill->pitch, static_cast<uint8_t>(fill->value), {fill->width, fill->height}});
+}
+Result cuGraphAddHostNode(CUgraphNode_st**, CUgraph_st* graph, CUgraphNode_st* const*, size_t,
+                          const cuda::HostParameters* call) {
+    return add_node(graph, [own = *call] { own.function(own.data); });
+}
+Result cuGraphInstantiateWithFlags(CUgraphExec_st** executable, CUgraph_st* graph, unsigned long long) {
+    return give(executable, new CUgraphExec_st{backend().instantiate(graph->nodes)});
+}
+Result cuGraphExecDestroy(CUgraphExec_st* executable) {
+    return destroy(executable);
+}
+Result cuGraphLaunch(CUgraphExec_st* executable, CUstream_st* stream) {
+    return attempt([&] { stream->queue->replay(executable->replay); });
 }
 }
 #pragma GCC visibility pop

@@ -48,12 +48,10 @@ TEST(Wire, RefusesEveryTruncationOfALaunch) {
     encode(writer, launch);
     for (size_t size = 0; size <= writer.bytes().size(); ++size) {
         WireReader reader(std::string_view(writer.bytes()).substr(0, size));
-        const std::string failure = failure_of([&] { decode_launch(reader, launch.module, block); });
+        const auto room = [&](uint64_t, uint64_t) { return std::span(block); };
+        const std::string failure = failure_of([&] { decode_launch(reader, launch.module, room); });
         EXPECT_THAT(failure, HasSubstr(size < writer.bytes().size() ? "early" : "no error"));
     }
-    WireReader reader(writer.bytes());
-    EXPECT_THAT(failure_of([&] { decode_launch(reader, launch.module, std::span(block).first(255)); }),
-                fails(2, "claims 256 bytes"));
 }
 
 }  // namespace

@@ -1,60 +1,52 @@
 #include "backend/cuda/driver.hpp"
 
-#include <dlfcn.h>
+#include <unistd.h>
 
 #include <cstdlib>
 #include <filesystem>
 
-#include "backend/cuda/cuda_runtime.hpp"
+#include "backend/cuda/cuda_backend.hpp"
 #include "support/fail.hpp"
+#include "support/shared_library.hpp"
 
 namespace assay::cuda {
 namespace {
 
-void* open_library() {
-    void* library = ::dlopen(driver_library, RTLD_NOW | RTLD_LOCAL);
-    if (library == nullptr) {
-        unsupported("NVIDIA's driver is not installed ({})", ::dlerror());
-    }
-    return library;
+SharedLibrary open_library() {
+    return {{driver_library}, "NVIDIA's driver is not installed"};
 }
 
 /// The library is a link to a file named for its version.
-std::string version_of_library(void* entry_point) {
+std::string version_of(const SharedLibrary& library) {
     constexpr std::string_view stem = "libcuda.so.";
-    Dl_info found{};
-    std::error_code ignored;
-    const std::string file = ::dladdr(entry_point, &found) == 0
-                                 ? ""
-                                 : std::filesystem::canonical(found.dli_fname, ignored).filename().string();
+    const std::string file = std::filesystem::path(library.file_of("cuInit")).filename().string();
     return file.starts_with(stem) && file != driver_library ? file.substr(stem.size()) : "unknown";
 }
 
 Driver load_driver() {
-    // assay has its own cache, and one queue to the GPU is quicker to set up than the default eight.
-    ::setenv("CUDA_CACHE_DISABLE", "1", 0);
-    ::setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
-
-    void* library = open_library();
+    const SharedLibrary library = open_library();
     Driver driver;
-    const auto find = [library]<typename Function>(Function& function, const char* name, bool required) {
-        function = reinterpret_cast<Function>(::dlsym(library, name));
-        if (function == nullptr && required) {
-            unsupported("NVIDIA's driver lacks {}; install one for CUDA 11 or later", name);
-        }
-    };
-#define ASSAY_REQUIRE(name, ...) find(driver.name, #name, true);
-#define ASSAY_FIND(name, ...) find(driver.name, #name, false);
+#define ASSAY_REQUIRE(name, ...)                                                          \
+    if (!library.find(driver.name, #name)) {                                              \
+        unsupported("NVIDIA's driver lacks {}; install one for CUDA 11 or later", #name); \
+    }
+#define ASSAY_FIND(name, ...) driver.has_graphs &= library.find(driver.name, #name);
     ASSAY_CUDA_ENTRY_POINTS(ASSAY_REQUIRE)
-    ASSAY_CUDA_NEWER_ENTRY_POINTS(ASSAY_FIND)
+    ASSAY_CUDA_GRAPH_ENTRY_POINTS(ASSAY_FIND)
 
     driver.check(driver.cuInit(0), "start");
     driver.check(driver.cuDriverGetVersion(&driver.cuda_version), "give its version");
-    driver.version = version_of_library(reinterpret_cast<void*>(driver.cuInit));
+    driver.version = version_of(library);
     return driver;
 }
 
 }  // namespace
+
+void tune_for_worker() {
+    // assay has its own cache, and one queue to the GPU is quicker to set up than the default eight.
+    ::setenv("CUDA_CACHE_DISABLE", "1", 0);
+    ::setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
+}
 
 void require_driver() {
     // Loading the real library takes milliseconds, and failing to find it takes none.
@@ -72,21 +64,36 @@ void Driver::fail(Result result, const char* action) const {
     const char* text = nullptr;
     cuGetErrorString(result, &text);
     const std::string reason = fmt::format("CUDA error {}, {}", result, text == nullptr ? "unknown" : text);
-    constexpr std::string_view remedy = "-d model names the instruction and the thread";
+    const auto status = static_cast<Status>(result);
+    constexpr std::string_view remedy = "for PTX, -d model names the instruction and the thread";
     switch (result) {
         case illegal_address:
-        case invalid_address_space: fault("the kernel used an address outside its memory ({}); {}", reason, remedy);
-        case misaligned_address: fault("the kernel used a misaligned address ({}); {}", reason, remedy);
+        case invalid_address_space:
+            assay::fail(Status::illegal_address, "the kernel used an address outside its memory ({}); {}", reason,
+                        remedy);
+        case misaligned_address: assay::fail(status, "the kernel used a misaligned address ({}); {}", reason, remedy);
+        case illegal_instruction:
+            assay::fail(status,
+                        "the kernel reached an illegal instruction ({}); check its encoding, its registers and "
+                        "that all threads of a warp take part",
+                        reason);
         case launch_timeout:
-            fault("time-out: the display's watchdog stopped the kernel ({}); give it less work", reason);
+            assay::fail(status, "time-out: the display's watchdog stopped the kernel ({}); give it less work", reason);
         case launch_out_of_resources:
-            bad_input("the kernel needs too many registers for this many threads ({}); lower --group-size", reason);
-        case invalid_value: bad_input("the driver refused to {} ({}); check the launch's sizes", action, reason);
+            assay::fail(status, "the kernel needs too many registers for this many threads ({}); lower --group-size",
+                        reason);
+        case invalid_value:
+        case host_memory_already_registered:
+            assay::fail(status, "the driver refused to {} ({}); check the sizes", action, reason);
+        case invalid_image:
+        case invalid_source: assay::fail(Status::invalid_image, "the driver refused the cubin ({})", reason);
+        case no_binary_for_gpu:
+            assay::fail(status, "the cubin is for another GPU ({}); build it for this one, or give PTX", reason);
+        case out_of_memory: assay::fail(status, "NVIDIA's driver could not {} ({})", action, reason);
         default: break;
     }
-    constexpr Result first_kernel_error = 700;
-    if (result >= first_kernel_error && result <= launch_failed) {
-        fault("the kernel faulted or trapped ({}); {}", reason, remedy);
+    if (result >= illegal_address && result <= launch_failed) {
+        assay::fail(Status::launch_failure, "the kernel faulted or trapped ({}); {}", reason, remedy);
     }
     unsupported("NVIDIA's driver could not {} ({})", action, reason);
 }

@@ -11,6 +11,10 @@ struct CUmod_st;
 struct CUfunc_st;
 struct CUstream_st;
 struct CUlinkState_st;
+struct CUevent_st;
+struct CUgraph_st;
+struct CUgraphNode_st;
+struct CUgraphExec_st;
 
 namespace assay::cuda {
 
@@ -22,27 +26,93 @@ enum Constant : int {
     invalid_value = 1,
     out_of_memory = 2,
     no_device = 100,
+    invalid_image = 200,
+    no_binary_for_gpu = 209,
     invalid_ptx = 218,
+    invalid_source = 300,
     not_found = 500,
+    not_ready = 600,
     illegal_address = 700,
     launch_out_of_resources = 701,
     launch_timeout = 702,
+    host_memory_already_registered = 712,
     illegal_instruction = 715,
     misaligned_address = 716,
     invalid_address_space = 717,
     launch_failed = 719,
 
+    device_attribute_warp_size = 10,
+    device_attribute_clock_rate = 13,
+    device_attribute_multiprocessor_count = 16,
+    device_attribute_integrated = 18,
+    device_attribute_max_shared_memory_per_block_optin = 97,
     device_attribute_compute_capability_major = 75,
     device_attribute_compute_capability_minor = 76,
+    func_attribute_shared_size_bytes = 1,
     func_attribute_max_dynamic_shared_size_bytes = 8,
     jit_error_log_buffer = 5,
     jit_error_log_buffer_size_bytes = 6,
     jit_optimization_level = 7,
     jit_input_ptx = 1,
     memhostregister_devicemap = 2,
+    memhostalloc_devicemap = 2,
+    memorytype_host = 1,
+    memorytype_device = 2,
+    event_disable_timing = 2,
     stream_non_blocking = 1,
     launch_param_buffer_pointer_as_int = 1,
     launch_param_buffer_size_as_int = 2,
+};
+
+/// CUDA_MEMCPY3D
+struct CopyParameters {
+    struct Side {
+        size_t x_bytes = 0;
+        size_t y = 0;
+        size_t z = 0;
+        size_t level = 0;
+        int memory_type = 0;
+        void* host = nullptr;
+        Pointer device = 0;
+        void* array = nullptr;
+        void* reserved = nullptr;
+        size_t pitch = 0;
+        size_t height = 0;
+    };
+
+    Side from;
+    Side to;
+    size_t width_bytes = 0;
+    size_t height = 0;
+    size_t depth = 0;
+};
+
+/// CUDA_KERNEL_NODE_PARAMS_v2
+struct KernelParameters {
+    CUfunc_st* function = nullptr;
+    unsigned grid[3] = {};
+    unsigned group[3] = {};
+    unsigned shared_bytes = 0;
+    void** parameters = nullptr;
+    void** extra = nullptr;
+    void* kernel = nullptr;
+    CUctx_st* context = nullptr;
+};
+
+/// CUDA_MEMSET_NODE_PARAMS
+struct FillParameters {
+    Pointer to = 0;
+    size_t pitch = 0;
+    unsigned value = 0;
+    unsigned element_bytes = 0;
+    size_t width = 0;
+    size_t height = 0;
+};
+
+/// CUDA_HOST_NODE_PARAMS
+struct HostParameters {
+    void (*function)(void*) = nullptr;
+    void* data = nullptr;
 };
 
 // clang-format off
@@ -57,6 +127,7 @@ enum Constant : int {
     X(cuDevicePrimaryCtxRetain, CUctx_st**, int) \
     X(cuDevicePrimaryCtxRelease_v2, int) \
     X(cuCtxSetCurrent, CUctx_st*) \
+    X(cuCtxSynchronize, void) \
     X(cuLinkCreate_v2, unsigned, int*, void**, CUlinkState_st**) \
     X(cuLinkAddData_v2, CUlinkState_st*, int, void*, size_t, const char*, unsigned, int*, void**) \
     X(cuLinkComplete, CUlinkState_st*, void**, size_t*) \
@@ -64,22 +135,46 @@ enum Constant : int {
     X(cuModuleLoadData, CUmod_st**, const void*) \
     X(cuModuleUnload, CUmod_st*) \
     X(cuModuleGetFunction, CUfunc_st**, CUmod_st*, const char*) \
+    X(cuModuleGetGlobal_v2, Pointer*, size_t*, CUmod_st*, const char*) \
+    X(cuFuncGetAttribute, int*, int, CUfunc_st*) \
     X(cuFuncSetAttribute, CUfunc_st*, int, int) \
     X(cuMemAlloc_v2, Pointer*, size_t) \
     X(cuMemFree_v2, Pointer) \
+    X(cuMemGetInfo_v2, size_t*, size_t*) \
+    X(cuMemHostAlloc, void**, size_t, unsigned) \
+    X(cuMemFreeHost, void*) \
     X(cuMemHostRegister_v2, void*, size_t, unsigned) \
     X(cuMemHostUnregister, void*) \
     X(cuMemHostGetDevicePointer_v2, Pointer*, void*, unsigned) \
-    X(cuMemcpyHtoDAsync_v2, Pointer, const void*, size_t, CUstream_st*) \
-    X(cuMemcpyDtoHAsync_v2, void*, Pointer, size_t, CUstream_st*) \
+    X(cuMemcpyAsync, Pointer, Pointer, size_t, CUstream_st*) \
+    X(cuMemcpy3DAsync_v2, const CopyParameters*, CUstream_st*) \
+    X(cuMemsetD8Async, Pointer, unsigned char, size_t, CUstream_st*) \
+    X(cuMemsetD2D8Async, Pointer, size_t, unsigned char, size_t, size_t, CUstream_st*) \
     X(cuStreamCreate, CUstream_st**, unsigned) \
     X(cuStreamDestroy_v2, CUstream_st*) \
     X(cuStreamSynchronize, CUstream_st*) \
+    X(cuStreamQuery, CUstream_st*) \
+    X(cuStreamWaitEvent, CUstream_st*, CUevent_st*, unsigned) \
+    X(cuEventCreate, CUevent_st**, unsigned) \
+    X(cuEventDestroy_v2, CUevent_st*) \
+    X(cuEventRecord, CUevent_st*, CUstream_st*) \
+    X(cuEventQuery, CUevent_st*) \
+    X(cuEventSynchronize, CUevent_st*) \
+    X(cuEventElapsedTime, float*, CUevent_st*, CUevent_st*) \
+    X(cuLaunchHostFunc, CUstream_st*, void (*)(void*), void*) \
     X(cuLaunchKernel, CUfunc_st*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, CUstream_st*, void**, void**)
 
-// Drivers before CUDA 12.4 lack these.
-#define ASSAY_CUDA_NEWER_ENTRY_POINTS(X) \
-    X(cuFuncGetParamInfo, CUfunc_st*, size_t, size_t*, size_t*)
+// Drivers before CUDA 12 lack some of these.
+#define ASSAY_CUDA_GRAPH_ENTRY_POINTS(X) \
+    X(cuGraphCreate, CUgraph_st**, unsigned) \
+    X(cuGraphDestroy, CUgraph_st*) \
+    X(cuGraphAddKernelNode_v2, CUgraphNode_st**, CUgraph_st*, CUgraphNode_st* const*, size_t, const KernelParameters*) \
+    X(cuGraphAddMemcpyNode, CUgraphNode_st**, CUgraph_st*, CUgraphNode_st* const*, size_t, const CopyParameters*, CUctx_st*) \
+    X(cuGraphAddMemsetNode, CUgraphNode_st**, CUgraph_st*, CUgraphNode_st* const*, size_t, const FillParameters*, CUctx_st*) \
+    X(cuGraphAddHostNode, CUgraphNode_st**, CUgraph_st*, CUgraphNode_st* const*, size_t, const HostParameters*) \
+    X(cuGraphInstantiateWithFlags, CUgraphExec_st**, CUgraph_st*, unsigned long long) \
+    X(cuGraphExecDestroy, CUgraphExec_st*) \
+    X(cuGraphLaunch, CUgraphExec_st*, CUstream_st*)
 // clang-format on
 
 inline constexpr const char* driver_library = "libcuda.so.1";
@@ -87,9 +182,10 @@ inline constexpr const char* driver_library = "libcuda.so.1";
 struct Driver {
 #define ASSAY_DECLARE(name, ...) Result (*name)(__VA_ARGS__) = nullptr;  // NOLINT(bugprone-macro-parentheses)
     ASSAY_CUDA_ENTRY_POINTS(ASSAY_DECLARE)
-    ASSAY_CUDA_NEWER_ENTRY_POINTS(ASSAY_DECLARE)
+    ASSAY_CUDA_GRAPH_ENTRY_POINTS(ASSAY_DECLARE)
 #undef ASSAY_DECLARE
 
+    bool has_graphs = true;
     int cuda_version = 0;  ///< 13000 for 13.0.
     std::string version;   ///< Such as "580.178.04".
 
@@ -103,6 +199,23 @@ struct Driver {
         }
     }
     [[noreturn]] void fail(Result result, const char* action) const;
+
+    /// The result of a query.
+    [[nodiscard]] bool is_ready(Result result) const {
+        check(result == not_ready ? 0 : result, "finish its work");
+        return result == 0;
+    }
+};
+
+/// What every object of one GPU needs. A call to the driver must come after `enter` on the same thread.
+struct Context {
+    const Driver& driver;
+    CUctx_st* handle = nullptr;
+
+    const Driver& enter() const {
+        driver.cuCtxSetCurrent(handle);
+        return driver;
+    }
 };
 
 }  // namespace assay::cuda

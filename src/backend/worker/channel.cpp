@@ -49,6 +49,7 @@ void SharedMemory::reserve(size_t size) {
 struct Channel::Header {
     std::atomic<End> turn;
     std::atomic<bool> asleep[2];
+    uint8_t opcode;
     uint64_t message_bytes;
 };
 
@@ -65,10 +66,11 @@ bool Channel::is_my_turn() const {
     return header().turn == end_;
 }
 
-void Channel::send(std::string_view message) {
+void Channel::send(uint8_t opcode, std::string_view message) {
     const End peer = end_ == End::parent ? End::worker : End::parent;
     memory_.reserve(sizeof(Header) + message.size());
     std::memcpy(memory_.bytes().data() + sizeof(Header), message.data(), message.size());
+    header().opcode = opcode;
     header().message_bytes = message.size();
     header().turn = peer;
     if (header().asleep[static_cast<int>(peer)]) {
@@ -114,6 +116,10 @@ Channel::Arrival Channel::wait(Clock::time_point deadline) {
     }
     asleep = false;
     return Arrival::message;
+}
+
+uint8_t Channel::opcode() const {
+    return header().opcode;
 }
 
 std::string_view Channel::message() {

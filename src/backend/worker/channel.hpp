@@ -38,13 +38,14 @@ public:
 
     Channel(End end, Descriptor memory, Descriptor socket);
 
-    void send(std::string_view message);
+    void send(uint8_t opcode, std::string_view message);
 
     /// Throws if the process is interrupted.
     Arrival wait(Clock::time_point deadline = Clock::time_point::max());
 
     /// What arrived. It stays valid until the next `send`.
     std::string_view message();
+    [[nodiscard]] uint8_t opcode() const;
 
     [[nodiscard]] int memory_descriptor() const { return memory_.descriptor(); }
 

@@ -5,24 +5,18 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
-#include <cstring>
 #include <filesystem>
-#include <mutex>
 #include <utility>
 
+#include "backend/remote/remote_device.hpp"
 #include "backend/worker/channel.hpp"
 #include "backend/worker/protocol.hpp"
-#include "runtime/launch.hpp"
-#include "runtime/wire.hpp"
 #include "support/fail.hpp"
 #include "support/platform.hpp"
 #include "support/process.hpp"
 
 namespace assay::worker {
 namespace {
-
-constexpr Seconds longest_start{120};
-constexpr Seconds longest_compile{600};
 
 std::atomic<bool> runs_own_program;
 
@@ -63,116 +57,85 @@ struct Worker {
     Process process;
 };
 
-class WorkerDevice final : public Device {
+class WorkerDevice final : public remote::RemoteDevice {
 public:
-    explicit WorkerDevice(std::string name) : name_(std::move(name)) { info_ = start(); }
+    explicit WorkerDevice(std::string name) : name_(std::move(name)), info_(start()) {}
 
     [[nodiscard]] const DeviceInfo& info() const override { return info_; }
 
-    Compilation compile(const Module& module) override {
-        const std::lock_guard lock(mutex_);
-        keep_worker();
-        return send_module(module);
-    }
-
-    void run(const Launch& launch) override {
-        validate(launch);
-        const std::vector<size_t> starts = buffer_starts(launch);
-        const std::lock_guard lock(mutex_);
-        keep_worker();
-        worker_->buffers.reserve(starts.back());
-        const std::span<std::byte> block = worker_->buffers.bytes();
-        for (size_t index = 0; index < launch.buffers.size(); ++index) {
-            if (launch.buffers[index].use != Buffer::Use::output) {
-                std::ranges::copy(launch.buffers[index].bytes, block.begin() + starts[index]);
-            }
-        }
-        WireWriter request;
-        encode(request.put(Request::run).put_text(launch.module.key()).put<uint64_t>(block.size()), launch);
-
-        // A model keeps the time itself, and can say where the kernel was.
-        const Seconds patience = launch.timeout + Seconds(info_.is_hardware ? 0 : 5);
-        const auto on_deadline = [&] { throw_timeout(launch.timeout); };
-        while (!exchange(request, patience, on_deadline)) {
-            send_module(launch.module);
-        }
-        for (size_t index = 0; index < launch.buffers.size(); ++index) {
-            const Buffer& buffer = launch.buffers[index];
-            if (buffer.use != Buffer::Use::input) {
-                std::ranges::copy(block.subspan(starts[index], buffer.bytes.size()), buffer.bytes.begin());
-            }
-        }
-    }
-
 private:
-    void keep_worker() {
+    void keep_peer() override {
         if (!worker_) {
             start();
         }
     }
 
     DeviceInfo start() {
+        constexpr Seconds longest_start{120};
         worker_ = std::make_unique<Worker>();
-        try {
-            WireWriter request;
-            request.put(Request::open).put_text(ASSAY_VERSION).put_text(name_);
-            WireReader reply = *exchange(request, longest_start, [&] {
-                unsupported("{} did not open within {} s; check the driver", name_, longest_start.count());
-            });
-            return decode_device_info(reply);
-        } catch (const Error&) {
-            worker_.reset();
-            throw;
-        }
-    }
-
-    Compilation send_module(const Module& module) {
         WireWriter request;
-        request.put(Request::compile).put_text(module.code()).put<int32_t>(module.opt_level());
-        WireReader reply = *exchange(request, longest_compile, [] {
-            fault("time-out: the compiler was still running after {} s; shorten the code, or lower --opt",
-                  longest_compile.count());
-        });
-        return decode_compilation(reply);
+        std::optional<Answer> answer =
+            exchange(remote::Request::hello, request.put_text(ASSAY_VERSION).put_text(name_), longest_start);
+        if (!answer) {
+            unsupported("{} did not open within {} s; check the driver", name_, longest_start.count());
+        }
+        if (answer->status == remote::Reply::error) {
+            const std::unique_ptr<Worker> ended = std::move(worker_);
+            throw decode_error(answer->body);
+        }
+        return decode_device_info(answer->body);
     }
 
-    /// The body of the reply, or nothing if the worker lacks the module. `on_deadline` must throw.
-    template <typename OnDeadline>
-    std::optional<WireReader> exchange(const WireWriter& request, Seconds patience, const OnDeadline& on_deadline) {
+    std::optional<Answer> exchange(remote::Request request, const WireWriter& body, Seconds patience) override {
         constexpr Seconds longer_than_anyone_waits{1e9};
         const auto wait = std::chrono::ceil<Channel::Clock::duration>(std::min(patience, longer_than_anyone_waits));
 
-        // Whatever is thrown before the worker is put back ends it.
+        // Leaving before the worker is put back ends it.
         std::unique_ptr<Worker> worker = std::move(worker_);
-        worker->channel.send(request.bytes());
+        worker->channel.send(static_cast<uint8_t>(request), body.bytes());
         switch (worker->channel.wait(Channel::Clock::now() + wait)) {
-            case Channel::Arrival::deadline: on_deadline(); break;
-            case Channel::Arrival::peer_gone: throw_crash(worker->process.wait());
+            case Channel::Arrival::deadline: return std::nullopt;
+            case Channel::Arrival::peer_gone:
+                fault("the worker process {}; the next request starts a new one", describe_end(worker->process.wait()));
             case Channel::Arrival::message: break;
         }
-        WireReader reply(worker->channel.message());
-        const auto status = reply.get<Reply>();
-        if (status == Reply::error) {
-            const Error error = decode_error(reply);
-            if (error.kind() != ErrorKind::fault || !info_.is_hardware) {
-                worker_ = std::move(worker);
-            }
-            throw Error(error);
-        }
         worker_ = std::move(worker);
-        return status == Reply::done ? std::optional(reply) : std::nullopt;
+        return Answer{static_cast<remote::Reply>(worker_->channel.opcode()), WireReader(worker_->channel.message())};
     }
 
-    [[noreturn]] static void throw_crash(int status) {
-        fault("the worker process {}; the next request starts a new one",
-              status < 0 ? fmt::format("was ended by signal {} ({})", -status, ::strsignal(-status))
-                         : fmt::format("exited with status {}", status));
+    void send_contents(const Launch& launch, WireWriter& /*request*/) override {
+        starts_ = buffer_starts(launch);
+        worker_->buffers.reserve(starts_.back());
+        for (size_t index = 0; index < launch.buffers.size(); ++index) {
+            if (launch.buffers[index].use != Buffer::Use::output) {
+                std::ranges::copy(launch.buffers[index].bytes, worker_->buffers.bytes().begin() + starts_[index]);
+            }
+        }
+    }
+
+    void receive_contents(const Launch& launch, WireReader& /*reply*/) override {
+        for (size_t index = 0; index < launch.buffers.size(); ++index) {
+            const Buffer& buffer = launch.buffers[index];
+            if (buffer.use != Buffer::Use::input) {
+                std::ranges::copy(worker_->buffers.bytes().subspan(starts_[index], buffer.bytes.size()),
+                                  buffer.bytes.begin());
+            }
+        }
+    }
+
+    /// A model keeps the time itself, and can say where the kernel was.
+    [[nodiscard]] Seconds grace() const override { return Seconds(info_.is_hardware ? 0 : 5); }
+
+    void after_fault() override {
+        if (info_.is_hardware) {
+            worker_.reset();
+        }
     }
 
     std::string name_;
-    DeviceInfo info_;
-    std::mutex mutex_;
     std::unique_ptr<Worker> worker_;
+    std::vector<size_t> starts_;
+    DeviceInfo info_;
 };
 
 }  // namespace

@@ -1,8 +1,8 @@
 #pragma once
 
-// Private to one version of assay: a parent and its worker must be the same.
+// The messages are those of remote/messages.hpp. Two things differ from the pipe:
+// hello holds assay's version and the device's name, and the buffers' contents lie in shared memory.
 
-#include <cstdint>
 #include <string_view>
 
 namespace assay::worker {
@@ -12,17 +12,5 @@ inline constexpr std::string_view worker_argument = "--worker";
 inline constexpr int socket_descriptor = 3;
 inline constexpr int messages_descriptor = 4;
 inline constexpr int buffers_descriptor = 5;
-
-enum class Request : uint8_t {
-    open,     ///< version, device name -> DeviceInfo
-    compile,  ///< code, optimisation level -> Compilation
-    run,      ///< module key, size of the buffers' memory, launch -> nothing
-};
-
-enum class Reply : uint8_t {
-    done,
-    error,         ///< Error
-    not_compiled,  ///< Compile the module, then ask again.
-};
 
 }  // namespace assay::worker

@@ -4,11 +4,11 @@
 
 #include <thread>
 
+#include "backend/cuda/cuda_backend.hpp"
 #include "backend/devices.hpp"
+#include "backend/remote/responder.hpp"
 #include "backend/worker/channel.hpp"
 #include "backend/worker/protocol.hpp"
-#include "runtime/runtime_device.hpp"
-#include "runtime/wire.hpp"
 #include "support/fail.hpp"
 
 namespace assay::worker {
@@ -30,67 +30,52 @@ public:
         while (channel_.wait() == Channel::Arrival::message) {
             WireReader request(channel_.message());
             WireWriter reply;
-            try {
-                answer(request, reply);
-            } catch (const Error& error) {
-                encode((reply = {}).put(Reply::error), error);
-            } catch (const std::bad_alloc&) {
-                encode((reply = {}).put(Reply::error), Error(ErrorKind::unsupported, "the worker ran out of memory"));
-            }
-            channel_.send(reply.bytes());
+            const remote::Reply status = remote::answer_or_error(reply, [&] { return answer(request, reply); });
+            channel_.send(static_cast<uint8_t>(status), reply.bytes());
         }
     }
 
 private:
-    void answer(WireReader& request, WireWriter& reply) {
-        switch (request.get<Request>()) {
-            case Request::open: return open(request, reply);
-            case Request::compile: return compile(request, reply);
-            case Request::run: return launch(request, reply);
+    remote::Reply answer(WireReader& request, WireWriter& reply) {
+        switch (static_cast<remote::Request>(channel_.opcode())) {
+            case remote::Request::hello: return open(request, reply);
+            case remote::Request::compile: return responder_->compile(request, reply);
+            default:
+                return responder_->run(
+                    request, reply, [this](uint64_t bytes, uint64_t) { return block(bytes); }, false);
         }
     }
 
-    void open(WireReader& request, WireWriter& reply) {
+    remote::Reply open(WireReader& request, WireWriter& reply) {
         if (const std::string_view version = request.get_text(); version != ASSAY_VERSION) {
             unsupported("the worker is assay {} and its parent {}; set ASSAY_WORKER to the same version", ASSAY_VERSION,
                         version);
         }
-        device_ = std::make_unique<RuntimeDevice>(open_runtime(request.get_text()));
-        encode(reply.put(Reply::done), device_->info());
+        device_ = std::make_shared<BackendDevice>(open_backend(request.get_text()));
+        responder_.emplace(device_);
+        encode(reply, device_->info());
+        return remote::Reply::done;
     }
 
-    void compile(WireReader& request, WireWriter& reply) {
-        const Module module{std::string(request.get_text()), request.get<int32_t>()};
-        encode(reply.put(Reply::done), device_->compile(module));
-        if (!modules_.find(module.key())) {
-            modules_.add(module.key(), module);
-        }
-    }
-
-    void launch(WireReader& request, WireWriter& reply) {
-        const std::optional<Module> module = modules_.find(request.get_text());
-        if (!module) {
-            reply.put(Reply::not_compiled);
-            return;
-        }
-        if (const auto size = request.get<uint64_t>(); size > buffers_.bytes().size()) {
+    std::span<std::byte> block(uint64_t bytes) {
+        if (bytes > buffers_.bytes().size()) {
             device_->keep_mapped({});
-            buffers_.reserve(size);
+            buffers_.reserve(bytes);
             device_->keep_mapped(buffers_.bytes());
         }
-        device_->run(decode_launch(request, *module, buffers_.bytes()));
-        reply.put(Reply::done);
+        return buffers_.bytes();
     }
 
     Channel channel_{Channel::End::worker, Descriptor(messages_descriptor), Descriptor(socket_descriptor)};
     SharedMemory buffers_{Descriptor(buffers_descriptor)};
-    std::unique_ptr<RuntimeDevice> device_;
-    Recent<Module> modules_{RuntimeDevice::loaded_modules};  // So a launch never compiles on its own time.
+    std::shared_ptr<BackendDevice> device_;
+    std::optional<remote::Responder> responder_;
 };
 
 }  // namespace
 
 int serve() {
+    cuda::tune_for_worker();
     std::thread(watch_parent, ::getppid()).detach();
     Server().run();
     return 0;

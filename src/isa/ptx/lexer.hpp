@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "isa/ptx/source.hpp"
+#include "isa/source.hpp"
 
 namespace assay::ptx {
 

@@ -9,8 +9,7 @@
 #include "support/fail.hpp"
 #include "support/text.hpp"
 
-namespace assay {
-namespace ptx {
+namespace assay::ptx {
 namespace {
 
 constexpr size_t most_operands = 1024;
@@ -216,11 +215,10 @@ bool has_wrapper_name(std::string_view text) {
     return false;
 }
 
-ParsedSnippet parse_snippet(std::string_view text, const SnippetOptions& options) {
-    if (text.size() > Snippet::largest_bytes) {
-        bad_input("{} is larger than the limit of 1 MiB; make it smaller", options.name);
-    }
-    ParsedSnippet snippet{.source = {options.name, plain_punctuation(text)}};
+}  // namespace
+
+ParsedSnippet parse_snippet(Source source, const SnippetOptions& options) {
+    ParsedSnippet snippet{{Isa::ptx, std::move(source)}};
     snippet.statements = parse_statements(snippet.source);
     for (const Statement& statement : snippet.statements) {
         if (has_wrapper_name(statement.text)) {
@@ -253,22 +251,4 @@ ParsedSnippet parse_snippet(std::string_view text, const SnippetOptions& options
     return snippet;
 }
 
-}  // namespace
-}  // namespace ptx
-
-Snippet::Snippet(std::string_view text, const SnippetOptions& options)
-    : parsed_(std::make_shared<const ptx::ParsedSnippet>(ptx::parse_snippet(text, options))) {}
-
-const std::string& Snippet::text() const {
-    return parsed_->source.text;
-}
-
-const std::vector<Column>& Snippet::inputs() const {
-    return parsed_->inputs;
-}
-
-const std::vector<Column>& Snippet::outputs() const {
-    return parsed_->outputs;
-}
-
-}  // namespace assay
+}  // namespace assay::ptx

@@ -2,26 +2,13 @@
 
 #include <fmt/format.h>
 
-#include <map>
 #include <string>
 
 #include "isa/ptx/snippet.hpp"
 
 namespace assay::ptx {
 
-/// A module with one kernel, made around snippets.
-struct WrappedModule {
-    struct Origin {
-        Snippet snippet;
-        Place place;
-    };
-
-    std::string code;
-    std::string kernel;
-    std::map<int, Origin> origins;  ///< By line of the code, for the lines that came from a snippet.
-};
-
-/// Writes such a module. The wrapper's own names start with "%_" or "$_", which no snippet may use.
+/// Writes a WrappedModule. The wrapper's own names start with "%_" or "$_", which no snippet may use.
 class KernelWriter {
 public:
     /// The kernel takes the address of one buffer for each of `buffers`, and has it in the register "%_NAME".

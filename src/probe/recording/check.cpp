@@ -50,7 +50,7 @@ public:
         check_sample();
         check_ranges();
         result_.is_exhaustive = result_.is_complete && sweep_.is_exhaustive() &&
-                                probe_.snippet().parsed().is_per_thread && record_.spec.ranges.empty() &&
+                                probe_.snippet().code().is_per_thread && record_.spec.ranges.empty() &&
                                 record_.spec.values.empty();
     }
 

@@ -19,7 +19,7 @@ uint64_t rows_per_launch(const Probe& probe) {
     constexpr uint64_t most_bytes = uint64_t{4} << 20;
     const Snippet& snippet = probe.snippet();
     const uint64_t bytes = row_bytes(snippet.inputs()) + row_bytes(snippet.outputs());
-    const bool wants_cache = snippet.parsed().is_per_thread && !probe.device()->info().is_hardware;
+    const bool wants_cache = snippet.code().is_per_thread && !probe.device()->info().is_hardware;
     const uint64_t rows = std::min(
         most_rows, std::bit_floor((wants_cache ? cached_chunk_bytes / 2 : most_bytes) / std::max<uint64_t>(bytes, 1)));
     return std::max<uint64_t>(rows / probe.options().group_size, 1) * probe.options().group_size;
@@ -37,8 +37,8 @@ void copy_rows(const Rows& from, Rows& to, uint64_t first) {
 
 Digester::Digester(const Probe& probe, const Sweep& sweep, SweepPath path)
     : probe_(probe), sweep_(sweep), rows_per_launch_(rows_per_launch(probe)) {
-    const bool is_worthwhile = probe.device()->info().is_hardware && sweep.size() >= FusedSweep::fewest_worthwhile_rows;
-    if (probe.snippet().parsed().is_per_thread &&
+    const bool is_worthwhile = FusedSweep::is_worthwhile(probe.device()->info(), sweep.size());
+    if (probe.snippet().isa() == Isa::ptx && probe.snippet().code().is_per_thread &&
         (path == SweepPath::automatic ? is_worthwhile : path == SweepPath::fused)) {
         fused_.emplace(probe, ptx::wrap_for_digest(probe.snippet(), sweep, probe.device()->info()),
                        FusedSweep::is_quick(probe.snippet()));

@@ -1,0 +1,128 @@
+#include "backend/model/model_backend.hpp"
+
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "backend/model/queues.hpp"
+#include "model/module.hpp"
+#include "model/program.hpp"
+#include "runtime/launch.hpp"
+#include "support/bits.hpp"
+#include "support/fail.hpp"
+#include "support/parallel.hpp"
+#include "support/text.hpp"
+
+namespace assay::model {
+namespace {
+
+size_t bytes_of_pages(int which) {
+    return static_cast<size_t>(::sysconf(which)) * ::sysconf(_SC_PAGESIZE);
+}
+
+class ModelBackend final : public Backend {
+public:
+    [[nodiscard]] const DeviceInfo& info() const override { return info_; }
+
+    DeviceProperties properties() override {
+        return {.major = 9,
+                .minor = 0,
+                .multiprocessors = static_cast<int>(thread_count()),
+                .warp_size = warp_size,
+                .most_shared_bytes = Program::most_shared_bytes};
+    }
+
+    MemoryUse memory_use() override { return {bytes_of_pages(_SC_AVPHYS_PAGES), total_bytes_}; }
+
+    std::shared_ptr<LoadedModule> load(const Module& module) override {
+        return std::make_shared<ModelModule>(module, memory_);
+    }
+
+    DeviceAddress allocate(size_t bytes) override {
+        Block block = new_block(bytes, true);
+        const DeviceAddress address = memory_->add({block.get(), bytes}, true);
+        keep(address, std::move(block));
+        return address;
+    }
+
+    void free(DeviceAddress address) noexcept override {
+        memory_->remove(address);
+        const std::lock_guard lock(mutex_);
+        blocks_.erase(address);
+    }
+
+    std::pair<std::byte*, DeviceAddress> allocate_host(size_t bytes) override {
+        Block block = new_block(bytes, false);
+        std::byte* const host = block.get();
+        const DeviceAddress address = map({host, bytes}, Mapping::pinned);
+        keep(address, std::move(block));
+        return {host, address};
+    }
+
+    void free_host(std::byte* host) noexcept override { free(reinterpret_cast<uintptr_t>(host)); }
+
+    DeviceAddress map(std::span<std::byte> host, Mapping mapping) override {
+        if (mapping != Mapping::pinned) {
+            return memory_->add(host, mapping == Mapping::writable);
+        }
+        const auto address = reinterpret_cast<uintptr_t>(host.data());
+        memory_->put({address, host});
+        return address;
+    }
+
+    void unmap(std::span<std::byte> /*host*/, DeviceAddress address) noexcept override { memory_->remove(address); }
+
+    std::unique_ptr<Queue> make_queue(QueueUse use) override { return queues_.make_queue(use); }
+    std::unique_ptr<Marker> make_marker(bool /*timed*/) override { return queues_.make_marker(); }
+
+    std::shared_ptr<Replay> instantiate(const std::vector<GraphNode>& nodes) override {
+        return Queues::instantiate(nodes);
+    }
+
+    void synchronize() override { queues_.synchronize(); }
+
+private:
+    using Block = std::unique_ptr<std::byte[], void (*)(void*)>;
+
+    /// Device memory starts at zero, so that the model's answers never depend on what the host's memory held.
+    [[nodiscard]] Block new_block(size_t bytes, bool is_on_device) const {
+        void* block = nullptr;
+        if (bytes <= total_bytes_) {
+            block = is_on_device ? std::calloc(bytes, 1)
+                                 : std::aligned_alloc(buffer_alignment, round_up(bytes, buffer_alignment));
+        }
+        if (block == nullptr) {
+            fail(Status::out_of_memory, "this machine has no room for {}", counted(bytes, "byte"));
+        }
+        return {static_cast<std::byte*>(block), std::free};
+    }
+
+    void keep(DeviceAddress address, Block block) {
+        const std::lock_guard lock(mutex_);
+        blocks_.emplace(address, std::move(block));
+    }
+
+    DeviceInfo info_{.id = "model",
+                     .name = "Hopper in software",
+                     .target = "sm_90a",
+                     .driver = "assay " ASSAY_VERSION,
+                     .compiler = "none",
+                     .ptx_version = "9.0"};
+    size_t total_bytes_ = bytes_of_pages(_SC_PHYS_PAGES);
+    std::shared_ptr<AddressSpace> memory_ = std::make_shared<AddressSpace>();
+    std::mutex mutex_;
+    std::map<DeviceAddress, Block> blocks_;
+    Queues queues_{*memory_};
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> open_backend(std::string_view target) {
+    if (!target.empty() && target != "sm_90a" && target != "sm_90") {
+        unsupported("device model:{} is not available: the only model is of sm_90a; choose -d model",
+                    target.substr(0, 40));
+    }
+    return std::make_unique<ModelBackend>();
+}
+
+}  // namespace assay::model

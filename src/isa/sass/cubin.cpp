@@ -1,0 +1,101 @@
+#include "isa/sass/cubin.hpp"
+
+#include <elf.h>
+
+#include <map>
+
+#include "support/bits.hpp"
+#include "support/fail.hpp"
+#include "support/text.hpp"
+
+namespace assay::sass {
+namespace {
+
+constexpr unsigned entry_flag = 0x10;  // In a symbol's st_other.
+
+/// The EIATTR_ numbers, as cuobjdump names them.
+enum class Attribute : uint8_t { kparam_info = 0x17, regcount = 0x2f, kparam_info_v2 = 0x45 };
+
+[[noreturn]] void damaged(std::string_view section) {
+    fail(Status::invalid_image, "section {} of the cubin is damaged", in_quotes(section));
+}
+
+/// A record of an .nv.info section is a format, an attribute and 16 bits, which for one format count the bytes that
+/// follow. Calls `visit(attribute, those bytes)`.
+template <typename Visit>
+void for_each_record(const ElfFile::Section& section, const Visit& visit) {
+    constexpr char sized_format = 4;
+    constexpr size_t head_bytes = 4;
+    for (std::string_view rest = section.bytes; rest.size() >= head_bytes;) {
+        const size_t size = rest[0] == sized_format ? load<uint16_t>(&rest[2]) : 0;
+        if (head_bytes + size > rest.size()) {
+            damaged(section.name);
+        }
+        visit(static_cast<Attribute>(rest[1]), rest.substr(head_bytes, size));
+        rest.remove_prefix(head_bytes + size);
+    }
+}
+
+std::vector<Parameter> parameters_in(const ElfFile::Section& section) {
+    struct Record {
+        uint32_t index;
+        uint16_t ordinal;
+        uint16_t offset;
+        uint32_t fields;
+    };
+    std::map<uint16_t, Parameter> by_ordinal;
+    for_each_record(section, [&](Attribute attribute, std::string_view value) {
+        const bool is_first_form = attribute == Attribute::kparam_info;
+        if ((is_first_form || attribute == Attribute::kparam_info_v2) && value.size() == sizeof(Record)) {
+            const auto record = load<Record>(value.data());
+            const uint32_t size = is_first_form ? bit_field(record.fields, 18, 14) : bit_field(record.fields, 0, 16);
+            by_ordinal[record.ordinal] = {record.offset, size};
+        }
+    });
+    std::vector<Parameter> parameters;
+    for (const auto& [ordinal, parameter] : by_ordinal) {
+        const bool overlaps =
+            !parameters.empty() && parameter.offset < parameters.back().offset + parameters.back().bytes;
+        if (ordinal != parameters.size() || overlaps) {
+            damaged(section.name);
+        }
+        parameters.push_back(parameter);
+    }
+    return parameters;
+}
+
+}  // namespace
+
+Cubin::Cubin(std::string_view bytes) : elf_(bytes) {
+    if (elf_.machine() != EM_CUDA) {
+        fail(Status::invalid_image, "the ELF file is for machine {}, and so no cubin", elf_.machine());
+    }
+    std::map<std::string_view, const ElfFile::Section*> by_name;
+    for (const ElfFile::Section& section : elf_.sections()) {
+        by_name.emplace(section.name, &section);
+    }
+    std::map<size_t, std::string_view> register_counts;  // By symbol.
+    if (const auto info = by_name.find(".nv.info"); info != by_name.end()) {
+        for_each_record(*info->second, [&](Attribute attribute, std::string_view value) {
+            if (attribute == Attribute::regcount && value.size() == 2 * sizeof(uint32_t)) {
+                register_counts[load<uint32_t>(value.data())] = value.substr(sizeof(uint32_t));
+            }
+        });
+    }
+    for (size_t index = 0; index < elf_.symbols().size(); ++index) {
+        const ElfFile::Symbol& symbol = elf_.symbols()[index];
+        if (symbol.type != STT_FUNC || (symbol.other & entry_flag) == 0 || symbol.section == SHN_UNDEF) {
+            continue;
+        }
+        if (symbol.section >= elf_.sections().size()) {
+            damaged(".symtab");
+        }
+        Kernel kernel{{std::string(symbol.name)}, &elf_.sections()[symbol.section], register_counts[index]};
+        if (const auto info = by_name.find(".nv.info." + kernel.signature.name); info != by_name.end()) {
+            kernel.signature.parameters = parameters_in(*info->second);
+        }
+        kernels_.push_back(std::move(kernel));
+    }
+}
+
+}  // namespace assay::sass

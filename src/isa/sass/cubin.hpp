@@ -1,0 +1,31 @@
+#pragma once
+
+#include "isa/elf_file.hpp"
+#include "runtime/backend.hpp"
+
+namespace assay::sass {
+
+/// NVIDIA's ELF file of machine code. It points into the caller's bytes.
+class Cubin {
+public:
+    struct Kernel {
+        KernelSignature signature;
+        const ElfFile::Section* code = nullptr;
+
+        /// The four bytes of .nv.info that give its number of registers; empty if there are none.
+        std::string_view register_count;
+    };
+
+    /// Throws an Error for anything else.
+    explicit Cubin(std::string_view bytes);
+    Cubin(const Cubin&) = delete;
+    Cubin& operator=(const Cubin&) = delete;
+
+    [[nodiscard]] const std::vector<Kernel>& kernels() const { return kernels_; }
+
+private:
+    ElfFile elf_;
+    std::vector<Kernel> kernels_;
+};
+
+}  // namespace assay::sass

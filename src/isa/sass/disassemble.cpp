@@ -1,0 +1,42 @@
+#include "isa/sass/disassemble.hpp"
+
+#include <utility>
+
+#include "isa/cuda/toolkit.hpp"
+#include "isa/sass/cubin.hpp"
+#include "isa/sass/word_text.hpp"
+#include "support/fail.hpp"
+#include "support/process.hpp"
+#include "support/text.hpp"
+
+namespace assay::sass {
+
+std::optional<std::string> disassemble(const std::string& cubin) {
+    std::optional<std::string> program = find_program("nvdisasm");
+    if (!program) {
+        program = find_program("nvdisasm", {cuda::toolkit_folder() + "/bin"});
+    }
+    if (!program) {
+        return std::nullopt;
+    }
+    const ProcessResult result =
+        run_process({*program, "--print-code", "--print-instruction-encoding", "/dev/stdin"}, cubin);
+    if (result.status != 0) {
+        unsupported("{} cannot read the code: {}", *program, trim(result.output));
+    }
+    return result.output;
+}
+
+std::string list_words(const std::string& cubin) {
+    const Cubin file(cubin);
+    std::string text;
+    for (const Cubin::Kernel& kernel : file.kernels()) {
+        size_t offset = 0;
+        for (const Word word : words_of_bytes(kernel.code->bytes, kernel.code->name)) {
+            text += fmt::format("/*{:04x}*/ {}\n", std::exchange(offset, offset + Word::bytes), format_word(word));
+        }
+    }
+    return text;
+}
+
+}  // namespace assay::sass

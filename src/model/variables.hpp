@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "isa/ptx/syntax.hpp"
+#include "model/address_space.hpp"
+#include "runtime/backend.hpp"
+
+namespace assay::model {
+
+/// Takes room for the variable after `used` bytes of its state space, and returns its offset.
+uint64_t take_room(uint64_t& used, const ptx::Variable& variable);
+
+/// The .global and .const variables of a module, which all its kernels share.
+class ModuleVariables {
+public:
+    explicit ModuleVariables(std::shared_ptr<AddressSpace> memory) : memory_(std::move(memory)) {}
+    ModuleVariables(const ModuleVariables&) = delete;
+    ModuleVariables& operator=(const ModuleVariables&) = delete;
+    ~ModuleVariables();
+
+    /// Its address in its state space. One that is declared outside the kernels is placed only once.
+    uint64_t place(const ptx::Variable& variable, bool is_outside_kernels);
+
+    /// Places those of `outside_kernels` that no kernel used, and puts all in the address space.
+    void finish(const std::vector<ptx::Variable>& outside_kernels);
+
+    /// As the host's copies reach it.
+    [[nodiscard]] std::optional<DeviceSpan> find(const std::string& name) const;
+
+    [[nodiscard]] std::span<const std::byte> constants() const { return constants_.bytes; }
+    [[nodiscard]] uint64_t global_base() const { return globals_.base; }
+    [[nodiscard]] const std::vector<std::byte>& globals() const { return globals_.bytes; }
+
+private:
+    struct Bank {
+        uint64_t base = 0;  ///< 0 while it has no variable.
+        std::vector<std::byte> bytes;
+    };
+
+    std::shared_ptr<AddressSpace> memory_;
+    Bank globals_;
+    Bank constants_;
+    std::map<std::string, DeviceSpan> by_name_;
+};
+
+}  // namespace assay::model

@@ -1,0 +1,55 @@
+#include "probe/variation.hpp"
+
+#include <algorithm>
+
+#include "io/settings.hpp"
+#include "isa/sass/word_text.hpp"
+#include "support/fail.hpp"
+#include "support/text.hpp"
+
+namespace assay {
+namespace {
+
+std::vector<std::string> entries_of(const std::vector<Column>& columns) {
+    std::vector<std::string> entries;
+    entries.reserve(columns.size());
+    for (const Column& column : columns) {
+        entries.push_back(fmt::format("{}:{}", column.name, info(column.type).name));
+    }
+    return entries;
+}
+
+}  // namespace
+
+Variation Variation::parse(std::string_view text, const Snippet& snippet) {
+    if (snippet.isa() != Isa::sass) {
+        bad_input("--vary changes the bits of an instruction word, and {} is not SASS", snippet.code().source.name);
+    }
+    const size_t words = sass::parsed(snippet).words.size();
+    const std::vector<std::string_view> parts = split(text, '@');
+    const std::vector<std::string_view> ends = split(parts.front(), ':');
+    if (parts.size() > 2 || ends.size() > 2) {
+        bad_input("--vary takes LO:HI or LO:HI@WORD, not {}", in_quotes(text));
+    }
+    if (parts.size() == 1 && words > 1) {
+        bad_input("the snippet has {}; say which to vary, as in --vary {}@1", counted(words, "word"), parts.front());
+    }
+    const auto bit = [](std::string_view number) {
+        return static_cast<unsigned>(parse_count("a bit of --vary", number, 0, sass::Word::bits - 1));
+    };
+    const auto [low, high] = std::minmax({bit(ends.front()), bit(ends.back())});
+    if (high - low >= most_bits) {
+        bad_input("--vary {} has {} bits, over the limit of {}", text, high - low + 1, most_bits);
+    }
+    return {parts.size() == 1 ? 0 : parse_count("the word of --vary", parts.back(), 1, words) - 1,
+            {low, high - low + 1}};
+}
+
+Snippet Variation::apply(const Snippet& snippet, uint64_t value) const {
+    std::vector<sass::Word> words = sass::parsed(snippet).words;
+    words[word] = words[word].with(field, value);
+    return Snippet(sass::format_words(words), {entries_of(snippet.inputs()), entries_of(snippet.outputs()),
+                                               snippet.code().source.name, Isa::sass});
+}
+
+}  // namespace assay

@@ -1,0 +1,48 @@
+#include "runtime/api/state.hpp"
+#include "support/fail.hpp"
+
+namespace assay {
+
+void EventState::require_real() {
+    const std::lock_guard lock(runtime->mutex);
+    if (!capture) {
+        return;
+    }
+    if (const std::shared_ptr<Capture> ongoing = capture->lock()) {
+        ongoing->invalidate(Status::captured_event, "the host cannot wait for an event in a capture");
+    }
+    bad_input("the event was last recorded in a capture, so it is never reached; record it again");
+}
+
+bool Event::is_done() const {
+    state_->require_real();
+    return state_->marker->is_reached();
+}
+
+void Event::synchronize() const {
+    state_->require_real();
+    state_->runtime->count_host_wait();
+    state_->marker->synchronize();
+}
+
+bool Event::wait_for(Seconds patience) const {
+    state_->runtime->count_host_wait();
+    return poll_for(patience, [this] { return is_done(); });
+}
+
+std::optional<Seconds> Event::since(const Event& start) const {
+    state_->runtime->require_own(*start.state_->runtime, "event");
+    for (EventState* event : {start.state_.get(), state_.get()}) {
+        event->require_real();
+        const std::lock_guard lock(event->runtime->mutex);
+        if (!event->is_timed || !event->is_recorded) {
+            fail(Status::invalid_handle, "an event that is not {} has no time", event->is_timed ? "recorded" : "timed");
+        }
+    }
+    if (!start.is_done() || !is_done()) {
+        return std::nullopt;
+    }
+    return state_->marker->since(*start.state_->marker);
+}
+
+}  // namespace assay

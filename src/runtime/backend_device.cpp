@@ -1,0 +1,139 @@
+#include "runtime/backend_device.hpp"
+
+#include <utility>
+
+#include "runtime/launch.hpp"
+#include "support/bits.hpp"
+
+namespace assay {
+
+/// Where one buffer is on the device for the length of a launch.
+class BackendDevice::Placement {
+public:
+    Placement(BackendDevice& device, const Buffer& buffer) : device_(device), buffer_(buffer) {
+        const uintptr_t offset = host().address - reinterpret_cast<uintptr_t>(device.mapped_.data());
+        const bool inside_mapping = offset < device.mapped_.size() && offset % buffer_alignment == 0;
+        if (!device.info().is_hardware) {
+            // A mapping of its own lets a model check each access against the buffer's ends.
+            using enum Backend::Mapping;
+            place_.address =
+                device.backend_->map(buffer.bytes, buffer.use == Buffer::Use::input ? read_only : writable);
+            kind_ = Kind::mapped;
+        } else if (buffer.streamed && inside_mapping) {
+            place_.address = device.mapped_address_ + offset;
+        } else {
+            place_ = device.blocks_.take(buffer.bytes.size());
+            kind_ = Kind::allocated;
+        }
+    }
+
+    Placement(Placement&& other) noexcept
+        : device_(other.device_),
+          buffer_(other.buffer_),
+          place_(other.place_),
+          kind_(std::exchange(other.kind_, Kind::borrowed)) {}
+
+    ~Placement() {
+        if (kind_ == Kind::mapped) {
+            device_.backend_->unmap(buffer_.bytes, place_.address);
+        } else if (kind_ == Kind::allocated) {
+            device_.blocks_.give_back(place_);
+        }
+    }
+
+    [[nodiscard]] DeviceAddress address() const { return place_.address; }
+
+    void upload() const { copy_unless(Buffer::Use::output, {address()}, host()); }
+    void download() const { copy_unless(Buffer::Use::input, host(), {address()}); }
+
+private:
+    enum class Kind { borrowed, mapped, allocated };
+
+    [[nodiscard]] CopyCall::End host() const {
+        return {reinterpret_cast<uintptr_t>(buffer_.bytes.data()), CopyCall::Memory::ordinary};
+    }
+
+    void copy_unless(Buffer::Use use, CopyCall::End to, CopyCall::End from) const {
+        if (kind_ == Kind::allocated && buffer_.use != use && !buffer_.bytes.empty()) {
+            device_.queue_->submit(CopyCall{to, from, {buffer_.bytes.size()}});
+        }
+    }
+
+    BackendDevice& device_;
+    Buffer buffer_;
+    DeviceSpan place_;
+    Kind kind_ = Kind::borrowed;
+};
+
+BackendDevice::~BackendDevice() {
+    if (!mapped_.empty()) {
+        backend_->unmap(mapped_, mapped_address_);
+    }
+}
+
+void BackendDevice::keep_mapped(std::span<std::byte> host) {
+    if (!mapped_.empty()) {
+        backend_->unmap(std::exchange(mapped_, {}), mapped_address_);
+    }
+    if (!host.empty() && info().is_hardware) {
+        mapped_address_ = backend_->map(host, Backend::Mapping::writable);
+        mapped_ = host;
+    }
+}
+
+std::shared_ptr<LoadedModule> BackendDevice::load(const Module& module) {
+    const std::lock_guard lock(modules_mutex_);
+    if (auto known = modules_.find(module.key())) {
+        return *known;
+    }
+    std::shared_ptr<LoadedModule> loaded = backend_->load(module);
+    modules_.add(module.key(), loaded);
+    return loaded;
+}
+
+Compilation BackendDevice::compile(const Module& module) {
+    return load(module)->compilation();
+}
+
+void BackendDevice::run(const Launch& launch) {
+    run_between(launch, nullptr, nullptr);
+}
+
+Seconds BackendDevice::run_timed(const Launch& launch) {
+    const std::unique_ptr<Marker> start = backend_->make_marker(true);
+    const std::unique_ptr<Marker> stop = backend_->make_marker(true);
+    run_between(launch, start.get(), stop.get());
+    return stop->since(*start);
+}
+
+void BackendDevice::run_between(const Launch& launch, Marker* start, Marker* stop) {
+    validate(launch);
+    KernelCall call = make_call(kernel_of(load(launch.module), launch.kernel),
+                                {launch.grid, launch.group, launch.shared_bytes}, launch.arguments);
+    call.timeout = launch.timeout;
+
+    std::vector<Placement> placements;
+    placements.reserve(launch.buffers.size());
+    for (const Buffer& buffer : launch.buffers) {
+        placements.emplace_back(*this, buffer).upload();
+    }
+    for (const BufferPointer& pointer : launch.pointers) {
+        store(&call.arguments[pointer.argument_offset], placements[pointer.buffer].address() + pointer.buffer_offset);
+    }
+
+    const auto mark = [this](Marker* marker) {
+        if (marker != nullptr) {
+            queue_->record(*marker);
+        }
+    };
+    const std::shared_ptr<const LoadedKernel> in_use = call.kernel;
+    mark(start);
+    queue_->submit(std::move(call));
+    mark(stop);
+    for (const Placement& placement : placements) {
+        placement.download();
+    }
+    queue_->synchronize();
+}
+
+}  // namespace assay

@@ -96,7 +96,7 @@ void measure_sass_variants() {
         require(outputs.get(rows - 1, 0), number + 1);
     });
 
-    // The floor patches the same cubin in place, and never unloads one.
+    // The floor patches the same cubin in place.
     std::string cubin = probe_of(0).machine_code();
     const assay::sass::Word first = variant(0);
     const size_t place = cubin.find(reinterpret_cast<const char*>(&first), 0, sizeof first);
@@ -106,6 +106,7 @@ void measure_sass_variants() {
     const DriverCall<void*> wait("cuStreamSynchronize");
     const DriverCall<void**, const char*> load("cuModuleLoadData");
     const DriverCall<void**, void*, const char*> find("cuModuleGetFunction");
+    const DriverCall<void*> unload("cuModuleUnload");
     measure("sass_floor", repetitions, [&](int number) {
         assay::store(&cubin[place], variant(number + 1));
         void *module = nullptr, *function = nullptr;
@@ -115,6 +116,7 @@ void measure_sass_variants() {
         find(&function, module, "assay_carrier");
         launch_kernel(function, rows / 128, 1, 1, 128, 1, 1, 0, nullptr, arguments, nullptr);
         wait(nullptr);
+        unload(module);
         require(memory.as<uint32_t>()[rows - 1], number + 1);
     });
 }

@@ -86,6 +86,7 @@ Batch::Batch(const Program& program, uint32_t most_groups, uint32_t threads_per_
 
 void Batch::start(const LaunchState& launch, uint64_t first_group, uint32_t groups) {
     launch_ = &launch;
+    last_ = {};
     first_group_ = first_group;
     groups_ = groups;
     shared_bytes_ = program_.static_shared_bytes + launch.dynamic_shared_bytes;
@@ -193,7 +194,9 @@ Region Batch::region(Space space, size_t lane, uint64_t address) {
     return found == nullptr ? Region{} : *found;
 }
 
-std::byte* Batch::reach(Space space, size_t lane, uint64_t address, size_t bytes, Access access) {
+std::byte* Batch::look_up(Space space, size_t lane, uint64_t address, size_t bytes, Access access) {
+    const Space named_space = space;
+    const uint64_t named_address = address;
     if (space == Space::generic) {
         space = space_at(address);
         address -= window(space);
@@ -208,6 +211,11 @@ std::byte* Batch::reach(Space space, size_t lane, uint64_t address, size_t bytes
              "{} {} {} at {} address {:#x}: {}", describe(lane), access == Access::read ? "reads" : "writes",
              counted(bytes, "byte"), name_of(space), address, why_unreachable(space, found, address, bytes));
     }
+    const size_t sharers = space == Space::local ? 1 : space == Space::shared ? lanes_per_group_ : lanes();
+    last_ = {named_space,
+             lane / sharers * sharers,
+             sharers,
+             {found.base + (named_address - address), found.bytes, found.writable}};
     return found.at(address);
 }
 

@@ -134,7 +134,12 @@ public:
     static ptx::Space space_at(uint64_t generic_address);
 
     /// The host's address for an access by one lane, which must be aligned to its size. Throws the fault otherwise.
-    std::byte* reach(ptx::Space space, size_t lane, uint64_t address, size_t bytes, Access access);
+    std::byte* reach(ptx::Space space, size_t lane, uint64_t address, size_t bytes, Access access) {
+        const bool is_as_last = space == last_.space && lane - last_.first_lane < last_.lanes &&
+                                last_.region.holds(address, bytes) && (address & (bytes - 1)) == 0 &&
+                                (access == Access::read || last_.region.writable);
+        return is_as_last ? last_.region.at(address) : look_up(space, lane, address, bytes, access);
+    }
 
     /// Such as "thread 3 of group 0".
     [[nodiscard]] std::string describe(size_t lane) const;
@@ -146,7 +151,16 @@ private:
         bool is_spelled_out = true;
     };
 
+    /// The memory of the last access, at the addresses that it used, and the lanes that share it.
+    struct Reached {
+        ptx::Space space = ptx::Space::global;
+        size_t first_lane = 0;
+        size_t lanes = 0;
+        Region region;
+    };
+
     void write_linear(Slot slot);
+    std::byte* look_up(ptx::Space space, size_t lane, uint64_t address, size_t bytes, Access access);
     Region region(ptx::Space space, size_t lane, uint64_t address);
 
     const Program& program_;
@@ -163,6 +177,7 @@ private:
     size_t shared_bytes_ = 0;
     std::vector<std::byte> shared_;
     std::vector<std::byte> local_;
+    Reached last_;
 
     const LaneMask* active_ = nullptr;
     bool is_everyone_ = false;

@@ -30,10 +30,12 @@ uint64_t add_f64(uint64_t old, uint64_t b, uint64_t /*c*/, bool is_global) {
 Update half_update(const ptx::Form& form) {
     const FloatFormat format = float_format(form.type());
     if (form.has("add")) {
-        return [format, round = Narrowing<uint64_t>(format, Rounding::nearest_even)](uint64_t old, uint64_t b, uint64_t,
-                                                                                     bool) {
-            return round(as_bits(to_double(format, old) + to_double(format, b)));
+        // An f32 has over twice the bits of either format, so rounding the sum twice changes nothing.
+        const auto widen = [is_f16 = format == f16_format, from_f16 = Widening(f16_format)](uint32_t x) {
+            return as_float(is_f16 ? from_f16(x) : x << 16);
         };
+        return [widen, round = Narrowing<uint32_t>(format, Rounding::nearest_even)](
+                   uint64_t old, uint64_t b, uint64_t, bool) { return round(as_bits(widen(old) + widen(b))); };
     }
     return [masks = FloatMasks<uint64_t>(format), is_max = form.has("max")](uint64_t old, uint64_t b, uint64_t, bool) {
         if (masks.is_nan(old) || masks.is_nan(b)) {
@@ -75,9 +77,9 @@ Update update_of(const ptx::Form& form) {
     return info(form.type()).kind == ValueKind::floating ? half_update(form) : integer_update(form);
 }
 
-}  // namespace
-
-void define_atomic(Recipe& recipe) {
+/// A cell is one operand: an element, or two packed ones.
+template <typename Cell>
+void update_cells(Recipe& recipe) {
     const ptx::Form& form = recipe.form();
     const size_t first = form.opcode == "atom" ? 1 : 0;
     const Wide address = recipe.read<uint64_t>(first);
@@ -88,7 +90,8 @@ void define_atomic(Recipe& recipe) {
         operands.push_back(recipe.read<uint64_t>(value));
         old_values.push_back(recipe.temporary<uint64_t>());
     }
-    recipe.add([=, type = info(form.type()), space = ptx::space_of(form), update = update_of(form)](Batch& batch) {
+    recipe.add([=, is_packed = info(form.type()).elements == 2, space = ptx::space_of(form),
+                update = update_of(form)](Batch& batch) {
         std::unique_lock lock(batch.launch().atomics, std::defer_lock);
         if (space != ptx::Space::shared) {
             lock.lock();
@@ -97,18 +100,17 @@ void define_atomic(Recipe& recipe) {
             const uint64_t where = batch[address][lane];
             const bool is_global =
                 (space == ptx::Space::generic ? Batch::space_at(where) : space) == ptx::Space::global;
-            std::byte* memory = batch.reach(space, lane, where, operands.size() * type.bytes(), Batch::Access::write);
-            for (size_t index = 0; index < operands.size(); ++index, memory += type.bytes()) {
-                uint64_t old = 0;
-                uint64_t updated = 0;
-                std::memcpy(&old, memory, type.bytes());
-                for (unsigned bit = 0; bit < type.bits; bit += type.element_bits()) {
-                    const auto element = [&](uint64_t whole) { return bit_field(whole, bit, type.element_bits()); };
-                    updated |=
-                        update(element(old), element(batch[operands[index]][lane]), batch[swapped][lane], is_global)
-                        << bit;
-                }
-                std::memcpy(memory, &updated, type.bytes());
+            std::byte* memory = batch.reach(space, lane, where, operands.size() * sizeof(Cell), Batch::Access::write);
+            for (size_t index = 0; index < operands.size(); ++index, memory += sizeof(Cell)) {
+                const uint64_t old = load<Cell>(memory);
+                const uint64_t operand = batch[operands[index]][lane];
+                const auto updated = [&](unsigned bit, unsigned bits) {
+                    return update(bit_field(old, bit, bits), bit_field(operand, bit, bits), batch[swapped][lane],
+                                  is_global)
+                           << bit;
+                };
+                constexpr unsigned half = 4 * sizeof(Cell);
+                store<Cell>(memory, is_packed ? updated(0, half) | updated(half, half) : updated(0, 2 * half));
                 batch[old_values[index]][lane] = old;
             }
         });
@@ -116,6 +118,12 @@ void define_atomic(Recipe& recipe) {
     for (size_t index = 0; first == 1 && index < old_values.size(); ++index) {
         recipe.write(recipe.operand(0)[index], old_values[index]);
     }
+}
+
+}  // namespace
+
+void define_atomic(Recipe& recipe) {
+    with_word_type(info(recipe.form().type()).bytes(), [&]<typename Cell>(Cell) { update_cells<Cell>(recipe); });
 }
 
 }  // namespace assay::model

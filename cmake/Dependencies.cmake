@@ -7,10 +7,5 @@ find_library(MPFR_LIBRARY NAMES libmpfr.a mpfr REQUIRED)
 find_library(GMP_LIBRARY NAMES libgmp.a gmp REQUIRED)
 find_library(CRYPTO_LIBRARY NAMES libcrypto.a crypto REQUIRED)
 find_library(ZSTD_LIBRARY NAMES libzstd.a zstd REQUIRED)
-
-# libelf's archive is not position-independent, so only programs take it.
-find_library(ELF_ARCHIVE NAMES libelf.a elf REQUIRED)
-find_library(ELF_SHARED NAMES elf REQUIRED)
-find_library(Z_LIBRARY NAMES libz.a z REQUIRED)
-set(is_program $<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>)
-set(ELF_LIBRARIES $<IF:${is_program},${ELF_ARCHIVE},${ELF_SHARED}> $<${is_program}:${Z_LIBRARY}> ${ZSTD_LIBRARY})
+find_library(LZ4_LIBRARY NAMES liblz4.a lz4 REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)

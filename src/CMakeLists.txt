@@ -6,20 +6,22 @@ function(assay_library name)
   target_link_libraries(assay_${name} PUBLIC ${ARGN})
 endfunction()
 
-assay_library(support ${CRYPTO_LIBRARY} ${ZSTD_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
+assay_library(support ${CRYPTO_LIBRARY} ${ZSTD_LIBRARY} ${LZ4_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(assay_support PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
-target_include_directories(assay_support SYSTEM PUBLIC ${FMT_INCLUDE_DIR})
+target_include_directories(assay_support SYSTEM PUBLIC ${FMT_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
 target_compile_features(assay_support PUBLIC cxx_std_20)
 target_compile_definitions(assay_support PUBLIC ASSAY_VERSION="${PROJECT_VERSION}")
 
 assay_library(number assay_support ${MPFR_LIBRARY} ${GMP_LIBRARY})
 assay_library(runtime assay_support)
-assay_library(io assay_number)
-assay_library(isa assay_number assay_runtime ${ELF_LIBRARIES})
+assay_library(io assay_number nlohmann_json::nlohmann_json)
+assay_library(isa assay_number assay_runtime)
 assay_library(model assay_isa)
 assay_library(backend assay_model)
-assay_library(probe assay_io assay_isa nlohmann_json::nlohmann_json)
-assay_library(report assay_probe)
+assay_library(probe assay_io assay_isa)
+assay_library(replay assay_io assay_isa)
+assay_library(capture assay_replay assay_backend)
+assay_library(report assay_probe assay_replay assay_capture)
 assay_library(cli assay_report assay_backend CLI11::CLI11)
 
 file(GLOB semantics CONFIGURE_DEPENDS model/semantics/* model/recipe.* number/*)
@@ -42,6 +44,14 @@ endforeach()
 add_library(assay_api INTERFACE)
 target_link_libraries(assay_api INTERFACE assay_probe assay_backend)
 add_library(assay::assay ALIAS assay_api)
+
+# It goes into programs with any C++ library or none, so it brings its own and shows one symbol.
+add_library(assay_injected MODULE capture/main.cpp)
+target_link_libraries(assay_injected PRIVATE assay_capture)
+target_link_options(assay_injected PRIVATE -s -static-libstdc++ -static-libgcc LINKER:--exclude-libs,ALL,--gc-sections)
+set(injected ${CMAKE_CURRENT_BINARY_DIR}/${CMAKE_SHARED_MODULE_PREFIX}assay_injected${CMAKE_SHARED_MODULE_SUFFIX})
+set_source_files_properties(cli/injected_library.cpp PROPERTIES
+  COMPILE_DEFINITIONS ASSAY_INJECTED_LIBRARY="${injected}" OBJECT_DEPENDS ${injected})
 
 # The CUDA runtime's calls, as one library that any build system can link.
 file(GLOB cudart_sources CONFIGURE_DEPENDS cudart/*.cpp)

@@ -35,3 +35,11 @@ function(add_generated_file_test name tool file)
 endfunction()
 add_generated_file_test(SuiteIsThatOfTheInstructionTable make_suite.py data/hopper.suite)
 add_generated_file_test(CoveragePageIsThatOfTheEvidence make_coverage.py docs/coverage.md)
+
+# A CUDA program for the GPU tests to capture, built only on request. Contraction is off, so that its PTX fixes every rounding.
+find_program(NVCC nvcc HINTS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES bin)
+if(NVCC)
+  add_custom_command(OUTPUT ${PROJECT_BINARY_DIR}/cuda_features DEPENDS programs/features.cu VERBATIM
+    COMMAND ${NVCC} -arch=sm_90 --fmad=false -o ${PROJECT_BINARY_DIR}/cuda_features ${CMAKE_CURRENT_SOURCE_DIR}/programs/features.cu)
+  add_custom_target(cuda_features_program DEPENDS ${PROJECT_BINARY_DIR}/cuda_features)
+endif()

@@ -87,22 +87,27 @@ constexpr std::string_view gpu_advice = ". 'assay devices' lists what is usable;
 
 std::unique_ptr<Backend> open_backend(std::string_view name) {
     const DeviceName parts(name);
-    if (parts.is_piped()) {
-        unsupported("{} runs only whole launches, and has no runtime; use it as a Device, or run this program there",
-                    in_quotes(name));
-    }
     return parts.kind == "cuda" ? cuda::open_backend(parts.ordinal()) : model::open_backend(parts.detail);
 }
 
-Runtime open_runtime(std::string_view name) {
+std::unique_ptr<Backend> open_local_backend(std::string_view name) {
     if (name.empty()) {
-        return open_default(open_runtime);
+        return open_default(open_local_backend);
     }
     const DeviceName parts(name);
     if (parts.kind != "cuda") {
-        return Runtime(open_backend(name));
+        return parts.is_piped() ? nullptr : open_backend(name);
     }
-    return Runtime(open_named(fmt::format("cuda:{}", parts.ordinal()), "", [&] { return open_backend(name); }));
+    return open_named(fmt::format("cuda:{}", parts.ordinal()), gpu_advice, [&] { return open_backend(name); });
+}
+
+Runtime open_runtime(std::string_view name) {
+    std::unique_ptr<Backend> backend = open_local_backend(name);
+    if (!backend) {
+        unsupported("{} runs only whole launches, and has no runtime; use it as a Device, or run this program there",
+                    in_quotes(name));
+    }
+    return Runtime(std::move(backend));
 }
 
 std::shared_ptr<Device> open_device(std::string_view name) {

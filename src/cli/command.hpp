@@ -39,6 +39,9 @@ Command diff_command();
 Command record_command();
 Command check_command();
 Command serve_command();
+Command capture_command();
+Command replay_command();
+Command compare_command();
 
 /// Parses the command line and runs one of the commands. Throws an Error for bad usage.
 int dispatch(const std::vector<Command>& commands, int argc, char** argv);

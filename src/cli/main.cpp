@@ -14,7 +14,8 @@ int main(int argc, char** argv) {
         worker::use_own_program();
         catch_interrupts();
         return cli::dispatch({cli::devices_command(), cli::run_command(), cli::diff_command(), cli::record_command(),
-                              cli::check_command(), cli::serve_command()},
+                              cli::check_command(), cli::serve_command(), cli::capture_command(), cli::replay_command(),
+                              cli::compare_command()},
                              argc, argv);
     } catch (const Error& error) {
         cli::tell("assay", error.what());

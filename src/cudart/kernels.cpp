@@ -1,12 +1,11 @@
-#include <elf.h>
-
 #include <atomic>
 #include <cstdio>
 #include <cstring>
 
 #include "cudart/calls.hpp"
+#include "isa/cuda/fatbin.hpp"
+#include "isa/cuda/image.hpp"
 #include "runtime/launch.hpp"
-#include "support/bits.hpp"
 #include "support/files.hpp"
 
 using namespace assay;
@@ -31,16 +30,6 @@ struct CUlib_st {
 
 namespace {
 
-/// The caller gives no size: PTX ends at its NUL, and a cubin with the later of its two tables.
-std::string code_at(const char* start) {
-    if (std::strncmp(start, ELFMAG, SELFMAG) != 0) {
-        return start;
-    }
-    const auto header = load<Elf64_Ehdr>(start);
-    return {start, std::max(header.e_shoff + header.e_shnum * sizeof(Elf64_Shdr),
-                            header.e_phoff + header.e_phnum * sizeof(Elf64_Phdr))};
-}
-
 struct JitOptions {
     int opt_level = Module::highest_opt_level;
     char* log = nullptr;
@@ -64,9 +53,8 @@ struct JitOptions {
 };
 
 cudaLibrary_t load_library(std::string code, const JitOptions& options) {
-    constexpr std::string_view fatbin_magic = "\x50\xed\x55\xba";
     const Runtime& device = runtime();
-    if (code.starts_with(fatbin_magic)) {
+    if (cuda::is_fatbin(code)) {
         unsupported("a fatbin cannot be loaded here; give its PTX or its cubin");
     }
     try {
@@ -95,7 +83,8 @@ cudaError_t cudaLibraryLoadData(cudaLibrary_t* library, const void* code, cudaJi
                                 unsigned /*count*/) {
     return call([&] {
         cudaLibrary_t& result = given(library);
-        result = load_library(code_at(&given(static_cast<const char*>(code))), {jit_options, jit_values, jit_count});
+        result = load_library(std::string(cuda::image_at(&given(static_cast<const char*>(code)))),
+                              {jit_options, jit_values, jit_count});
     });
 }
 

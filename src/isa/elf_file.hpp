@@ -8,6 +8,7 @@
 namespace assay {
 
 /// The sections and symbols of a 64-bit ELF file. It points into the caller's bytes.
+/// It does without libelf, whose archive cannot go into the library that `capture` injects into other programs.
 class ElfFile {
 public:
     struct Section {
@@ -23,6 +24,7 @@ public:
         unsigned type = 0;
         unsigned other = 0;
         size_t section = 0;
+        uint64_t size = 0;
     };
 
     /// Throws an Error for a file that is cut short or malformed.

@@ -44,6 +44,20 @@ void AddressSpace::put(Region region) {
     snapshot_.reset();
 }
 
+bool AddressSpace::put_if_free(Region region) {
+    const uint64_t end = region.base + region.bytes.size();
+    const std::lock_guard lock(mutex_);
+    const auto after = entries_.lower_bound(end);
+    const Region* before = after == entries_.begin() ? nullptr : &std::prev(after)->second.region;
+    if ((end > first_window && region.base < end_of_bases) ||
+        (before != nullptr && before->base + before->bytes.size() > region.base)) {
+        return false;
+    }
+    entries_.emplace_hint(after, region.base, Entry{region});
+    snapshot_.reset();
+    return true;
+}
+
 void AddressSpace::remove(uint64_t base) noexcept {
     const std::lock_guard lock(mutex_);
     entries_.erase(base);

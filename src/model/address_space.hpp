@@ -39,6 +39,7 @@ class AddressSpace {
 public:
     /// The addresses that it chooses. The host has none of these, so pinned memory can keep its own.
     static constexpr uint64_t first_base = uint64_t{0x20} << 40;
+    static constexpr uint64_t first_window = first_base - (uint64_t{1} << 40);  ///< Of the other state spaces.
     static constexpr uint64_t end_of_bases = uint64_t{0x50} << 40;
 
     /// Chooses a base for up to `room` bytes, and leaves it empty.
@@ -48,6 +49,9 @@ public:
 
     /// At a reserved base, or at the host's own address.
     void put(Region region);
+
+    /// At a base of the caller's choice. False if other memory is there, or it is among the model's own addresses.
+    bool put_if_free(Region region);
 
     void remove(uint64_t base) noexcept;
 

@@ -14,7 +14,6 @@ namespace {
 using ptx::Space;
 
 constexpr size_t cache_line_bytes = 64;
-constexpr uint64_t first_window = AddressSpace::first_base - (uint64_t{1} << 40);
 constexpr unsigned window_bits = 32;
 
 size_t bytes_per_lane(const Program& program) {
@@ -168,7 +167,7 @@ void Batch::activate(const LaneMask& mask, bool is_everyone) {
 
 uint64_t Batch::window(Space space) {
     const bool is_global = space == Space::global || space == Space::generic;
-    return is_global ? 0 : first_window + (uint64_t{static_cast<uint8_t>(space)} << window_bits);
+    return is_global ? 0 : AddressSpace::first_window + (uint64_t{static_cast<uint8_t>(space)} << window_bits);
 }
 
 Space Batch::space_at(uint64_t generic_address) {

@@ -2,6 +2,7 @@
 
 #include "model/compiler_freedom.hpp"
 #include "model/evidence.hpp"
+#include "model/link.hpp"
 #include "model/semantics/semantics.hpp"
 #include "model/shortcuts.hpp"
 
@@ -64,11 +65,11 @@ Step lower_operation(Storage& storage, const ptx::Operation& operation) {
 
 }  // namespace
 
-Program lower(const Source& source, const ptx::ModuleSyntax& module, const ptx::Function& kernel,
-              ModuleVariables& variables, std::vector<Compilation::Note>& notes) {
+Program lower(const Source& source, const ptx::ModuleSyntax& module, const CallGraph& calls,
+              const ptx::Function& kernel, ModuleVariables& variables, std::vector<Compilation::Note>& notes) {
     std::vector<ptx::Variable> outer_variables = module.variables;
     outer_variables.insert(outer_variables.end(), kernel.parameters.begin(), kernel.parameters.end());
-    ptx::Body body = ptx::resolve(source, kernel.body, outer_variables);
+    ptx::Body body = ptx::resolve(source, link(kernel, calls, notes), outer_variables);
     use_generic_addresses(body);
 
     Program program{.required_group = kernel.required_group, .largest_group = kernel.largest_group};

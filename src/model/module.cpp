@@ -1,9 +1,11 @@
 #include "model/module.hpp"
 
+#include <algorithm>
 #include <cfenv>
 #include <thread>
 
 #include "isa/signatures.hpp"
+#include "model/hints.hpp"
 #include "model/lower.hpp"
 #include "model/scheduler.hpp"
 #include "runtime/launch.hpp"
@@ -125,27 +127,47 @@ ModelModule::ModelModule(const Module& module, std::shared_ptr<AddressSpace> mem
         fail(Status::no_code_for_device, "the model does not run SASS or cubins; give it PTX, or choose a GPU");
     }
     const Source source = module_source(module.code());
-    const ptx::ModuleSyntax syntax = ptx::parse_module(source);
+    ptx::ModuleSyntax syntax = ptx::parse_module(source);
+    for (ptx::Function& function : syntax.functions) {
+        drop_hints(function.body);
+    }
+    const CallGraph calls(syntax);
+    variables_.declare(syntax.variables);
+    const bool has_several = std::ranges::count(syntax.functions, true, &ptx::Function::is_kernel) > 1;
     for (const ptx::Function& function : syntax.functions) {
-        if (function.is_kernel) {
-            Program program = lower(source, syntax, function, variables_, compilation_.notes);
+        if (!function.is_kernel) {
+            continue;
+        }
+        try {
+            Program program = lower(source, syntax, calls, function, variables_, compilation_.notes);
             KernelSignature signature = signature_of(function);
             signature.static_shared_bytes = program.static_shared_bytes;
             kernels_[function.name] =
                 std::make_unique<ModelKernel>(std::move(signature), std::move(program), variables_);
+        } catch (const Error& error) {
+            if (error.kind() != ErrorKind::unsupported || !has_several) {
+                throw;
+            }
+            refusals_.emplace(function.name, error);
         }
     }
-    variables_.finish(syntax.variables);
+    variables_.finish();
 }
 
 ModelModule::~ModelModule() = default;
 
 const LoadedKernel* ModelModule::find_kernel(const std::string& name) const {
+    if (const auto refusal = refusals_.find(name); refusal != refusals_.end()) {
+        throw Error(refusal->second);
+    }
     const auto found = kernels_.find(name);
     return found == kernels_.end() ? nullptr : found->second.get();
 }
 
 void run_kernel(const KernelCall& call, const AddressSpace& memory, VariableUse use) {
+    if (call.grouping != LaunchGrouping{}) {
+        unsupported("the model runs groups one after another, so it has no clusters or cooperative launches");
+    }
     static_cast<const ModelKernel&>(*call.kernel).launch(call, memory, use);
 }
 

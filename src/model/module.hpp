@@ -10,7 +10,8 @@ namespace assay::model {
 /// A PTX module made ready for the model. Threads may launch it at once.
 class ModelModule final : public LoadedModule {
 public:
-    /// Throws an Error, with the module's line, for anything that the model lacks.
+    /// Throws an Error, with the module's line, for anything that the model lacks. Where only one of several kernels
+    /// has that, `find_kernel` throws it instead.
     ModelModule(const Module& module, std::shared_ptr<AddressSpace> memory);
     ~ModelModule() override;
 
@@ -23,6 +24,7 @@ public:
 private:
     ModuleVariables variables_;
     std::map<std::string, std::unique_ptr<LoadedKernel>> kernels_;
+    std::map<std::string, Error> refusals_;
     Compilation compilation_;
 };
 

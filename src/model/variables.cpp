@@ -1,9 +1,8 @@
 #include "model/variables.hpp"
 
 #include <cstring>
-#include <utility>
 
-#include "model/program.hpp"
+#include "model/batch.hpp"
 #include "runtime/launch.hpp"
 #include "support/bits.hpp"
 #include "support/fail.hpp"
@@ -23,22 +22,6 @@ uint64_t capacity(Space space) {
         case Space::param: return largest_argument_bytes;
         default: return uint64_t{256} << 20;
     }
-}
-
-uint64_t append_initialised(std::vector<std::byte>& memory, const ptx::Variable& variable) {
-    uint64_t used = memory.size();
-    const uint64_t offset = take_room(used, variable);
-    memory.resize(used);
-    std::byte* next = memory.data() + offset;
-    for (const ptx::Argument& value : variable.initial_values) {
-        const std::optional<ValueType> type = find_type(variable.type);
-        if (value.kind != ptx::Argument::Kind::literal || !type) {
-            throw Error(ErrorKind::unsupported, "the model takes only numbers as initial values", value.place.line);
-        }
-        const uint64_t bits = ptx::literal_bits(value.literal, *type);
-        std::memcpy(std::exchange(next, next + variable.element_bytes), &bits, variable.element_bytes);
-    }
-    return offset;
 }
 
 }  // namespace
@@ -61,30 +44,71 @@ ModuleVariables::~ModuleVariables() {
     memory_->remove(constants_.base);
 }
 
+void ModuleVariables::declare(const std::vector<ptx::Variable>& variables) {
+    for (const ptx::Variable& variable : variables) {
+        if (variable.space == Space::global || variable.space == Space::constant) {
+            declared_[variable.name] = &variable;
+        }
+    }
+}
+
+uint64_t ModuleVariables::initial_bits(const ptx::Argument& value, const ptx::Variable& variable) {
+    constexpr unsigned deepest = 256;
+    const std::optional<ValueType> type = find_type(variable.type);
+    if (type && value.kind == ptx::Argument::Kind::literal) {
+        return ptx::literal_bits(value.literal, *type);
+    }
+    const auto target = declared_.find(value.name);
+    if (!type || target == declared_.end() || depth_ >= deepest) {
+        throw Error(
+            ErrorKind::unsupported,
+            "as initial values the model takes numbers, and addresses of the module's own variables and functions",
+            value.place.line);
+    }
+    ++depth_;
+    const uint64_t address = place(*target->second, true);
+    --depth_;
+    const bool is_generic = value.kind == ptx::Argument::Kind::address;
+    return address + value.offset + (is_generic ? Batch::window(target->second->space) : 0);
+}
+
 uint64_t ModuleVariables::place(const ptx::Variable& variable, bool is_outside_kernels) {
     Bank& bank = variable.space == Space::global ? globals_ : constants_;
     if (bank.base == 0) {
         bank.base = memory_->reserve(capacity(variable.space));
     }
-    const auto known = is_outside_kernels ? by_name_.find(variable.name) : by_name_.end();
-    const uint64_t address =
-        known != by_name_.end() ? known->second.address : bank.base + append_initialised(bank.bytes, variable);
-    if (is_outside_kernels) {
-        by_name_[variable.name] = {address, variable.bytes()};
+    const uint64_t start_of_space = variable.space == Space::global ? bank.base : 0;
+    if (const auto known = by_name_.find(variable.name); is_outside_kernels && known != by_name_.end()) {
+        return start_of_space + known->second.address - bank.base;
     }
-    return variable.space == Space::global ? address : address - bank.base;
+    uint64_t used = bank.bytes.size();
+    const uint64_t offset = take_room(used, variable);
+    bank.bytes.resize(used);
+    if (is_outside_kernels) {
+        by_name_[variable.name] = {bank.base + offset, variable.bytes()};
+    }
+    try {
+        for (size_t index = 0; index < variable.initial_values.size(); ++index) {
+            const uint64_t bits = initial_bits(variable.initial_values[index], variable);
+            std::memcpy(bank.bytes.data() + offset + index * variable.element_bytes, &bits, variable.element_bytes);
+        }
+    } catch (const Error&) {
+        by_name_.erase(variable.name);
+        depth_ = 0;
+        throw;
+    }
+    return start_of_space + offset;
 }
 
-void ModuleVariables::finish(const std::vector<ptx::Variable>& outside_kernels) {
-    for (const ptx::Variable& variable : outside_kernels) {
+void ModuleVariables::finish() {
+    for (const auto& [name, variable] : declared_) {
         try {
-            if (variable.space == Space::global || variable.space == Space::constant) {
-                place(variable, true);
-            }
+            place(*variable, true);
         } catch (const Error&) {
             continue;  // What the model cannot hold is an error only where it is used.
         }
     }
+    declared_.clear();
     for (Bank* bank : {&globals_, &constants_}) {
         if (bank->base != 0) {
             memory_->put({bank->base, bank->bytes});

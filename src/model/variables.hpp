@@ -20,11 +20,14 @@ public:
     ModuleVariables& operator=(const ModuleVariables&) = delete;
     ~ModuleVariables();
 
+    /// Call it first, with the variables outside the kernels. They must stay until `finish`.
+    void declare(const std::vector<ptx::Variable>& variables);
+
     /// Its address in its state space. One that is declared outside the kernels is placed only once.
     uint64_t place(const ptx::Variable& variable, bool is_outside_kernels);
 
-    /// Places those of `outside_kernels` that no kernel used, and puts all in the address space.
-    void finish(const std::vector<ptx::Variable>& outside_kernels);
+    /// Places those that no kernel used, and puts all in the address space.
+    void finish();
 
     /// As the host's copies reach it.
     [[nodiscard]] std::optional<DeviceSpan> find(const std::string& name) const;
@@ -39,7 +42,11 @@ private:
         std::vector<std::byte> bytes;
     };
 
+    uint64_t initial_bits(const ptx::Argument& value, const ptx::Variable& variable);
+
     std::shared_ptr<AddressSpace> memory_;
+    std::map<std::string, const ptx::Variable*> declared_;
+    unsigned depth_ = 0;  // Of variables that are being placed because another's value points to them.
     Bank globals_;
     Bank constants_;
     std::map<std::string, DeviceSpan> by_name_;

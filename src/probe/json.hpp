@@ -1,12 +1,9 @@
 #pragma once
 
-#include <nlohmann/json.hpp>
-
 #include "assay/probe.hpp"
+#include "io/json_reader.hpp"
 
 namespace assay {
-
-using Json = nlohmann::ordered_json;
 
 /// Of every command's JSON. Within a version, keys are only ever added.
 inline constexpr int json_schema_version = 1;

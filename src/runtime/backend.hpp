@@ -56,11 +56,20 @@ public:
     [[nodiscard]] virtual std::optional<DeviceSpan> find_variable(const std::string& name) const = 0;
 };
 
+/// How the groups of a launch depend on each other. Only a replay sets it, so graphs need not carry it.
+struct LaunchGrouping {
+    Dim3 cluster;
+    bool is_cooperative = false;
+
+    bool operator==(const LaunchGrouping&) const = default;
+};
+
 struct KernelCall {
     std::shared_ptr<const LoadedKernel> kernel;
     LaunchShape shape;
     std::vector<std::byte> arguments;
     Seconds timeout = Seconds::max();  ///< Only a model can stop a kernel; a GPU's worker is killed instead.
+    LaunchGrouping grouping;
 };
 
 struct CopyCall {
@@ -151,6 +160,11 @@ public:
     /// `bytes` is above 0, and the address a multiple of 256. Memory is released only when no work uses it.
     virtual DeviceAddress allocate(size_t bytes) = 0;
     virtual void free(DeviceAddress address) noexcept = 0;
+
+    /// Memory at just these addresses, which are multiples of `page_bytes`; false if they cannot be had.
+    virtual bool allocate_at(DeviceSpan span) = 0;
+    virtual void free_at(DeviceSpan span) noexcept = 0;
+    virtual size_t page_bytes() = 0;
 
     /// Pinned and mapped; gives the host's address and the device's.
     virtual std::pair<std::byte*, DeviceAddress> allocate_host(size_t bytes) = 0;

@@ -1,7 +1,9 @@
 #include "support/compression.hpp"
 
+#include <lz4.h>
 #include <zstd.h>
 
+#include <algorithm>
 #include <memory>
 
 #include "support/bits.hpp"
@@ -46,6 +48,19 @@ std::string decompress(std::string_view bytes, size_t limit) {
         }
         result.append(block, 0, output.pos);
     }
+    return result;
+}
+
+std::string decompress_lz4(std::string_view bytes, size_t limit) {
+    constexpr size_t best_ratio = 256;
+    std::string result(std::min({limit, bytes.size() * best_ratio, size_t{LZ4_MAX_INPUT_SIZE}}), '\0');
+    const int size = LZ4_decompress_safe(bytes.data(), result.data(),
+                                         static_cast<int>(std::min<size_t>(bytes.size(), LZ4_MAX_INPUT_SIZE)),
+                                         static_cast<int>(result.size()));
+    if (size < 0) {
+        bad_input("the compressed data is damaged; copy the file again");
+    }
+    result.resize(size);
     return result;
 }
 

@@ -1,13 +1,17 @@
 #include "support/platform.hpp"
 
 #include <fcntl.h>
+#include <link.h>
 #include <sched.h>
 #include <sys/mman.h>
 
+#include <charconv>
 #include <filesystem>
 #include <thread>
 
 #include "support/fail.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
 
 namespace assay {
 
@@ -15,7 +19,7 @@ Descriptor open_unnamed_file(const std::string& folder) {
     if (::access("/proc/self/fd", X_OK) != 0) {
         return Descriptor();
     }
-    return Descriptor(::open(folder.c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666));
+    return Descriptor(::open(folder.c_str(), O_RDWR | O_TMPFILE | O_CLOEXEC, 0666));
 }
 
 bool name_unnamed_file(const Descriptor& file, const std::string& path) {
@@ -44,6 +48,26 @@ PipeEnds open_pipe() {
 std::string running_executable() {
     std::error_code ignored;
     return std::filesystem::read_symlink("/proc/self/exe", ignored).string();
+}
+
+std::vector<std::string> loaded_libraries() {
+    std::vector<std::string> paths;
+    const auto add = [](dl_phdr_info* library, size_t, void* list) {
+        static_cast<std::vector<std::string>*>(list)->emplace_back(library->dlpi_name);
+        return 0;
+    };
+    ::dl_iterate_phdr(add, &paths);
+    return paths;
+}
+
+std::vector<std::pair<uint64_t, uint64_t>> mapped_ranges() {
+    std::vector<std::pair<uint64_t, uint64_t>> ranges;
+    const std::string text = InputFile("/proc/self/maps").read_rest(size_t{1} << 30);
+    for (const std::string_view line : split(trim(text), '\n')) {
+        auto& [start, end] = ranges.emplace_back();
+        std::from_chars(std::from_chars(line.begin(), line.end(), start, 16).ptr + 1, line.end(), end, 16);
+    }
+    return ranges;
 }
 
 unsigned usable_cores() {

@@ -2,7 +2,9 @@
 
 // The calls that only Linux has. A port replaces platform.cpp.
 
+#include <cstdint>
 #include <string>
+#include <vector>
 
 #include "support/descriptor.hpp"
 
@@ -24,6 +26,11 @@ struct PipeEnds {
 PipeEnds open_pipe();
 
 std::string running_executable();
+
+std::vector<std::string> loaded_libraries();
+
+/// The start and end of each range of addresses that this process has mapped or reserved, rising.
+std::vector<std::pair<uint64_t, uint64_t>> mapped_ranges();
 
 /// The cores that this process may use.
 unsigned usable_cores();

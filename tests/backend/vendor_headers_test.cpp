@@ -1,6 +1,7 @@
 // Holds the declarations that stand in for the vendors' headers to those headers, where they are installed.
 
 #include "backend/cuda/compiler.hpp"
+#include "capture/driver_calls.hpp"
 #include "harness.hpp"
 #include "isa/cuda/nvrtc.hpp"
 
@@ -67,6 +68,10 @@ ASSAY_MIRROR(CUDA_MEMCPY3D, CopyParameters);
 ASSAY_MIRROR(CUDA_KERNEL_NODE_PARAMS_v2, KernelParameters);
 ASSAY_MIRROR(CUDA_MEMSET_NODE_PARAMS, FillParameters);
 ASSAY_MIRROR(CUDA_HOST_NODE_PARAMS, HostParameters);
+ASSAY_MIRROR(CUlaunchConfig, LaunchConfig);
+ASSAY_MIRROR(CUmemAllocationProp, AllocationProperties);
+ASSAY_MIRROR(CUmemAccessDesc, AccessDescription);
+static_assert(sizeof(CUlaunchAttribute) == sizeof(cuda::LaunchAttribute));
 
 TEST(DriverDeclarations, StructuresHaveTheVendorsLayout) {
     using namespace cuda;
@@ -86,6 +91,8 @@ TEST(DriverDeclarations, MatchTheVendorsHeader) {
     EXPECT_TRUE((std::is_same_v<decltype(plain(&::name)), decltype(cuda::Driver::name)>)) << #name;
     ASSAY_CUDA_ENTRY_POINTS(ASSAY_COMPARE)
     ASSAY_CUDA_GRAPH_ENTRY_POINTS(ASSAY_COMPARE)
+    ASSAY_CUDA_REPLAY_ENTRY_POINTS(ASSAY_COMPARE)
+    ASSAY_CUDA_CAPTURE_ENTRY_POINTS(ASSAY_COMPARE)
 
     using namespace cuda;
     const std::pair<int, int> constants[] = {
@@ -124,6 +131,18 @@ TEST(DriverDeclarations, MatchTheVendorsHeader) {
         {memorytype_host, CU_MEMORYTYPE_HOST},
         {memorytype_device, CU_MEMORYTYPE_DEVICE},
         {event_disable_timing, CU_EVENT_DISABLE_TIMING},
+        {func_attribute_num_regs, CU_FUNC_ATTRIBUTE_NUM_REGS},
+        {func_attribute_preferred_shared_memory_carveout, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT},
+        {func_attribute_non_portable_cluster_size_allowed, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED},
+        {launch_attribute_cooperative, CU_LAUNCH_ATTRIBUTE_COOPERATIVE},
+        {launch_attribute_cluster_dimension, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION},
+        {mem_allocation_type_pinned, CU_MEM_ALLOCATION_TYPE_PINNED},
+        {mem_location_type_device, CU_MEM_LOCATION_TYPE_DEVICE},
+        {mem_access_flags_prot_readwrite, CU_MEM_ACCESS_FLAGS_PROT_READWRITE},
+        {pointer_attribute_memory_type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE},
+        {pointer_attribute_device_ordinal, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL},
+        {pointer_attribute_range_start_addr, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR},
+        {pointer_attribute_range_size, CU_POINTER_ATTRIBUTE_RANGE_SIZE},
         {stream_non_blocking, CU_STREAM_NON_BLOCKING},
         {launch_param_buffer_pointer_as_int, CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT},
         {launch_param_buffer_size_as_int, CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT},

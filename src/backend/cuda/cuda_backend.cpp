@@ -4,6 +4,8 @@
 #include "backend/cuda/cuda_graph.hpp"
 #include "backend/cuda/cuda_module.hpp"
 #include "backend/cuda/cuda_queue.hpp"
+#include "backend/cuda/description.hpp"
+#include "backend/cuda/fixed_memory.hpp"
 #include "support/fail.hpp"
 #include "support/text.hpp"
 
@@ -19,7 +21,7 @@ public:
             unsupported("NVIDIA's driver shows {}, numbered from 0", counted(count, "GPU"));
         }
         driver_.check(driver_.cuDeviceGet(&device_, ordinal), "open the GPU");
-        describe(ordinal);
+        info_ = describe(driver_, device_, ordinal);
         driver_.check(driver_.cuDevicePrimaryCtxRetain(&context_.handle, device_), "make a context");
     }
     CudaBackend(const CudaBackend&) = delete;
@@ -57,6 +59,10 @@ public:
 
     void free(DeviceAddress address) noexcept override { context_.enter().cuMemFree_v2(address); }
 
+    bool allocate_at(DeviceSpan span) override { return FixedMemory(context_, device_).allocate(span); }
+    void free_at(DeviceSpan span) noexcept override { FixedMemory(context_, device_).free(span); }
+    size_t page_bytes() override { return FixedMemory(context_, device_).page_bytes(); }
+
     std::pair<std::byte*, DeviceAddress> allocate_host(size_t bytes) override {
         void* host = nullptr;
         driver_.check(context_.enter().cuMemHostAlloc(&host, bytes, memhostalloc_devicemap), "allocate host memory");
@@ -91,29 +97,7 @@ private:
         return address;
     }
 
-    [[nodiscard]] int attribute(Constant which) const {
-        int value = 0;
-        driver_.check(driver_.cuDeviceGetAttribute(&value, which, device_), "describe the GPU");
-        return value;
-    }
-
-    void describe(int ordinal) {
-        char name[256] = {};
-        driver_.check(driver_.cuDeviceGetName(name, sizeof name - 1, device_), "name the GPU");
-        const int major = attribute(device_attribute_compute_capability_major);
-        const int minor = attribute(device_attribute_compute_capability_minor);
-        info_ = {
-            .id = fmt::format("cuda:{}", ordinal),
-            .name = name,
-            .target =
-                fmt::format("sm_{}{}{}", major, minor, major >= 9 ? "a" : ""),  // "a" adds the chip's own instructions.
-            .driver = driver_.version,
-            .compiler =
-                fmt::format("CUDA {}.{} driver JIT", driver_.cuda_version / 1000, driver_.cuda_version % 1000 / 10),
-            .ptx_version = newest_ptx_version(driver_.cuda_version),
-            .is_hardware = true,
-        };
-    }
+    [[nodiscard]] int attribute(Constant which) const { return attribute_of(driver_, device_, which); }
 
     const Driver& driver_ = Driver::get();
     Context context_{driver_};

@@ -1,7 +1,10 @@
 #include "backend/cuda/cuda_queue.hpp"
 
+#include <algorithm>
+
 #include "backend/cuda/cuda_graph.hpp"
 #include "backend/cuda/parameters.hpp"
+#include "support/fail.hpp"
 
 namespace assay::cuda {
 namespace {
@@ -67,10 +70,31 @@ private:
     void enqueue(const KernelCall& call) {
         const PackedLaunch packed(call);
         const KernelParameters& launch = packed.parameters();
+        if (call.grouping != LaunchGrouping{}) {
+            return launch_grouped(launch, call.grouping);
+        }
         driver_.check(driver_.cuLaunchKernel(launch.function, launch.grid[0], launch.grid[1], launch.grid[2],
                                              launch.group[0], launch.group[1], launch.group[2], launch.shared_bytes,
                                              stream_, nullptr, launch.extra),
                       "launch the kernel");
+    }
+
+    void launch_grouped(const KernelParameters& launch, const LaunchGrouping& grouping) {
+        if (!driver_.has_replay_calls) {
+            unsupported("clusters and cooperative launches need a driver for CUDA 12 or later; install one");
+        }
+        std::vector<LaunchAttribute> attributes = {{launch_attribute_cooperative, {grouping.is_cooperative ? 1U : 0U}}};
+        if (const Dim3 cluster = grouping.cluster; cluster != Dim3{}) {
+            attributes.push_back({launch_attribute_cluster_dimension, {cluster.x, cluster.y, cluster.z}});
+            driver_.cuFuncSetAttribute(launch.function, func_attribute_non_portable_cluster_size_allowed, 1);
+        }
+        LaunchConfig config{.shared_bytes = launch.shared_bytes,
+                            .stream = stream_,
+                            .attributes = attributes.data(),
+                            .attribute_count = static_cast<unsigned>(attributes.size())};
+        std::ranges::copy(launch.grid, config.grid);
+        std::ranges::copy(launch.group, config.group);
+        driver_.check(driver_.cuLaunchKernelEx(&config, launch.function, nullptr, launch.extra), "launch the kernel");
     }
 
     void enqueue(const CopyCall& copy) {

@@ -30,9 +30,11 @@ Driver load_driver() {
     if (!library.find(driver.name, #name)) {                                              \
         unsupported("NVIDIA's driver lacks {}; install one for CUDA 11 or later", #name); \
     }
-#define ASSAY_FIND(name, ...) driver.has_graphs &= library.find(driver.name, #name);
+#define ASSAY_FIND_FOR_GRAPHS(name, ...) driver.has_graphs &= library.find(driver.name, #name);
+#define ASSAY_FIND_FOR_REPLAY(name, ...) driver.has_replay_calls &= library.find(driver.name, #name);
     ASSAY_CUDA_ENTRY_POINTS(ASSAY_REQUIRE)
-    ASSAY_CUDA_GRAPH_ENTRY_POINTS(ASSAY_FIND)
+    ASSAY_CUDA_GRAPH_ENTRY_POINTS(ASSAY_FIND_FOR_GRAPHS)
+    ASSAY_CUDA_REPLAY_ENTRY_POINTS(ASSAY_FIND_FOR_REPLAY)
 
     driver.check(driver.cuInit(0), "start");
     driver.check(driver.cuDriverGetVersion(&driver.cuda_version), "give its version");

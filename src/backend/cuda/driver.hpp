@@ -59,6 +59,18 @@ enum Constant : int {
     memorytype_host = 1,
     memorytype_device = 2,
     event_disable_timing = 2,
+    func_attribute_num_regs = 4,
+    func_attribute_preferred_shared_memory_carveout = 9,
+    func_attribute_non_portable_cluster_size_allowed = 14,
+    launch_attribute_cooperative = 2,
+    launch_attribute_cluster_dimension = 4,
+    mem_allocation_type_pinned = 1,
+    mem_location_type_device = 1,
+    mem_access_flags_prot_readwrite = 3,
+    pointer_attribute_memory_type = 2,
+    pointer_attribute_device_ordinal = 9,
+    pointer_attribute_range_start_addr = 11,
+    pointer_attribute_range_size = 12,
     stream_non_blocking = 1,
     launch_param_buffer_pointer_as_int = 1,
     launch_param_buffer_size_as_int = 2,
@@ -113,6 +125,39 @@ struct FillParameters {
 struct HostParameters {
     void (*function)(void*) = nullptr;
     void* data = nullptr;
+};
+
+/// CUlaunchAttribute
+struct LaunchAttribute {
+    int id = 0;
+    alignas(8) uint32_t value[16] = {};
+};
+
+/// CUlaunchConfig
+struct LaunchConfig {
+    unsigned grid[3] = {};
+    unsigned group[3] = {};
+    unsigned shared_bytes = 0;
+    CUstream_st* stream = nullptr;
+    LaunchAttribute* attributes = nullptr;
+    unsigned attribute_count = 0;
+};
+
+/// CUmemAllocationProp
+struct AllocationProperties {
+    int type = mem_allocation_type_pinned;
+    int handle_types = 0;
+    int location_type = mem_location_type_device;
+    int device = 0;
+    void* windows_data = nullptr;
+    uint64_t flags = 0;
+};
+
+/// CUmemAccessDesc
+struct AccessDescription {
+    int location_type = mem_location_type_device;
+    int device = 0;
+    int flags = mem_access_flags_prot_readwrite;
 };
 
 // clang-format off
@@ -175,6 +220,18 @@ struct HostParameters {
     X(cuGraphInstantiateWithFlags, CUgraphExec_st**, CUgraph_st*, unsigned long long) \
     X(cuGraphExecDestroy, CUgraphExec_st*) \
     X(cuGraphLaunch, CUgraphExec_st*, CUstream_st*)
+
+// Without these, a replay relocates its memory and has no clusters.
+#define ASSAY_CUDA_REPLAY_ENTRY_POINTS(X) \
+    X(cuLaunchKernelEx, const LaunchConfig*, CUfunc_st*, void**, void**) \
+    X(cuMemGetAllocationGranularity, size_t*, const AllocationProperties*, int) \
+    X(cuMemAddressReserve, Pointer*, size_t, size_t, Pointer, unsigned long long) \
+    X(cuMemAddressFree, Pointer, size_t) \
+    X(cuMemCreate, unsigned long long*, size_t, const AllocationProperties*, unsigned long long) \
+    X(cuMemRelease, unsigned long long) \
+    X(cuMemMap, Pointer, size_t, size_t, unsigned long long, unsigned long long) \
+    X(cuMemUnmap, Pointer, size_t) \
+    X(cuMemSetAccess, Pointer, size_t, const AccessDescription*, size_t)
 // clang-format on
 
 inline constexpr const char* driver_library = "libcuda.so.1";
@@ -183,9 +240,11 @@ struct Driver {
 #define ASSAY_DECLARE(name, ...) Result (*name)(__VA_ARGS__) = nullptr;  // NOLINT(bugprone-macro-parentheses)
     ASSAY_CUDA_ENTRY_POINTS(ASSAY_DECLARE)
     ASSAY_CUDA_GRAPH_ENTRY_POINTS(ASSAY_DECLARE)
+    ASSAY_CUDA_REPLAY_ENTRY_POINTS(ASSAY_DECLARE)
 #undef ASSAY_DECLARE
 
     bool has_graphs = true;
+    bool has_replay_calls = true;
     int cuda_version = 0;  ///< 13000 for 13.0.
     std::string version;   ///< Such as "580.178.04".
 

@@ -51,6 +51,18 @@ public:
         blocks_.erase(address);
     }
 
+    bool allocate_at(DeviceSpan span) override {
+        Block block = new_block(span.bytes, true);
+        const bool is_free = memory_->put_if_free({span.address, {block.get(), span.bytes}});
+        if (is_free) {
+            keep(span.address, std::move(block));
+        }
+        return is_free;
+    }
+
+    void free_at(DeviceSpan span) noexcept override { free(span.address); }
+    size_t page_bytes() override { return 1; }
+
     std::pair<std::byte*, DeviceAddress> allocate_host(size_t bytes) override {
         Block block = new_block(bytes, false);
         std::byte* const host = block.get();

@@ -34,7 +34,7 @@ void Scopes::declare(const Variable& variable) {
 }
 
 void Scopes::add_label(const Statement& label, size_t operation) {
-    if (!scopes_[current_].labels.emplace(label.name, Label{operation, &label}).second) {
+    if (!scopes_[label.is_seen_everywhere ? 0 : current_].labels.emplace(label.name, Label{operation, &label}).second) {
         source_.fail(label.place, fmt::format("label {} is defined twice; rename one", in_quotes(label.name)));
     }
 }

@@ -82,7 +82,8 @@ public:
                 for (Variable& variable : declaration()) {
                     result.variables.push_back(std::move(variable));
                 }
-            } else if (!lexer_.accept(".visible") && !lexer_.accept(".extern") && !lexer_.accept(".weak")) {
+            } else if (!lexer_.accept(".visible") && !lexer_.accept(".extern") && !lexer_.accept(".weak") &&
+                       !lexer_.accept(".common")) {
                 lexer_.fail_expected("a directive of a PTX module");
             }
         }
@@ -143,6 +144,10 @@ private:
         result.name = lexer_.expect_name("an instruction").text;
         if (!result.guard && lexer_.accept(":")) {
             result.kind = Statement::Kind::label;
+            if (lexer_.accept(".callprototype") || lexer_.accept(".calltargets")) {
+                result.kind = Statement::Kind::pragma;
+                return skip_past(";");
+            }
             if (!lexer_.accept(".branchtargets")) {
                 return;
             }
@@ -250,6 +255,8 @@ private:
         } else if (type || word == "b128") {
             variable.type = word;
             variable.element_bytes = type ? info(*type).bits / 8 : 16;
+        } else if (word == "texref" || word == "surfref" || word == "samplerref") {
+            source_.fail(place, "textures and surfaces are not supported", ErrorKind::unsupported);
         } else {
             source_.fail(place, in_quotes(fmt::format(".{}", word)) + " is not a type or attribute of a variable");
         }
@@ -279,9 +286,14 @@ private:
             lexer_.expect("}");
             return;
         }
-        variable.initial_values.push_back(simple_argument());
-        if (lexer_.peek().text == "(") {
-            source_.fail(lexer_.peek().place, "an address as an initial value is not supported",
+        Argument& value = variable.initial_values.emplace_back(simple_argument());
+        if (value.name == "generic" && lexer_.accept("(")) {
+            value.kind = Argument::Kind::address;
+            value.name = lexer_.expect_name("a variable").text;
+            lexer_.expect(")");
+            value.offset = lexer_.peek().text == "+" || lexer_.peek().text == "-" ? offset() : 0;
+        } else if (lexer_.peek().text == "(") {
+            source_.fail(lexer_.peek().place, "a part of an address as an initial value is not supported",
                          ErrorKind::unsupported);
         }
     }
@@ -346,7 +358,7 @@ private:
     void function(ModuleSyntax& into) {
         Function result;
         result.is_kernel = lexer_.take().text == ".entry";
-        parameters();  // What a device function returns.
+        result.results = parameters();
         result.name = lexer_.expect_name("a function's name").text;
         result.parameters = parameters();
         while (lexer_.peek().is_directive()) {
@@ -355,6 +367,8 @@ private:
                 result.required_group = dimensions();
             } else if (directive == ".maxntid") {
                 result.largest_group = dimensions();
+            } else if (directive == ".pragma") {
+                skip_past(";");
             } else if (lexer_.peek().kind == Token::Kind::number) {
                 dimensions();
             }

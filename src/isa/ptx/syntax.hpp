@@ -44,9 +44,9 @@ struct Variable {
     unsigned element_bytes = 0;  ///< 0 for a predicate.
     unsigned vector_length = 1;
     unsigned alignment = 1;
-    uint64_t elements = 1;    ///< Of all array dimensions together; 0 for [].
-    uint64_t name_count = 0;  ///< N in name<N>.
-    std::vector<Argument> initial_values;
+    uint64_t elements = 1;                 ///< Of all array dimensions together; 0 for [].
+    uint64_t name_count = 0;               ///< N in name<N>.
+    std::vector<Argument> initial_values;  ///< generic(name) has the kind `address`.
 
     [[nodiscard]] uint64_t bytes() const { return elements * vector_length * element_bytes; }
 };
@@ -61,11 +61,13 @@ struct Statement {
     std::optional<Argument> guard;
     std::vector<Argument> arguments;
     std::vector<Variable> variables;
+    bool is_seen_everywhere = false;  ///< For a label: in every scope, not only its own.
 };
 
 struct Function {
     std::string name;
     bool is_kernel = false;
+    std::vector<Variable> results;
     std::vector<Variable> parameters;
     std::optional<Dim3> required_group;
     std::optional<Dim3> largest_group;

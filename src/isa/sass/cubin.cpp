@@ -2,8 +2,10 @@
 
 #include <elf.h>
 
+#include <algorithm>
 #include <map>
 
+#include "isa/sass/word.hpp"
 #include "support/bits.hpp"
 #include "support/fail.hpp"
 #include "support/text.hpp"
@@ -96,6 +98,40 @@ Cubin::Cubin(std::string_view bytes) : elf_(bytes) {
         }
         kernels_.push_back(std::move(kernel));
     }
+}
+
+bool Cubin::Kernel::uses_textures() const {
+    constexpr uint64_t operations[] = {0x160, 0x163, 0x166, 0x16c,
+                                       0x16f, 0x199, 0x19d, 0x19f};  // TEX TLD4 TLD TXD TXQ SULD SUST SURED
+    for (std::string_view rest = code->bytes; rest.size() >= Word::bytes; rest.remove_prefix(Word::bytes)) {
+        if (std::ranges::count(operations, load<Word>(rest.data()).get(field::operation)) != 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+std::vector<std::string> Cubin::variables() const {
+    std::vector<std::string> names;
+    for (const ElfFile::Symbol& symbol : elf_.symbols()) {
+        const std::string_view section =
+            symbol.section < elf_.sections().size() ? elf_.sections()[symbol.section].name : "";
+        if (symbol.type != STT_SECTION && symbol.size != 0 &&
+            (section.starts_with(".nv.global") || section == ".nv.constant3")) {
+            names.emplace_back(symbol.name);
+        }
+    }
+    return names;
+}
+
+std::optional<std::string> Cubin::ptx() const {
+    const auto found = std::ranges::find(elf_.sections(), ".nv_debug_ptx_txt", &ElfFile::Section::name);
+    if (found == elf_.sections().end()) {
+        return std::nullopt;
+    }
+    std::string text(found->bytes);
+    std::ranges::replace(text, '\0', '\n');
+    return text;
 }
 
 }  // namespace assay::sass

@@ -14,6 +14,8 @@ public:
 
         /// The four bytes of .nv.info that give its number of registers; empty if there are none.
         std::string_view register_count;
+
+        [[nodiscard]] bool uses_textures() const;
     };
 
     /// Throws an Error for anything else.
@@ -22,6 +24,12 @@ public:
     Cubin& operator=(const Cubin&) = delete;
 
     [[nodiscard]] const std::vector<Kernel>& kernels() const { return kernels_; }
+
+    /// The names of its .global and .const variables.
+    [[nodiscard]] std::vector<std::string> variables() const;
+
+    /// A cubin that was built with line information has the text of its PTX.
+    [[nodiscard]] std::optional<std::string> ptx() const;
 
 private:
     ElfFile elf_;

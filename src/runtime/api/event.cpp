@@ -1,5 +1,6 @@
 #include "runtime/api/state.hpp"
 #include "support/fail.hpp"
+#include "support/polling.hpp"
 
 namespace assay {
 

@@ -123,7 +123,4 @@ public:
 /// Adds one to the counter of the command's kind.
 void count(const Command& command, Counters& counters);
 
-/// Polls `is_done` until the time is up.
-bool poll_for(Seconds patience, const std::function<bool()>& is_done);
-
 }  // namespace assay

@@ -1,30 +1,11 @@
 #include <algorithm>
-#include <thread>
 
 #include "runtime/api/state.hpp"
 #include "support/fail.hpp"
+#include "support/polling.hpp"
 #include "support/text.hpp"
 
 namespace assay {
-
-bool poll_for(Seconds patience, const std::function<bool()>& is_done) {
-    // Sleeping an eighth of the time so far makes a wait at most that much longer.
-    constexpr Seconds spin{500e-6};
-    constexpr Seconds longest_sleep{2e-3};
-    const auto start = std::chrono::steady_clock::now();
-    while (!is_done()) {
-        const Seconds waited = std::chrono::steady_clock::now() - start;
-        if (!(waited < patience)) {
-            return false;
-        }
-        if (waited < spin) {
-            std::this_thread::yield();
-        } else {
-            std::this_thread::sleep_for(std::min({waited / 8, longest_sleep, patience - waited}));
-        }
-    }
-    return true;
-}
 
 void Stream::copy(CopyTarget to, CopySource from, size_t bytes) const {
     copy_2d(to, bytes, from, bytes, {bytes});

@@ -1,0 +1,156 @@
+#include <sys/resource.h>
+
+#include <atomic>
+#include <csignal>
+#include <filesystem>
+
+#include "capture/cupti.hpp"
+#include "capture/settings.hpp"
+#include "cli/command.hpp"
+#include "cli/injected_library.hpp"
+#include "cli/terminal.hpp"
+#include "io/settings.hpp"
+#include "replay/capture_format.hpp"
+#include "report/capture_report.hpp"
+#include "support/fail.hpp"
+#include "support/pattern.hpp"
+#include "support/process.hpp"
+#include "support/text.hpp"
+
+namespace assay::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct CaptureArguments {
+    std::vector<std::string> program;
+    std::string kernel;
+    std::string skip = "0";
+    std::optional<std::string> limit;
+    std::string output;
+    bool lists = false;
+    bool force = false;
+    std::string format;
+};
+
+/// Only captures are ever removed from it, whole or not.
+std::string prepare_folder(const std::string& folder, bool force) {
+    std::error_code failure;
+    if (fs::create_directories(folder, failure); failure || ::access(folder.c_str(), W_OK) != 0) {
+        bad_input("cannot write in the folder {}: {}", folder, failure ? failure.message() : system_reason());
+    }
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder, failure)) {
+        if (!replay::is_capture(entry.path()) && !fs::exists(entry.path() / replay::capture_file::chunks, failure)) {
+            continue;
+        }
+        if (!force) {
+            bad_input("{} has a capture already; choose another folder, or pass --force to replace its captures",
+                      folder);
+        }
+        fs::remove_all(entry.path(), failure);
+    }
+    return fs::absolute(folder);
+}
+
+std::atomic<pid_t> child;
+
+/// Ctrl-C reaches the program from the terminal, and it decides what that means. Other signals are passed on.
+int run_program(const std::vector<std::string>& command) {
+    struct sigaction action {};
+    action.sa_handler = [](int number) {
+        if (number != SIGINT && number != SIGQUIT && child != 0) {
+            ::kill(child, number);
+        }
+    };
+    for (const int number : {SIGINT, SIGQUIT, SIGTERM, SIGHUP}) {
+        struct sigaction before {};
+        if (::sigaction(number, nullptr, &before) == 0 && before.sa_handler != SIG_IGN) {
+            ::sigaction(number, &action, nullptr);
+        }
+    }
+    Process program(command, {}, Process::Group::parents);
+    child = program.id();
+    const int status = program.wait();
+    child = 0;
+    return status;
+}
+
+/// A program that a signal ended makes this one end in the same way.
+int end_like(int status) {
+    constexpr int shells_base = 128;
+    if (status < 0) {
+        const rlimit no_core{};
+        ::setrlimit(RLIMIT_CORE, &no_core);
+        std::signal(-status, SIG_DFL);
+        std::raise(-status);
+    }
+    return status < 0 ? shells_base - status : status;
+}
+
+void tell_outcome(const CaptureLog& log, const CaptureArguments& arguments) {
+    warn(log.warnings);
+    for (const std::string& folder : log.captures) {
+        tell("captured", folder);
+    }
+    if (!log.captures.empty()) {
+        tell("note", "a capture holds the program's data and code, with whatever else lies in the same allocations");
+    } else if (!log.has_started) {
+        warn({"nothing was captured: the program did not start NVIDIA's driver"});
+        try {
+            capture::Cupti::load();
+        } catch (const Error& error) {
+            warn({error.what()});
+        }
+    } else if (log.warnings.empty() && !arguments.lists) {
+        warn({"nothing was captured: no launch was selected; --list shows them"});
+    }
+}
+
+int capture_program(const CaptureArguments& arguments) {
+    if (arguments.lists == !arguments.output.empty()) {
+        bad_input("give either -o DIR for the captures, or --list");
+    }
+    const KernelPattern checked(arguments.kernel);
+    const TemporaryFile log_file("");
+    const TemporaryFile library(injected_library());
+    capture::Settings settings{.kernel_pattern = arguments.kernel,
+                               .skip = parse_count("--skip", arguments.skip, 0, UINT64_MAX),
+                               .limit = arguments.lists ? UINT64_MAX : 1,
+                               .log = fs::absolute(log_file.path())};
+    settings.limit = arguments.limit ? parse_count("--limit", *arguments.limit, 1, UINT64_MAX) : settings.limit;
+    settings.folder = arguments.lists ? "" : prepare_folder(arguments.output, arguments.force);
+    settings.put_in_environment();
+    ::setenv("CUDA_INJECTION64_PATH", fs::absolute(library.path()).c_str(), 1);
+
+    const int status = run_program(arguments.program);
+    OutputFile out("-");
+    tell_outcome(report_capture(log_file.path(), arguments.format == "json", out), arguments);
+    return status;
+}
+
+}  // namespace
+
+Command capture_command() {
+    const auto arguments = std::make_shared<CaptureArguments>();
+    return {
+        .name = "capture",
+        .summary = "Take launches out of an unmodified CUDA program, with their data and results",
+        .examples = R"(  assay capture --list -- python train.py
+  assay capture --kernel softmax --skip 2 -o captures -- python train.py
+  assay replay captures
+
+A capture holds the program's data and code. The exit status is the program's.)",
+        .options =
+            {{"program", "PROGRAM...", "The command, after --", &arguments->program, {}, true},
+             {"--kernel", "REGEX", "Only kernels whose name has this POSIX extended pattern", &arguments->kernel},
+             {"--skip", "N", "Pass over the first N of those launches (default 0)", &arguments->skip},
+             {"--limit", "N", "Take at most N in each process (default 1, and all for --list)", &arguments->limit},
+             {"-o,--output", "DIR", "The folder in which each capture gets its own", &arguments->output},
+             {"--list", "", "List the launches instead, once the program has ended", &arguments->lists},
+             {"--force", "", "Replace the captures that the folder has", &arguments->force},
+             {"--format", "", "How to print the outcome (default table)", &arguments->format, {"table", "json"}}},
+        .run = [arguments] { return end_like(capture_program(*arguments)); },
+    };
+}
+
+}  // namespace assay::cli

@@ -1,0 +1,115 @@
+#include <algorithm>
+
+#include "cli/command.hpp"
+#include "io/settings.hpp"
+#include "report/compare_report.hpp"
+#include "support/fail.hpp"
+#include "support/text.hpp"
+
+namespace assay::cli {
+namespace {
+
+struct CompareArguments {
+    std::string a;
+    std::string b;
+    std::vector<std::string> only;
+    std::optional<std::string> type;
+    std::optional<std::string> shape;
+    std::optional<std::string> offset;
+    std::optional<std::string> before;
+    std::optional<std::string> unwritten;
+    std::string nan;
+    std::string zero;
+    std::string ulp = "0";
+    std::string examples = "5";
+    std::string plot;
+    std::string format;
+    std::string output = "-";
+};
+
+/// PTX's names, and NumPy's.
+ValueType parse_type(const std::string& text) {
+    std::string name = lower_case(text);
+    for (const auto& [word, letters] :
+         {std::pair<std::string_view, const char*>("float", "f"), {"bfloat", "bf"}, {"int", "s"}, {"uint", "u"}}) {
+        name = name.starts_with(word) ? letters + name.substr(word.size()) : name;
+    }
+    const std::optional<ValueType> type = find_type(name);
+    if (!type) {
+        bad_input("there is no type called {}; choose one such as f32, bf16 or s32", in_quotes(text));
+    }
+    return *type;
+}
+
+std::vector<uint64_t> parse_shape(std::string text) {
+    std::ranges::replace(text, 'x', ',');
+    std::vector<uint64_t> shape;
+    for (const std::string& side : comma_list(text)) {
+        shape.push_back(side == "-1" ? 0 : parse_count("a side of --shape", side, 1, UINT64_MAX));
+    }
+    if (shape.empty() || std::ranges::count(shape, 0) > 1) {
+        bad_input("--shape takes sides such as 64,128, of which one may be -1");
+    }
+    return shape;
+}
+
+replay::CompareOptions options_of(const CompareArguments& arguments) {
+    constexpr uint64_t most_examples = 256;
+    return {.only = arguments.only,
+            .type = arguments.type ? std::optional(parse_type(*arguments.type)) : std::nullopt,
+            .shape = arguments.shape ? std::optional(parse_shape(*arguments.shape)) : std::nullopt,
+            .offset = arguments.offset ? std::optional(parse_count("--offset", *arguments.offset, 0, UINT64_MAX))
+                                       : std::nullopt,
+            .tolerance = {arguments.nan == "any", arguments.zero == "any",
+                          parse_count("--ulp", arguments.ulp, 0, UINT64_MAX)},
+            .unwritten_value = arguments.unwritten,
+            .examples = static_cast<unsigned>(parse_count("--examples", arguments.examples, 0, most_examples))};
+}
+
+int run(const CompareArguments& arguments) {
+    const replay::CompareOptions options = options_of(arguments);
+    const replay::ArraySet a = replay::open_arrays(arguments.a);
+    const replay::ArraySet b = replay::open_arrays(arguments.b);
+    const auto before = arguments.before ? std::optional(replay::open_arrays(*arguments.before, true)) : std::nullopt;
+    const std::vector<replay::ArrayComparison> results = replay::compare(a, b, before, options);
+    if (!arguments.plot.empty()) {
+        write_file(arguments.plot, comparisons_as_svg(results));
+    }
+    const bool wants_json = choose_format(arguments.format, arguments.output, {"json"}) == "json";
+    write_file(arguments.output, wants_json ? comparisons_as_json(results) : comparisons_as_text(results));
+    return std::ranges::all_of(results, &replay::ArrayComparison::is_same) ? 0 : 1;
+}
+
+}  // namespace
+
+Command compare_command() {
+    const auto arguments = std::make_shared<CompareArguments>();
+    return {
+        .name = "compare",
+        .summary = "Compare output folders, captures, raw files, .npy files or run reports",
+        .examples = R"(  assay compare out-a out-b
+  assay compare captures/000012-softmax mine --only alloc-1.bin --type f32 --shape -1,1024 --plot where.svg
+  assay compare expected.npy found.npy --ulp 2
+  assay compare gpu.json model.json)",
+        .options = {{"A", "A", "The reference", &arguments->a, {}, true},
+                    {"B", "B", "What is held to it", &arguments->b, {}, true},
+                    {"--only", "NAME", "Only this file, field or output; may be repeated", &arguments->only},
+                    {"--type", "TYPE", "The elements' type, such as f32 (default: the file's, else bytes)",
+                     &arguments->type},
+                    {"--shape", "N,N", "The sides, the last changing fastest; one may be -1", &arguments->shape},
+                    {"--offset", "BYTES", "Start there, and with --shape compare only that much", &arguments->offset},
+                    {"--before", "PATH", "What both started from, to count the elements that one never wrote",
+                     &arguments->before},
+                    {"--unwritten", "VALUE", "Count the elements that still have this fill", &arguments->unwritten},
+                    {"--nan", "", "With any, all NaNs are equal", &arguments->nan, {"bits", "any"}},
+                    {"--zero", "", "With any, +0 equals -0", &arguments->zero, {"bits", "any"}},
+                    {"--ulp", "N", "Numbers at most N ulp apart are equal", &arguments->ulp},
+                    {"--examples", "N", "How many places to list (default 5, at most 256)", &arguments->examples},
+                    {"--plot", "FILE.svg", "Draw where they differ", &arguments->plot},
+                    {"--format", "", "How to write the report (default table)", &arguments->format, {"table", "json"}},
+                    {"-o,--output", "FILE", "Write the report there", &arguments->output}},
+        .run = [arguments] { return run(*arguments); },
+    };
+}
+
+}  // namespace assay::cli

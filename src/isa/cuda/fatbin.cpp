@@ -1,0 +1,112 @@
+#include "isa/cuda/fatbin.hpp"
+
+#include <algorithm>
+
+#include "support/bits.hpp"
+#include "support/compression.hpp"
+#include "support/fail.hpp"
+#include "support/text.hpp"
+
+namespace assay::cuda {
+namespace {
+
+struct Header {
+    uint32_t magic;
+    uint16_t version;
+    uint16_t header_bytes;
+    uint64_t entry_bytes;
+};
+
+struct EntryHeader {
+    static constexpr uint64_t lz4_flag = 0x2000;
+    static constexpr uint64_t zstd_flag = 0x8000;
+
+    FatbinEntry::Kind kind;
+    uint16_t version;
+    uint32_t header_bytes;
+    uint64_t padded_bytes;
+    uint32_t packed_bytes;
+    uint32_t unused[2];
+    uint32_t architecture;
+    uint32_t name[2];
+    uint64_t flags;
+    uint64_t reserved;
+    uint64_t unpacked_bytes;
+};
+
+[[noreturn]] void damaged(uint64_t offset) {
+    fail(Status::invalid_image,
+         "the fatbin is damaged or cut short: the header at its byte {} claims more than there is", offset);
+}
+
+}  // namespace
+
+std::string FatbinEntry::contents() const {
+    if (packing == Packing::none) {
+        return std::string(stored);
+    }
+    if (unpacked_bytes > largest_unpacked_bytes) {
+        bad_input("a module of the fatbin unpacks to {}, over the limit of 256 MiB", counted(unpacked_bytes, "byte"));
+    }
+    return packing == Packing::zstd ? decompress(stored, unpacked_bytes) : decompress_lz4(stored, unpacked_bytes);
+}
+
+bool is_fatbin(std::string_view bytes) {
+    return bytes.starts_with("\x50\xed\x55\xba");
+}
+
+uint64_t fatbin_bytes(std::string_view header) {
+    constexpr uint64_t beyond_any_file = uint64_t{1} << 48;
+    if (header.size() < sizeof(Header)) {
+        damaged(0);
+    }
+    const auto fields = load<Header>(header.data());
+    if (fields.header_bytes < sizeof(Header) || fields.entry_bytes > beyond_any_file) {
+        damaged(0);
+    }
+    return fields.header_bytes + fields.entry_bytes;
+}
+
+std::vector<FatbinEntry> fatbin_entries(std::string_view bytes) {
+    const uint64_t end = fatbin_bytes(bytes);
+    if (end > bytes.size()) {
+        damaged(0);
+    }
+    std::vector<FatbinEntry> entries;
+    for (uint64_t offset = load<Header>(bytes.data()).header_bytes; offset < end;) {
+        if (end - offset < sizeof(EntryHeader)) {
+            damaged(offset);
+        }
+        const auto header = load<EntryHeader>(&bytes[offset]);
+        if (header.header_bytes < sizeof header || header.header_bytes > end - offset ||
+            header.padded_bytes > end - offset - header.header_bytes || header.packed_bytes > header.padded_bytes) {
+            damaged(offset);
+        }
+        using enum FatbinEntry::Packing;
+        const auto lz4_or_none = (header.flags & EntryHeader::lz4_flag) != 0 ? lz4 : none;
+        const auto packing = (header.flags & EntryHeader::zstd_flag) != 0 ? zstd : lz4_or_none;
+        const std::string_view stored =
+            bytes.substr(offset + header.header_bytes, packing == none ? header.padded_bytes : header.packed_bytes);
+        entries.push_back({header.kind, header.architecture, packing, stored,
+                           packing == none ? stored.size() : header.unpacked_bytes});
+        offset += header.header_bytes + header.padded_bytes;
+    }
+    return entries;
+}
+
+std::optional<std::string> ptx_in_fatbin(std::string_view fatbin, std::string_view kernel, unsigned architecture) {
+    std::vector<FatbinEntry> entries = fatbin_entries(fatbin);
+    std::ranges::stable_sort(entries, std::greater(), &FatbinEntry::architecture);
+    for (const FatbinEntry& entry : entries) {
+        if (entry.kind == FatbinEntry::Kind::ptx && entry.architecture <= architecture) {
+            std::string text = entry.contents();
+            if (text.find(kernel) != std::string::npos) {
+                text.resize(text.find_last_not_of('\0') + 1);
+                return text;
+            }
+        }
+    }
+    return std::nullopt;
+}
+
+}  // namespace assay::cuda

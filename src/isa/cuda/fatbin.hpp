@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace assay::cuda {
+
+/// One module in NVIDIA's container of PTX and cubins. It points into the caller's bytes.
+struct FatbinEntry {
+    static constexpr size_t largest_unpacked_bytes = size_t{256} << 20;
+
+    enum class Kind : uint16_t { ptx = 1, cubin = 2 };
+    enum class Packing { none, lz4, zstd };
+
+    Kind kind = Kind::ptx;
+    unsigned architecture = 0;  ///< 90 for sm_90.
+    Packing packing = Packing::none;
+    std::string_view stored;
+    uint64_t unpacked_bytes = 0;
+
+    /// Throws an Error for data that is damaged, or past the limit.
+    [[nodiscard]] std::string contents() const;
+};
+
+inline constexpr size_t fatbin_header_bytes = 16;
+
+bool is_fatbin(std::string_view bytes);
+
+/// The size of the whole fatbin, from its first `fatbin_header_bytes`.
+uint64_t fatbin_bytes(std::string_view header);
+
+/// Of the fatbin at the start of `bytes`. Throws an Error for headers that leave it.
+std::vector<FatbinEntry> fatbin_entries(std::string_view bytes);
+
+/// The PTX that has the kernel and is for the highest architecture up to the one given.
+std::optional<std::string> ptx_in_fatbin(std::string_view fatbin, std::string_view kernel, unsigned architecture);
+
+}  // namespace assay::cuda

@@ -1,0 +1,185 @@
+#include "replay/compare/arrays.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "io/json_reader.hpp"
+#include "io/npy_header.hpp"
+#include "support/bits.hpp"
+#include "support/fail.hpp"
+#include "support/text.hpp"
+
+namespace assay::replay {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The file is open only while it is read, as a folder may have thousands.
+void read_exactly(const std::string& path, uint64_t offset, std::span<std::byte> bytes) {
+    if (InputFile(path).read_at(offset, bytes) != bytes.size()) {
+        bad_input("{} became shorter while it was read", path);
+    }
+}
+
+std::optional<ValueType> type_of(NpyType type) {
+    const std::map<char, ValueKind> kinds = {{'f', ValueKind::floating},
+                                             {'i', ValueKind::signed_integer},
+                                             {'u', ValueKind::unsigned_integer},
+                                             {'b', ValueKind::unsigned_integer},
+                                             {'V', ValueKind::untyped}};
+    return kinds.contains(type.kind) ? find_type(kinds.at(type.kind), 8 * type.bytes) : std::nullopt;
+}
+
+Array::Reader field_reader(const std::string& path, const NpyHeader& header, const NpyHeader::Field& field) {
+    return [path, field, start = header.data_offset, stride = header.item_bytes](uint64_t offset,
+                                                                                 std::span<std::byte> bytes) {
+        const size_t width = field.type.bytes;
+        std::vector<std::byte> items;
+        for_each_piece(bytes, std::max<size_t>(block_bytes / stride, 1) * width,
+                       [&](size_t done, std::span<std::byte> piece) {
+                           items.resize(divide_up(piece.size(), width) * stride);
+                           read_exactly(path, start + (offset + done) / width * stride, items);
+                           for_each_piece(piece, width, [&](size_t at, std::span<std::byte> element) {
+                               std::copy_n(&items[at / width * stride + field.offset], element.size(), element.begin());
+                               if (field.type.big_endian) {
+                                   std::ranges::reverse(element);
+                               }
+                           });
+                       });
+    };
+}
+
+std::vector<Array> arrays_in_npy(InputFile& file, const std::string& name) {
+    const NpyHeader header =
+        at_place([&]() -> const std::string& { return file.name(); }, [&] { return read_npy_header(file); });
+    const uint64_t stored = file.size().value_or(0);
+    uint128 items = 1;
+    for (const uint64_t side : header.shape) {
+        items = std::min<uint128>(items * side, uint128{stored} + 1);
+    }
+    if (header.data_offset + items * header.item_bytes != stored) {
+        bad_input("{} has {}, which is not the size of its shape ({})", file.name(), counted(stored, "byte"),
+                  fmt::join(header.shape, ", "));
+    }
+    std::vector<Array> arrays;
+    for (const NpyHeader::Field& field : header.fields) {
+        arrays.push_back({name + (name.empty() || field.name.empty() ? "" : ":") + field.name,
+                          static_cast<uint64_t>(items) * field.type.bytes, field_reader(file.name(), header, field),
+                          type_of(field.type), header.shape, header.fortran_order && header.shape.size() > 1});
+    }
+    return arrays;
+}
+
+std::vector<Array> arrays_in_file(const std::string& path, const std::string& name) {
+    if (std::error_code ignored; fs::exists(path, ignored) && !fs::is_regular_file(path, ignored)) {
+        bad_input("{} is not a regular file or a folder; save it to one first", path);
+    }
+    InputFile file(path == "-" ? "./-" : path);
+    if (lower_case(path).ends_with(".npy") || (!path.ends_with(".bin") && file.peek(npy_magic.size()) == npy_magic)) {
+        return arrays_in_npy(file, name);
+    }
+    return {{name, file.size().value_or(0),
+             [path](uint64_t offset, std::span<std::byte> bytes) { read_exactly(path, offset, bytes); }}};
+}
+
+/// Only the allocations, if it has any, so that a fixture's other files are left out.
+std::vector<Array> arrays_in_folder(const std::string& folder) {
+    std::vector<std::string> names;
+    std::error_code failure;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder, failure)) {
+        if (std::error_code ignored; entry.is_regular_file(ignored)) {
+            names.push_back(entry.path().filename());
+        }
+    }
+    if (names.empty()) {
+        bad_input("{} has no file to compare{}", folder, failure ? ": " + failure.message() : "");
+    }
+    const auto is_other = [](const std::string& name) {
+        return !name.starts_with("alloc-") || !name.ends_with(".bin");
+    };
+    if (!std::ranges::all_of(names, is_other)) {
+        std::erase_if(names, is_other);
+    }
+    std::ranges::sort(names, {}, [](const std::string& name) { return std::pair(name.size(), name); });
+    std::vector<Array> arrays;
+    for (const std::string& name : names) {
+        std::ranges::move(arrays_in_file(fs::path(folder) / name, name), std::back_inserter(arrays));
+    }
+    return arrays;
+}
+
+Array::Reader region_reader(const std::shared_ptr<const Fixture>& capture, const Contents& contents, size_t region) {
+    return [capture, &contents, region](uint64_t offset, std::span<std::byte> bytes) {
+        const uint64_t start = offset / chunk_bytes * chunk_bytes;
+        std::vector<std::byte> whole(
+            std::min(round_up(offset + bytes.size(), chunk_bytes), capture->regions[region].place.bytes) - start);
+        contents.read(region, start, whole);
+        std::copy_n(whole.begin() + (offset - start), bytes.size(), bytes.begin());
+    };
+}
+
+std::vector<Array> arrays_in_capture(const std::string& folder, bool at_start) {
+    const auto capture = std::make_shared<const Fixture>(read_fixture(folder));
+    if (!at_start && !capture->after) {
+        bad_input("{} has no outputs, as its kernel failed or the capture was stopped", folder);
+    }
+    std::vector<Array> arrays;
+    for (size_t region = 0; region < capture->regions.size(); ++region) {
+        arrays.push_back({.name = capture->regions[region].file_name(),
+                          .size = capture->regions[region].place.bytes,
+                          .read = region_reader(capture, at_start ? *capture->before : *capture->after, region),
+                          .read_before = region_reader(capture, *capture->before, region)});
+    }
+    return arrays;
+}
+
+ArraySet arrays_in_report(const std::string& path) {
+    constexpr size_t largest_bytes = size_t{256} << 20;
+    const Json json = read_json(path, largest_bytes);
+    const JsonField report(json, path);
+    const std::vector<JsonField> rows = report["rows"].items();
+    ArraySet set{.path = path, .inputs = std::vector<uint64_t>()};
+    for (const JsonField& input : report["inputs"].items()) {
+        for (const JsonField& row : rows) {
+            set.inputs->push_back(row["inputs"][input["name"].text()].bits());
+        }
+    }
+    for (const JsonField& output : report["outputs"].items()) {
+        const std::optional<ValueType> type = find_type(output["type"].text());
+        if (!type) {
+            output["type"].fail("is not a PTX type");
+        }
+        const size_t width = info(*type).bytes();
+        const auto column = std::make_shared<std::vector<std::byte>>(rows.size() * width);
+        for (size_t row = 0; row < rows.size(); ++row) {
+            const JsonField field = rows[row]["outputs"][output["name"].text()];
+            const uint64_t bits = field.bits();
+            if (bits > low_bits(info(*type).bits)) {
+                field.fail("is wider than its type");
+            }
+            std::memcpy(&(*column)[row * width], &bits, width);
+        }
+        const auto read = [column](uint64_t offset, std::span<std::byte> bytes) {
+            std::copy_n(column->begin() + offset, bytes.size(), bytes.begin());
+        };
+        set.arrays.push_back({output["name"].text(), column->size(), read, type, std::vector<uint64_t>{rows.size()}});
+    }
+    set.is_single = set.arrays.size() == 1;
+    return set;
+}
+
+}  // namespace
+
+ArraySet open_arrays(const std::string& path, bool at_start) {
+    if (std::error_code ignored; fs::is_directory(path, ignored)) {
+        return {path, is_capture(path) ? arrays_in_capture(path, at_start) : arrays_in_folder(path)};
+    }
+    if (lower_case(path).ends_with(".json")) {
+        return arrays_in_report(path);
+    }
+    ArraySet set{path, arrays_in_file(path, "")};
+    set.is_single = set.arrays.size() == 1;
+    return set;
+}
+
+}  // namespace assay::replay

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "assay/value_type.hpp"
+#include "replay/fixture.hpp"
+
+namespace assay::replay {
+
+/// Bytes to compare, little-endian, with what their file says about them.
+struct Array {
+    using Reader = std::function<void(uint64_t offset, std::span<std::byte> bytes)>;
+
+    std::string name;
+    uint64_t size = 0;
+    Reader read;
+    std::optional<ValueType> type;
+    std::optional<std::vector<uint64_t>> shape;
+    bool is_column_major = false;
+
+    /// Of a capture: the same bytes before its launch.
+    Reader read_before;
+};
+
+struct ArraySet {
+    std::string path;
+    std::vector<Array> arrays;
+
+    /// One file with one array, whose name means nothing.
+    bool is_single = false;
+
+    /// Of a `run` report: the bits of its rows' inputs, which the other's must equal.
+    std::optional<std::vector<uint64_t>> inputs;
+};
+
+/// An output folder, a capture's outputs, a .npy file, the JSON of `run`, or any other file as raw bytes.
+/// With `at_start`, a capture gives its inputs instead.
+ArraySet open_arrays(const std::string& path, bool at_start = false);
+
+}  // namespace assay::replay

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+
+#include "replay/address_map.hpp"
+#include "replay/fixture.hpp"
+#include "replay/stage.hpp"
+
+namespace assay::replay {
+
+/// A fixture's regions on a stage whose modules are loaded. Where a capture's memory had to move, the pointers in it
+/// move too, and come back as the program had them.
+class StagedMemory {
+public:
+    using Visit = std::function<void(uint64_t offset, std::span<const std::byte> block)>;
+
+    StagedMemory(const Fixture& fixture, Stage& stage, size_t modules);
+
+    /// False for a variable that the first module lacks.
+    [[nodiscard]] bool has(size_t region) const { return addresses_[region] != 0; }
+
+    /// The allocations that are not where the program had them.
+    [[nodiscard]] size_t relocated() const;
+
+    /// Sets the launch's arguments.
+    void point(StagedLaunch& launch) const;
+
+    void upload(size_t region);
+
+    /// `offset` is a multiple of `block_bytes`.
+    void upload_block(size_t region, uint64_t offset);
+
+    void download(size_t region, const Visit& visit);
+
+    /// Whether the region is not as it was before the launch. A variable may be, as each module has its own.
+    bool may_have_changed(size_t region);
+
+private:
+    [[nodiscard]] bool has_inner_pointers(const AddressMap& allocations) const;
+    [[nodiscard]] bool wants_own_addresses() const;
+    [[nodiscard]] DeviceAddress variable_in(size_t module, const Region& region) const;
+
+    const Fixture& fixture_;
+    Stage& stage_;
+    size_t modules_;
+    std::vector<DeviceAddress> addresses_;
+    AddressMap old_places_;
+    AddressMap moved_from_;
+    AddressMap moved_to_;
+};
+
+}  // namespace assay::replay

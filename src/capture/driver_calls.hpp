@@ -16,8 +16,7 @@ namespace assay::capture {
     X(cuKernelGetFunction, CUfunc_st**, CUkern_st*) \
     X(cuKernelGetLibrary, CUlib_st**, CUkern_st*) \
     X(cuMemGetAddressRange_v2, cuda::Pointer*, size_t*, cuda::Pointer) \
-    X(cuPointerGetAttributes, unsigned, int*, void**, cuda::Pointer) \
-    X(cuStreamIsCapturing, CUstream_st*, int*)
+    X(cuPointerGetAttributes, unsigned, int*, void**, cuda::Pointer)
 // clang-format on
 
 struct DriverCalls {

@@ -63,7 +63,7 @@ ElfFile::ElfFile(std::string_view bytes) {
             const auto symbol = load<Elf64_Sym>(rest.data());
             symbols_.push_back({name_in(sections_, headers[index].sh_link, symbol.st_name),
                                 static_cast<unsigned>(ELF64_ST_TYPE(symbol.st_info)), symbol.st_other, symbol.st_shndx,
-                                symbol.st_size});
+                                symbol.st_size, symbol.st_value});
         }
     }
 }

@@ -25,6 +25,7 @@ public:
         unsigned other = 0;
         size_t section = 0;
         uint64_t size = 0;
+        uint64_t offset = 0;  ///< In its section.
     };
 
     /// Throws an Error for a file that is cut short or malformed.

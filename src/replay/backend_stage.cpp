@@ -38,7 +38,8 @@ struct Holdings {
 
 class BackendStage final : public Stage {
 public:
-    explicit BackendStage(std::unique_ptr<Backend> backend) : held_(std::make_unique<Holdings>(std::move(backend))) {}
+    BackendStage(std::unique_ptr<Backend> backend, std::unique_ptr<AddressHold> hold)
+        : hold_(std::move(hold)), held_(std::make_unique<Holdings>(std::move(backend))) {}
     BackendStage(const BackendStage&) = delete;
     BackendStage& operator=(const BackendStage&) = delete;
     ~BackendStage() override {
@@ -61,6 +62,7 @@ public:
 
     std::vector<DeviceAddress> place(const std::vector<DeviceSpan>& wanted) override {
         require_room(wanted);
+        hold_.reset();
         std::vector<DeviceAddress> addresses = place_in_pages(wanted);
         for (size_t index = 0; index < wanted.size(); ++index) {
             if (addresses[index] == 0) {
@@ -158,6 +160,7 @@ private:
         }
     }
 
+    std::unique_ptr<AddressHold> hold_;
     std::unique_ptr<Holdings> held_;
     Backend& backend_ = *held_->backend;
     std::vector<std::byte> ordinary_;
@@ -166,8 +169,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Stage> make_stage(std::unique_ptr<Backend> backend) {
-    return std::make_unique<BackendStage>(std::move(backend));
+std::unique_ptr<Stage> make_stage(std::unique_ptr<Backend> backend, std::unique_ptr<AddressHold> hold) {
+    return std::make_unique<BackendStage>(std::move(backend), std::move(hold));
 }
 
 }  // namespace assay::replay

@@ -1,12 +1,17 @@
 // Holds the declarations that stand in for the vendors' headers to those headers, where they are installed.
 
 #include "backend/cuda/compiler.hpp"
+#include "capture/cupti.hpp"
 #include "capture/driver_calls.hpp"
 #include "harness.hpp"
 #include "isa/cuda/nvrtc.hpp"
 
 #if __has_include(<nvrtc.h>)
 #include <nvrtc.h>
+#endif
+
+#if __has_include(<cupti.h>)
+#include <cupti.h>
 #endif
 
 #if __has_include(<cuda.h>)
@@ -45,6 +50,26 @@ struct Plain<Type*> {
 template <typename Result, typename... Arguments>
 auto plain(Result (*)(Arguments...)) -> typename Plain<Result>::type (*)(typename Plain<Arguments>::type...);
 
+#if __has_include(<cupti.h>) && CUDA_VERSION >= 12050
+TEST(CuptiDeclarations, MatchTheVendorsHeader) {
+    using namespace capture;
+#define ASSAY_COMPARE_CALL(name, number) EXPECT_EQ(CUPTI_DRIVER_TRACE_CBID_##name, number);
+    ASSAY_CUPTI_CALLS(ASSAY_COMPARE_CALL)
+    EXPECT_EQ(static_cast<int>(Domain::driver), CUPTI_CB_DOMAIN_DRIVER_API);
+    EXPECT_EQ(static_cast<int>(Domain::resource), CUPTI_CB_DOMAIN_RESOURCE);
+    EXPECT_EQ(module_loaded, CUPTI_CBID_RESOURCE_MODULE_LOADED);
+    EXPECT_EQ(module_unloading, CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING);
+    EXPECT_EQ(offsetof(CallData, result), offsetof(CUpti_CallbackData, functionReturnValue));
+    EXPECT_EQ(offsetof(CallData, symbol), offsetof(CUpti_CallbackData, symbolName));
+    EXPECT_EQ(offsetof(ResourceData, module), offsetof(CUpti_ResourceData, resourceDescriptor));
+    EXPECT_EQ(offsetof(ModuleData, cubin), offsetof(CUpti_ModuleResourceData, pCubin));
+}
+#else
+TEST(CuptiDeclarations, MatchTheVendorsHeader) {
+    GTEST_SKIP() << "there is no cupti.h of CUDA 12.5 or later here";
+}
+#endif
+
 #if __has_include(<nvrtc.h>)
 TEST(NvrtcDeclarations, MatchTheVendorsHeader) {
 #define ASSAY_COMPARE_NVRTC(name, ...) \
@@ -57,7 +82,7 @@ TEST(NvrtcDeclarations, MatchTheVendorsHeader) {
 }
 #endif
 
-#if __has_include(<cuda.h>) && CUDA_VERSION >= 12040
+#if __has_include(<cuda.h>) && CUDA_VERSION >= 12050
 #define ASSAY_MIRROR(theirs, ours)                       \
     static_assert(sizeof(theirs) == sizeof(cuda::ours)); \
     template <>                                          \
@@ -92,7 +117,9 @@ TEST(DriverDeclarations, MatchTheVendorsHeader) {
     ASSAY_CUDA_ENTRY_POINTS(ASSAY_COMPARE)
     ASSAY_CUDA_GRAPH_ENTRY_POINTS(ASSAY_COMPARE)
     ASSAY_CUDA_REPLAY_ENTRY_POINTS(ASSAY_COMPARE)
-    ASSAY_CUDA_CAPTURE_ENTRY_POINTS(ASSAY_COMPARE)
+#define ASSAY_COMPARE_CAPTURE(name, ...) \
+    EXPECT_TRUE((std::is_same_v<decltype(plain(&::name)), decltype(capture::DriverCalls::name)>)) << #name;
+    ASSAY_CUDA_CAPTURE_ENTRY_POINTS(ASSAY_COMPARE_CAPTURE)
 
     using namespace cuda;
     const std::pair<int, int> constants[] = {
@@ -153,7 +180,7 @@ TEST(DriverDeclarations, MatchTheVendorsHeader) {
 }
 #else
 TEST(DriverDeclarations, MatchTheVendorsHeader) {
-    GTEST_SKIP() << "there is no cuda.h of CUDA 12.4 or later here";
+    GTEST_SKIP() << "there is no cuda.h of CUDA 12.5 or later here";
 }
 #endif
 

@@ -1,13 +1,16 @@
 #include "backend/cuda/fixed_memory.hpp"
 
+#include <algorithm>
+
 namespace assay::cuda {
 
 size_t FixedMemory::page_bytes() const {
+    constexpr size_t reserved_at_once = size_t{32} << 20;  // The driver takes the process's addresses in such steps.
     size_t bytes = 1;
     if (context_.driver.has_replay_calls) {
         context_.enter().cuMemGetAllocationGranularity(&bytes, &properties_, 0);
     }
-    return bytes;
+    return std::max(bytes, reserved_at_once);
 }
 
 bool FixedMemory::allocate(DeviceSpan span) const {

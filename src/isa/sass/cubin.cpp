@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "isa/sass/word.hpp"
 #include "support/bits.hpp"
@@ -66,6 +67,24 @@ std::vector<Parameter> parameters_in(const ElfFile::Section& section) {
     return parameters;
 }
 
+using SectionPlace = std::pair<size_t, uint64_t>;
+
+std::set<SectionPlace> places_of_function_addresses(const ElfFile& elf) {
+    std::set<SectionPlace> places;
+    for (const ElfFile::Section& section : elf.sections()) {
+        const size_t entry_bytes = section.name.starts_with(".rela.") ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
+        for (std::string_view rest = section.bytes; section.name.starts_with(".rel") && rest.size() >= entry_bytes;
+             rest.remove_prefix(entry_bytes)) {
+            const auto entry = load<Elf64_Rel>(rest.data());
+            if (const size_t symbol = ELF64_R_SYM(entry.r_info);
+                symbol < elf.symbols().size() && elf.symbols()[symbol].type == STT_FUNC) {
+                places.emplace(section.info, entry.r_offset);
+            }
+        }
+    }
+    return places;
+}
+
 }  // namespace
 
 Cubin::Cubin(std::string_view bytes) : elf_(bytes) {
@@ -112,13 +131,17 @@ bool Cubin::Kernel::uses_textures() const {
 }
 
 std::vector<std::string> Cubin::variables() const {
+    const std::set<SectionPlace> function_addresses = places_of_function_addresses(elf_);
     std::vector<std::string> names;
     for (const ElfFile::Symbol& symbol : elf_.symbols()) {
         const std::string_view section =
             symbol.section < elf_.sections().size() ? elf_.sections()[symbol.section].name : "";
         if (symbol.type != STT_SECTION && symbol.size != 0 &&
             (section.starts_with(".nv.global") || section == ".nv.constant3")) {
-            names.emplace_back(symbol.name);
+            if (function_addresses.lower_bound({symbol.section, symbol.offset}) ==
+                function_addresses.lower_bound({symbol.section, symbol.offset + symbol.size})) {
+                names.emplace_back(symbol.name);
+            }
         }
     }
     return names;

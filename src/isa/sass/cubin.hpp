@@ -25,7 +25,7 @@ public:
 
     [[nodiscard]] const std::vector<Kernel>& kernels() const { return kernels_; }
 
-    /// The names of its .global and .const variables.
+    /// The names of its .global and .const variables, but for those in which the loader puts a function's address.
     [[nodiscard]] std::vector<std::string> variables() const;
 
     /// A cubin that was built with line information has the text of its PTX.

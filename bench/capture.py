@@ -17,7 +17,7 @@ LOOPS = {"small": "Loop of tiny `add_`, bound by launches", "layers": "Loop of a
 
 def compare_unselected(assay: Path, folder: Path) -> None:
     watched = [assay, "capture", "--kernel", "no_such_kernel", "-o", folder, "--", *PROGRAM, "loops"]
-    rounds = [[timing.reported_figures(command) for command in ([*PROGRAM, "loops"], watched)] for _ in range(3)]
+    rounds = [[timing.reported_figures(command) for command in ([*PROGRAM, "loops"], watched)] for _ in range(5)]
     rows = [["Work, with no launch selected", "Alone", "Under `capture`", "Cost"]]
     for key, words in LOOPS.items():
         alone, under = (statistics.median(pair[side][key] for pair in rounds) for side in (0, 1))

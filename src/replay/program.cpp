@@ -51,6 +51,9 @@ Program::Program(const Fixture& fixture, Stage& stage, size_t index, const std::
         }
         const Compilation compilation = stage.load(module);
         take_notes(compilation.notes);
+        if (path != fixture.cubin) {
+            own_variables_ = replay::own_variables(fixture, module.code());
+        }
         choose_kernel(read_signatures(compilation.machine_code.empty() ? module.code() : compilation.machine_code),
                       kernel);
     });

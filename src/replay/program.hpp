@@ -23,6 +23,8 @@ public:
     [[nodiscard]] const std::string& sha256() const { return sha256_; }
     [[nodiscard]] const StagedLaunch& launch() const { return launch_; }
 
+    [[nodiscard]] const VariableNames& own_variables() const { return own_variables_; }
+
     /// From a model: the weakest label of the module's arithmetic, and what it warns of.
     [[nodiscard]] std::optional<Verification> verification() const { return verification_; }
     [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
@@ -42,6 +44,7 @@ private:
     std::string path_;
     Seconds timeout_;
     std::string sha256_;
+    VariableNames own_variables_;
     StagedLaunch launch_;
     size_t argument_bytes_ = 0;
     std::optional<KernelSignature> preparation_;

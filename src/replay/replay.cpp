@@ -58,7 +58,9 @@ public:
                 programs_.emplace_back(fixture, stage, programs_.size(), path, options.kernel, options.timeout);
             }
         }
-        memory_.emplace(fixture, stage, programs_.size());
+        std::vector<VariableNames> own(programs_.size());
+        std::ranges::transform(programs_, own.begin(), &Program::own_variables);
+        memory_.emplace(fixture, stage, std::move(own));
         for (Program& program : programs_) {
             program.point_at(*memory_);
         }
@@ -109,8 +111,9 @@ private:
             }
         }
         if (skipped != 0) {
-            report_.warnings.push_back(fmt::format("{} of the capture cannot be reached in {}, and so were not set",
-                                                   counted(skipped, "variable"), report_.module));
+            report_.warnings.push_back(
+                fmt::format("left unset, as {1} lacks them or they hold functions: {0} of the capture",
+                            counted(skipped, "variable"), report_.module));
         }
     }
 

@@ -8,8 +8,8 @@
 
 namespace assay::replay {
 
-StagedMemory::StagedMemory(const Fixture& fixture, Stage& stage, size_t modules)
-    : fixture_(fixture), stage_(stage), modules_(modules), addresses_(fixture.regions.size()) {
+StagedMemory::StagedMemory(const Fixture& fixture, Stage& stage, std::vector<VariableNames> own_variables)
+    : fixture_(fixture), stage_(stage), own_variables_(std::move(own_variables)), addresses_(fixture.regions.size()) {
     const bool keeps_addresses = wants_own_addresses();
     std::vector<DeviceSpan> wanted;
     for (const Region& region : fixture.regions) {
@@ -37,6 +37,9 @@ StagedMemory::StagedMemory(const Fixture& fixture, Stage& stage, size_t modules)
 }
 
 DeviceAddress StagedMemory::variable_in(size_t module, const Region& region) const {
+    if (own_variables_[module].contains(region.variable)) {
+        return 0;
+    }
     const std::optional<DeviceSpan> found = stage_.find_variable(module, region.variable);
     return found && found->bytes == region.place.bytes ? found->address : 0;
 }
@@ -117,7 +120,7 @@ void StagedMemory::upload_block(size_t region, uint64_t offset) {
         });
     });
     stage_.write(addresses_[region] + offset, block);
-    for (size_t module = 1; module < modules_ && !saved.variable.empty(); ++module) {
+    for (size_t module = 1; module < own_variables_.size() && !saved.variable.empty(); ++module) {
         if (const DeviceAddress copy = variable_in(module, saved)) {
             stage_.write(copy + offset, block);
         }

@@ -4,6 +4,7 @@
 
 #include "replay/address_map.hpp"
 #include "replay/fixture.hpp"
+#include "replay/own_variables.hpp"
 #include "replay/stage.hpp"
 
 namespace assay::replay {
@@ -14,9 +15,10 @@ class StagedMemory {
 public:
     using Visit = std::function<void(uint64_t offset, std::span<const std::byte> block)>;
 
-    StagedMemory(const Fixture& fixture, Stage& stage, size_t modules);
+    /// `own_variables` has, for each module, the variables that are not to be set.
+    StagedMemory(const Fixture& fixture, Stage& stage, std::vector<VariableNames> own_variables);
 
-    /// False for a variable that the first module lacks.
+    /// False for a variable that the first module lacks, or keeps as its own.
     [[nodiscard]] bool has(size_t region) const { return addresses_[region] != 0; }
 
     /// The allocations that are not where the program had them.
@@ -42,7 +44,7 @@ private:
 
     const Fixture& fixture_;
     Stage& stage_;
-    size_t modules_;
+    std::vector<VariableNames> own_variables_;
     std::vector<DeviceAddress> addresses_;
     AddressMap old_places_;
     AddressMap moved_from_;

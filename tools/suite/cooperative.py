@@ -37,7 +37,8 @@ def for_every_low_byte(step: list[str], results: list[str]) -> list[str]:
         "next: cvt.u16.u32 b0, operand;",
         *step,
         f"mov.b32 word, {{{results[0]}, {results[-1]}}}; mad.lo.u32 sum, sum, 0x2c1b3c6d, word;",
-        "shf.l.wrap.b32 sum, sum, sum, 13; add.u32 operand, operand, 1; setp.ne.u32 more, operand, end; @more bra next;",
+        "shf.l.wrap.b32 sum, sum, sum, 13; add.u32 operand, operand, 1; "
+        "setp.ne.u32 more, operand, end; @more bra next;",
     ]
 
 

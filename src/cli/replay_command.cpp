@@ -41,10 +41,9 @@ struct ReplayArguments {
     }
 };
 
-std::unique_ptr<replay::Stage> open_stage(const std::string& device, const replay::Fixture& fixture) {
-    auto hold = std::make_unique<replay::AddressHold>(fixture.regions);
+std::unique_ptr<replay::Stage> open_stage(const std::string& device) {
     std::unique_ptr<Backend> backend = open_local_backend(device);
-    return backend ? replay::make_stage(std::move(backend), std::move(hold)) : replay::make_stage(open_device(device));
+    return backend ? replay::make_stage(std::move(backend)) : replay::make_stage(open_device(device));
 }
 
 void tell_origin(const replay::Fixture& fixture, const replay::ReplayReport& report) {
@@ -98,7 +97,7 @@ private:
 
     void replay_one(const std::string& folder, const replay::ReplayOptions& options) {
         const replay::Fixture fixture = replay::read_fixture(folder);
-        const replay::ReplayReport report = replay::replay(fixture, *open_stage(arguments_.device, fixture), options);
+        const replay::ReplayReport report = replay::replay(fixture, *open_stage(arguments_.device), options);
         any_differs_ |= report.verdict == Verdict::differs || report.verdict == Verdict::unstable;
         any_is_unsupported_ |= report.verdict == Verdict::unsupported;
         results_.push_back(replay_as_json(fixture, report));

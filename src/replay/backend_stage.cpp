@@ -38,8 +38,7 @@ struct Holdings {
 
 class BackendStage final : public Stage {
 public:
-    BackendStage(std::unique_ptr<Backend> backend, std::unique_ptr<AddressHold> hold)
-        : hold_(std::move(hold)), held_(std::make_unique<Holdings>(std::move(backend))) {}
+    explicit BackendStage(std::unique_ptr<Backend> backend) : held_(std::make_unique<Holdings>(std::move(backend))) {}
     BackendStage(const BackendStage&) = delete;
     BackendStage& operator=(const BackendStage&) = delete;
     ~BackendStage() override {
@@ -62,7 +61,6 @@ public:
 
     std::vector<DeviceAddress> place(const std::vector<DeviceSpan>& wanted) override {
         require_room(wanted);
-        hold_.reset();
         std::vector<DeviceAddress> addresses = place_in_pages(wanted);
         for (size_t index = 0; index < wanted.size(); ++index) {
             if (addresses[index] == 0) {
@@ -160,7 +158,6 @@ private:
         }
     }
 
-    std::unique_ptr<AddressHold> hold_;
     std::unique_ptr<Holdings> held_;
     Backend& backend_ = *held_->backend;
     std::vector<std::byte> ordinary_;
@@ -169,8 +166,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Stage> make_stage(std::unique_ptr<Backend> backend, std::unique_ptr<AddressHold> hold) {
-    return std::make_unique<BackendStage>(std::move(backend), std::move(hold));
+std::unique_ptr<Stage> make_stage(std::unique_ptr<Backend> backend) {
+    return std::make_unique<BackendStage>(std::move(backend));
 }
 
 }  // namespace assay::replay

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "replay/address_hold.hpp"
+#include "runtime/backend.hpp"
 
 namespace assay::replay {
 
@@ -40,8 +40,7 @@ public:
 };
 
 /// In this process. After a time-out on a GPU the kernel goes on, and the process should end.
-/// `hold` is from before the back end was opened, and ends when the memory is placed.
-std::unique_ptr<Stage> make_stage(std::unique_ptr<Backend> backend, std::unique_ptr<AddressHold> hold);
+std::unique_ptr<Stage> make_stage(std::unique_ptr<Backend> backend);
 
 /// All memory is on the host, and goes with each launch.
 std::unique_ptr<Stage> make_stage(std::shared_ptr<Device> device);

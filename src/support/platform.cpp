@@ -70,15 +70,6 @@ std::vector<std::pair<uint64_t, uint64_t>> mapped_ranges() {
     return ranges;
 }
 
-bool hold_addresses(uint64_t start, uint64_t bytes) {
-    void* const wanted = reinterpret_cast<void*>(start);
-    void* const held = ::mmap(wanted, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (held != wanted && held != MAP_FAILED) {
-        ::munmap(held, bytes);
-    }
-    return held == wanted;
-}
-
 unsigned usable_cores() {
     cpu_set_t cores;
     if (::sched_getaffinity(0, sizeof cores, &cores) != 0) {

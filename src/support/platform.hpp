@@ -32,9 +32,6 @@ std::vector<std::string> loaded_libraries();
 /// The start and end of each range of addresses that this process has mapped or reserved, rising.
 std::vector<std::pair<uint64_t, uint64_t>> mapped_ranges();
 
-/// Keeps everything else in this process from these addresses, until `munmap`. False if some are taken.
-bool hold_addresses(uint64_t start, uint64_t bytes);
-
 /// The cores that this process may use.
 unsigned usable_cores();
 

@@ -61,6 +61,16 @@ TEST_F(HopperGpuCudaProgram, ReplaysOnTheChipAndOnTheModel) {
     }
 }
 
+TEST_F(HopperGpuCudaProgram, GetsTheProgramsAddresses) {
+    // Now and then a process has those addresses in use.
+    capture({program, "list"}, {});
+    std::string origins;
+    for (int attempt = 0; attempt < 3; ++attempt) {
+        origins += run_assay({"replay", captures, "-d", "cuda"}).err;
+    }
+    EXPECT_THAT(origins, HasSubstr("at the program's addresses"));
+}
+
 TEST_F(HopperGpuCudaProgram, KeepsTheClusterAndTheInputsOfACrash) {
     capture({program, "cluster"}, {});
     expect_replay("cuda", 0, "matches the program");

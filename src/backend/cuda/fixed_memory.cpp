@@ -19,7 +19,8 @@ bool FixedMemory::allocate(DeviceSpan span) const {
     if (!driver.has_replay_calls || driver.cuMemAddressReserve(&address, span.bytes, 0, span.address, 0) != 0) {
         return false;
     }
-    // The address was only a hint. A mapping keeps its memory after the handle is released.
+    // The address was only a hint. Holding it with mmap while the driver starts would not help: the driver then
+    // avoids it for good. A mapping keeps its memory after the handle is released.
     unsigned long long memory = 0;
     bool is_mapped = address == span.address && driver.cuMemCreate(&memory, span.bytes, &properties_, 0) == 0;
     if (is_mapped) {

@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -17,10 +16,10 @@ LOOPS = {"small": "Loop of tiny `add_`, bound by launches", "layers": "Loop of a
 
 def compare_unselected(assay: Path, folder: Path) -> None:
     watched = [assay, "capture", "--kernel", "no_such_kernel", "-o", folder, "--", *PROGRAM, "loops"]
-    rounds = [[timing.reported_figures(command) for command in ([*PROGRAM, "loops"], watched)] for _ in range(5)]
+    rounds = [[timing.reported_figures(command) for command in ([*PROGRAM, "loops"], watched)] for _ in range(4)]
     rows = [["Work, with no launch selected", "Alone", "Under `capture`", "Cost"]]
     for key, words in LOOPS.items():
-        alone, under = (statistics.median(pair[side][key] for pair in rounds) for side in (0, 1))
+        alone, under = (min(pair[side][key] for pair in rounds) for side in (0, 1))
         rows.append([words, timing.duration(alone), timing.duration(under), f"{under / alone - 1:+.1%}"])
     timing.print_table(rows)
 

@@ -1,7 +1,6 @@
 """The program that capture.py watches. It takes "loops" or a number of GB, and prints lines of NAME NUMBER."""
 
 import resource
-import statistics
 import sys
 import time
 from collections.abc import Callable
@@ -22,8 +21,8 @@ def loops() -> None:
     small = torch.zeros(256, device="cuda")
     layer = torch.nn.TransformerEncoderLayer(1024, 16, 4096, 0, batch_first=True, device="cuda", dtype=torch.bfloat16)
     tokens = torch.randn(8, 512, 1024, device="cuda", dtype=torch.bfloat16)
-    print("small", statistics.median(seconds_each(lambda: small.add_(1), 10000) for _ in range(11)))
-    print("layers", statistics.median(seconds_each(lambda: layer(tokens), 100) for _ in range(11)))
+    print("small", min(seconds_each(lambda: small.add_(1), 2000) for _ in range(50)))
+    print("layers", min(seconds_each(lambda: layer(tokens), 50) for _ in range(50)))
 
 
 def one_launch(gigabytes: int) -> None:

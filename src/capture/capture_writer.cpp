@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 #include <filesystem>
+#include <future>
 #include <nlohmann/json.hpp>
 #include <utility>
 
@@ -77,18 +78,27 @@ void CaptureWriter::follow_pointers(ProgramMemory& memory, std::span<const std::
 }
 
 void CaptureWriter::save_regions(ProgramMemory& memory, const char* index_name, bool follows_pointers) {
-    std::vector<std::byte> buffer(replay::block_bytes);
+    std::vector<std::byte> filling(replay::block_bytes);
+    std::vector<std::byte> filled(replay::block_bytes);
     std::vector<replay::Chunk> index;
+
+    // One block is stored while the next is fetched. A small one is not worth a thread.
+    std::future<void> stored = std::async(std::launch::deferred, [] {});
     for (size_t next = 0; next < launch_.regions.size(); ++next) {
         const DeviceSpan place = launch_.regions[next].place;
-        replay::for_each_block(place.bytes, buffer, [&](uint64_t offset, std::span<std::byte> block) {
+        for (uint64_t offset = 0; offset < place.bytes; offset += replay::block_bytes) {
+            const std::span block = std::span(filling).first(std::min<uint64_t>(filling.size(), place.bytes - offset));
             memory.read(block, place.address + offset);
-            chunks_->add(block, index);
             if (follows_pointers) {
                 follow_pointers(memory, block);
             }
-        });
+            stored.get();
+            stored = std::async(block.size() == filling.size() ? std::launch::async : std::launch::deferred,
+                                [this, block, &index] { chunks_->add(block, index); });
+            filling.swap(filled);
+        }
     }
+    stored.get();
     chunks_->check();
     write_file(path(index_name), as_text(std::as_bytes(std::span(index))));
 }

@@ -7,6 +7,7 @@
 #include "runtime/launch.hpp"
 #include "support/bits.hpp"
 #include "support/fail.hpp"
+#include "support/parallel.hpp"
 #include "support/text.hpp"
 
 namespace assay::replay {
@@ -32,7 +33,12 @@ public:
     }
 
     void read(size_t region, uint64_t offset, std::span<std::byte> bytes) const override {
-        read_chunks(file_, chunks(region).subspan(offset / chunk_bytes), bytes);
+        constexpr size_t task_bytes = 8 * chunk_bytes;
+        parallel_for(divide_up(bytes.size(), task_bytes), [&](uint64_t task, unsigned) {
+            const size_t start = task * task_bytes;
+            read_chunks(file_, chunks(region).subspan((offset + start) / chunk_bytes),
+                        bytes.subspan(start, std::min(task_bytes, bytes.size() - start)));
+        });
     }
 
     [[nodiscard]] std::span<const Chunk> chunks(size_t region) const override {

@@ -8,7 +8,9 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "support/bits.hpp"
 #include "support/fail.hpp"
+#include "support/parallel.hpp"
 
 namespace assay::replay {
 namespace {
@@ -67,6 +69,15 @@ void ChunkWriter::check() const {
     if (::close(::dup(file_.get())) != 0) {
         fail();
     }
+}
+
+std::vector<ChunkHash> hash_chunks(std::span<const std::byte> block) {
+    std::vector<ChunkHash> hashes(divide_up(block.size(), chunk_bytes));
+    parallel_for(hashes.size(), [&](uint64_t chunk, unsigned) {
+        const std::span rest = block.subspan(chunk * chunk_bytes);
+        hashes[chunk] = ChunkHash::of(rest.first(std::min(chunk_bytes, rest.size())));
+    });
+    return hashes;
 }
 
 void read_chunks(const InputFile& file, std::span<const Chunk> chunks, std::span<std::byte> bytes) {

@@ -72,6 +72,9 @@ private:
     std::unordered_map<ChunkHash, uint64_t, Hasher> offsets_;
 };
 
+/// The hash of each chunk of `block`, worked out on several cores.
+std::vector<ChunkHash> hash_chunks(std::span<const std::byte> block);
+
 /// Fills `bytes` from one chunk after another. Throws an Error for one that lacks its hash.
 void read_chunks(const InputFile& file, std::span<const Chunk> chunks, std::span<std::byte> bytes);
 

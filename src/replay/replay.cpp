@@ -151,8 +151,9 @@ private:
     std::vector<ChunkHash> take_outputs(size_t region, bool is_first_run) {
         std::vector<ChunkHash> hashes;
         const auto visit = [&](uint64_t start, std::span<const std::byte> block) {
+            const std::vector<ChunkHash> found = hash_chunks(block);
             for_each_piece(block, chunk_bytes, [&](size_t offset, std::span<const std::byte> piece) {
-                hashes.push_back(ChunkHash::of(piece));
+                hashes.push_back(found[offset / chunk_bytes]);
                 if (is_first_run && fixture_.after &&
                     hashes.back() != fixture_.after->chunks(region)[hashes.size() - 1].hash) {
                     count_differences(region, start + offset, piece);

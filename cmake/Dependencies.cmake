@@ -9,3 +9,6 @@ find_library(CRYPTO_LIBRARY NAMES libcrypto.a crypto REQUIRED)
 find_library(ZSTD_LIBRARY NAMES libzstd.a zstd REQUIRED)
 find_library(LZ4_LIBRARY NAMES liblz4.a lz4 REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+# Built as C++, Lua runs destructors when it unwinds.
+find_library(LUA_LIBRARY NAMES liblua5.4-c++.a lua5.4-c++ liblua5.4.a lua5.4 lua REQUIRED)
+find_path(LUA_INCLUDE_DIR lua.hpp PATH_SUFFIXES lua5.4 REQUIRED)

@@ -86,6 +86,11 @@ std::shared_ptr<Device> try_device(const std::string& name) {
     }
 }
 
+std::shared_ptr<Device> hopper_gpu() {
+    const std::shared_ptr<Device> gpu = try_device("cuda");
+    return gpu && gpu->info().target == "sm_90a" && gpu->info().name != "stand-in" ? gpu : nullptr;
+}
+
 void OnEachDevice::SetUp() {
     device = try_device(GetParam());
     if (!device) {

@@ -61,6 +61,9 @@ inline auto fails(int exit_code, const std::string& words, const std::string& mo
 /// Null where "cuda" is absent. "worker" is the model in a worker process, and "pipe" the model behind `assay serve`.
 std::shared_ptr<Device> try_device(const std::string& name);
 
+/// Null where there is no real one.
+std::shared_ptr<Device> hopper_gpu();
+
 /// Runs each test on every device, and skips those that are absent.
 class OnEachDevice : public testing::TestWithParam<std::string> {
 protected:

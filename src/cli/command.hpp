@@ -42,6 +42,8 @@ Command serve_command();
 Command capture_command();
 Command replay_command();
 Command compare_command();
+Command inspect_command();
+Command screen_command();
 
 /// Parses the command line and runs one of the commands. Throws an Error for bad usage.
 int dispatch(const std::vector<Command>& commands, int argc, char** argv);

@@ -15,7 +15,7 @@ int main(int argc, char** argv) {
         catch_interrupts();
         return cli::dispatch({cli::devices_command(), cli::run_command(), cli::diff_command(), cli::record_command(),
                               cli::check_command(), cli::serve_command(), cli::capture_command(), cli::replay_command(),
-                              cli::compare_command()},
+                              cli::compare_command(), cli::inspect_command(), cli::screen_command()},
                              argc, argv);
     } catch (const Error& error) {
         cli::tell("assay", error.what());

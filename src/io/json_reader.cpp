@@ -13,7 +13,7 @@ namespace {
 /// A first pass that builds nothing, as the library's own callbacks take time quadratic in an array's length.
 class Inspector final : public nlohmann::json_sax<Json> {
 public:
-    explicit Inspector(const std::string& file) : file_(file) {}
+    Inspector(const std::string& file, std::string_view notation) : file_(file), notation_(notation) {}
 
     bool start_object(size_t /*size*/) override { return open(); }
     bool start_array(size_t /*size*/) override { return open(); }
@@ -22,10 +22,13 @@ public:
 
     bool key(std::string& name) override {
         constexpr size_t most_keys = 16384;  // An ordered object finds a key by scanning.
-        if (!keys_.back().insert(name).second) {
-            bad_input("{}: an object has the key {} twice; remove one", file_, in_quotes(name));
+        Level& level = levels_.back();
+        const auto [entry, is_new] = level.keys.insert(name);
+        level.key = &*entry;
+        if (!is_new) {
+            bad_input("{}: an object has the key {} twice, at {}; remove one", file_, in_quotes(name), place());
         }
-        if (keys_.back().size() > most_keys) {
+        if (level.keys.size() > most_keys) {
             bad_input("{}: an object is over the limit of {}", file_, counted(most_keys, "key"));
         }
         return true;
@@ -33,45 +36,74 @@ public:
 
     bool parse_error(size_t /*position*/, const std::string& /*token*/, const Json::exception& error) override {
         const std::string_view reason = error.what();
-        bad_input("{} is not valid JSON: {:.200}", file_, reason.substr(reason.find(']') + 2));
+        bad_input("{} is not valid {}: {:.200}", file_, notation_, reason.substr(reason.find(']') + 2));
     }
 
-    bool null() override { return true; }
-    bool boolean(bool /*value*/) override { return true; }
-    bool number_integer(int64_t /*value*/) override { return true; }
-    bool number_unsigned(uint64_t /*value*/) override { return true; }
-    bool number_float(double /*value*/, const std::string& /*text*/) override { return true; }
-    bool string(std::string& /*value*/) override { return true; }
-    bool binary(Json::binary_t& /*value*/) override { return true; }
+    /// The library would round a whole number that it cannot hold.
+    bool number_float(double /*value*/, const std::string& text) override {
+        if (!text.empty() && text.find_first_of(".eE") == std::string::npos) {
+            bad_input("{}: {} overflows 64 bits", file_, place());
+        }
+        return pass_value();
+    }
+
+    bool null() override { return pass_value(); }
+    bool boolean(bool /*value*/) override { return pass_value(); }
+    bool number_integer(int64_t /*value*/) override { return pass_value(); }
+    bool number_unsigned(uint64_t /*value*/) override { return pass_value(); }
+    bool string(std::string& /*value*/) override { return pass_value(); }
+    bool binary(Json::binary_t& /*value*/) override { return pass_value(); }
 
 private:
+    struct Level {
+        std::set<std::string> keys;
+        const std::string* key = nullptr;
+        size_t index = 0;
+    };
+
     bool open() {
         constexpr size_t deepest = 64;
-        if (keys_.size() == deepest) {
+        if (levels_.size() == deepest) {
             bad_input("{}: its nesting is deeper than the limit of {}", file_, deepest);
         }
-        keys_.emplace_back();
+        levels_.emplace_back();
         return true;
     }
 
     bool close() {
-        keys_.pop_back();
+        levels_.pop_back();
+        return pass_value();
+    }
+
+    bool pass_value() {
+        if (!levels_.empty()) {
+            ++levels_.back().index;
+        }
         return true;
     }
 
+    [[nodiscard]] std::string place() const {
+        std::string path;
+        for (const Level& level : levels_) {
+            path += level.key == nullptr ? fmt::format("[{}]", level.index) : (path.empty() ? "" : ".") + *level.key;
+        }
+        return path.empty() ? "the whole" : fmt::format("{:.200}", printable(path));
+    }
+
     const std::string& file_;
-    std::vector<std::set<std::string>> keys_;
+    std::string_view notation_;
+    std::vector<Level> levels_;
 };
 
 }  // namespace
 
 void JsonField::fail(std::string_view complaint) const {
-    bad_input("{}{} {}", place_, place_.ends_with(": ") ? "the whole" : "", complaint);
+    bad_input("{}: {} {}", file_, path_.empty() ? "the whole" : printable(path_), complaint);
 }
 
 JsonField JsonField::child(const Json& value, const std::string& step) const {
-    JsonField field(value, "");
-    field.place_ = place_ + (place_.ends_with(": ") || step.starts_with('[') ? "" : ".") + step;
+    JsonField field(value, file_);
+    field.path_ = path_ + (path_.empty() || step.starts_with('[') ? "" : ".") + step;
     return field;
 }
 
@@ -91,15 +123,38 @@ JsonField JsonField::operator[](const std::string& key) const {
     return std::move(*found);
 }
 
-std::vector<JsonField> JsonField::items() const {
+size_t JsonField::size() const {
     if (!value_.is_array()) {
         fail("must be an array");
     }
+    return value_.size();
+}
+
+JsonField JsonField::item(size_t index) const {
+    const std::string step = fmt::format("[{}]", index);
+    if (index >= size()) {
+        child(value_, step).fail("is missing");
+    }
+    return child(value_[index], step);
+}
+
+std::vector<JsonField> JsonField::items() const {
     std::vector<JsonField> fields;
-    for (const Json& item : value_) {
-        fields.push_back(child(item, fmt::format("[{}]", fields.size())));
+    while (fields.size() < size()) {
+        fields.push_back(item(fields.size()));
     }
     return fields;
+}
+
+std::vector<std::string> JsonField::keys() const {
+    if (!value_.is_object()) {
+        fail("must be an object");
+    }
+    std::vector<std::string> names;
+    for (const auto& entry : value_.items()) {
+        names.push_back(entry.key());
+    }
+    return names;
 }
 
 const std::string& JsonField::text() const {
@@ -145,14 +200,30 @@ std::string JsonField::bytes() const {
     return result;
 }
 
+void JsonField::require_format(std::string_view name, uint64_t newest_version) const {
+    if ((*this)["format"].text() != name) {
+        (*this)["format"].fail(fmt::format("must be \"{}\"", name));
+    }
+    if (const uint64_t version = (*this)["version"].number(1); version > newest_version) {
+        unsupported("{} has format version {}, and this assay reads up to {}; use a newer one", file_, version,
+                    newest_version);
+    }
+}
+
 Json parse_json(std::string_view text, const std::string& file) {
-    Inspector inspector(file);
+    Inspector inspector(file, "JSON");
     Json::sax_parse(text, &inspector);
     return Json::parse(text);
 }
 
-Json read_json(const std::string& path, size_t limit) {
-    return parse_json(read_text_file(path, limit), path);
+Json parse_message_pack(std::string_view bytes, const std::string& file) {
+    Inspector inspector(file, "MessagePack");
+    Json::sax_parse(bytes, &inspector, Json::input_format_t::msgpack);
+    return Json::from_msgpack(bytes);
+}
+
+Json read_json(const std::string& path, size_t limit, Sha256* raw) {
+    return parse_json(read_text_file(path, limit, raw), path);
 }
 
 }  // namespace assay

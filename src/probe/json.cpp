@@ -56,8 +56,4 @@ Json json_of_row(const Rows& inputs, const Rows& outputs, size_t row) {
             {"values", std::move(values)}};
 }
 
-std::string json_text(const Json& value, int indent) {
-    return value.dump(indent, ' ', false, Json::error_handler_t::replace);
-}
-
 }  // namespace assay

@@ -135,13 +135,7 @@ Fixture read_capture(const std::string& folder) {
     const std::string path = file_inside(folder, capture_file::record);
     const Json json = read_json(path, largest_json_bytes);
     const JsonField record(json, path);
-    if (record["format"].text() != capture_format_name) {
-        record["format"].fail("is not that of a capture");
-    }
-    if (const uint64_t version = record["version"].number(1); version > capture_format_version) {
-        unsupported("{} has format version {}, and this assay reads up to {}; use a newer one", path, version,
-                    capture_format_version);
-    }
+    record.require_format(capture_format_name, capture_format_version);
     if (const std::optional<JsonField> reason = record.find("unsupported")) {
         unsupported("{} cannot be replayed: {}", folder, reason->text());
     }

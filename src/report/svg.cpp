@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "probe/json.hpp"
+#include "io/json_writer.hpp"
 
 namespace assay {
 namespace {

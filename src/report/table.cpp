@@ -13,13 +13,12 @@ void TextTable::add_row(std::vector<std::string> cells) {
 }
 
 std::string TextTable::take(std::string_view indent) {
-    constexpr size_t gap = 4;
     std::string text;
     for (const std::vector<std::string>& cells : rows_) {
         text += indent;
         for (size_t column = 0; column < cells.size(); ++column) {
             text += cells[column];
-            text.append(column + 1 == cells.size() ? 0 : widths_[column] + gap - cells[column].size(), ' ');
+            text.append(column + 1 == cells.size() ? 0 : widths_[column] + gap_ - cells[column].size(), ' ');
         }
         text += '\n';
     }

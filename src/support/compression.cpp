@@ -5,11 +5,38 @@
 
 #include <algorithm>
 #include <memory>
+#include <utility>
 
 #include "support/bits.hpp"
 #include "support/fail.hpp"
+#include "support/text.hpp"
 
 namespace assay {
+namespace {
+
+size_t checked(size_t result) {
+    if (ZSTD_isError(result) != 0) {
+        bad_input("the compressed data is damaged ({}); copy the file again", ZSTD_getErrorName(result));
+    }
+    return result;
+}
+
+/// `fill` returns the number of bytes that it wrote.
+template <typename Fill>
+std::string unpack(uint64_t size, const Fill& fill) {
+    constexpr uint64_t largest_bytes = uint64_t{256} << 20;
+    if (size > largest_bytes) {
+        bad_input("it unpacks to {}, over the limit of {} MiB", counted(size, "byte"), largest_bytes >> 20);
+    }
+    std::string result(size, '\0');
+    if (std::cmp_not_equal(fill(result.data()), size)) {
+        bad_input("the compressed data does not unpack to the {} that its header claims; copy the file again",
+                  counted(size, "byte"));
+    }
+    return result;
+}
+
+}  // namespace
 
 bool is_zstd(std::string_view bytes) {
     return bytes.size() >= sizeof(uint32_t) && load<uint32_t>(bytes.data()) == ZSTD_MAGICNUMBER;
@@ -36,10 +63,7 @@ std::string decompress(std::string_view bytes, size_t limit) {
     std::string result;
     for (size_t wanted = 1; wanted != 0 || input.pos < input.size;) {
         ZSTD_outBuffer output{block.data(), block.size(), 0};
-        wanted = ZSTD_decompressStream(context.get(), &output, &input);
-        if (ZSTD_isError(wanted) != 0) {
-            bad_input("the compressed data is damaged ({}); copy the file again", ZSTD_getErrorName(wanted));
-        }
+        wanted = checked(ZSTD_decompressStream(context.get(), &output, &input));
         if (wanted != 0 && input.pos == input.size && output.pos < output.size) {
             bad_input("the compressed data is cut short; copy the file again");
         }
@@ -51,17 +75,19 @@ std::string decompress(std::string_view bytes, size_t limit) {
     return result;
 }
 
-std::string decompress_lz4(std::string_view bytes, size_t limit) {
-    constexpr size_t best_ratio = 256;
-    std::string result(std::min({limit, bytes.size() * best_ratio, size_t{LZ4_MAX_INPUT_SIZE}}), '\0');
-    const int size = LZ4_decompress_safe(bytes.data(), result.data(),
-                                         static_cast<int>(std::min<size_t>(bytes.size(), LZ4_MAX_INPUT_SIZE)),
-                                         static_cast<int>(result.size()));
-    if (size < 0) {
-        bad_input("the compressed data is damaged; copy the file again");
-    }
-    result.resize(size);
-    return result;
+size_t zstd_frame_bytes(std::string_view bytes) {
+    return checked(ZSTD_findFrameCompressedSize(bytes.data(), bytes.size()));
+}
+
+std::string decompress_exactly(std::string_view bytes, uint64_t size) {
+    return unpack(size,
+                  [&](char* result) { return checked(ZSTD_decompress(result, size, bytes.data(), bytes.size())); });
+}
+
+std::string decompress_lz4(std::string_view bytes, uint64_t size) {
+    const auto packed = static_cast<int>(std::min<size_t>(bytes.size(), LZ4_MAX_INPUT_SIZE));
+    return unpack(
+        size, [&](char* result) { return LZ4_decompress_safe(bytes.data(), result, packed, static_cast<int>(size)); });
 }
 
 }  // namespace assay

@@ -152,16 +152,34 @@ void OutputFile::flush_to_disk() {
     }
 }
 
-void OutputFile::commit() {
-    if (in_place_) {
-        return;
-    }
+void OutputFile::give_temporary_name() {
     if (temporary_path_.empty()) {
         temporary_path_ = temporary_name(path_);
         if (!name_unnamed_file(descriptor_, temporary_path_)) {
             fail();
         }
     }
+}
+
+void OutputFile::commit_as_new() {
+    if (in_place_) {
+        return;
+    }
+    give_temporary_name();
+    if (::link(temporary_path_.c_str(), path_.c_str()) == 0) {
+        return;
+    }
+    if (struct stat status{}; ::lstat(path_.c_str(), &status) == 0) {
+        refuse_to_replace(path_);
+    }
+    commit();  // The file system has no links.
+}
+
+void OutputFile::commit() {
+    if (in_place_) {
+        return;
+    }
+    give_temporary_name();
     if (::rename(temporary_path_.c_str(), path_.c_str()) != 0) {
         fail();
     }
@@ -197,6 +215,10 @@ void write_file(const std::string& path, std::string_view bytes) {
     OutputFile file(path);
     file.write(bytes);
     file.commit();
+}
+
+void refuse_to_replace(const std::string& path) {
+    bad_input("{} exists; choose another name, or pass --force to replace it", path);
 }
 
 }  // namespace assay

@@ -34,6 +34,8 @@ public:
     std::string read_rest(size_t limit);
 
 private:
+    friend class MappedFile;
+
     [[nodiscard]] size_t fill(std::span<std::byte> bytes, std::optional<uint64_t> offset) const;
 
     std::string name_;
@@ -60,7 +62,11 @@ public:
 
     void commit();
 
+    /// Like `commit`, but refuses to replace a file, even one that appeared meanwhile.
+    void commit_as_new();
+
 private:
+    void give_temporary_name();
     [[noreturn]] void fail() const;
 
     std::string path_;
@@ -87,6 +93,9 @@ private:
 bool write_all(int descriptor, std::string_view bytes);
 
 void write_file(const std::string& path, std::string_view bytes);
+
+/// Every command words this alike.
+[[noreturn]] void refuse_to_replace(const std::string& path);
 
 inline std::string_view as_text(std::span<const std::byte> bytes) {
     return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};

@@ -88,6 +88,12 @@ std::string in_quotes(std::string_view text) {
     return result + (text.size() > longest ? "...'" : "'");
 }
 
+std::string printable(std::string text) {
+    std::ranges::replace_if(
+        text, [](unsigned char letter) { return std::iscntrl(letter) != 0; }, '?');
+    return text;
+}
+
 std::string shell_word(std::string_view text) {
     const auto is_plain = [](char letter) {
         return std::isalnum(static_cast<unsigned char>(letter)) != 0 ||

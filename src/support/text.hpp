@@ -23,6 +23,9 @@ std::vector<std::string> comma_list(std::string_view text);
 /// User text in quotes for a message: shortened, with control characters escaped.
 std::string in_quotes(std::string_view text);
 
+/// User text at full length, for one line of a terminal: control characters become '?'.
+std::string printable(std::string text);
+
 /// One word for a POSIX shell.
 std::string shell_word(std::string_view text);
 

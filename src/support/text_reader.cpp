@@ -33,7 +33,7 @@ size_t utf16_to_utf8(std::string_view utf16, const char* encoding, std::string& 
 
 }  // namespace
 
-TextReader::TextReader(InputFile file) : file_(std::move(file)) {
+TextReader::TextReader(InputFile file, Sha256* raw) : file_(std::move(file)), raw_(raw) {
     const std::string_view start = file_.peek(2);
     if (start.size() < 2) {
         return;
@@ -58,6 +58,9 @@ bool TextReader::refill() {
     }
     std::vector<std::byte> consumed(used);
     file_.read(consumed);
+    if (raw_ != nullptr) {
+        raw_->add(as_text(consumed));
+    }
     position_ = 0;
     return !buffer_.empty();
 }
@@ -91,8 +94,8 @@ std::string TextReader::place() const {
     return fmt::format("{}, line {}", name(), line_number_);
 }
 
-std::string read_text_file(const std::string& path, size_t limit) {
-    TextReader reader{InputFile(path)};
+std::string read_text_file(const std::string& path, size_t limit, Sha256* raw) {
+    TextReader reader(InputFile(path), raw);
     std::string text;
     for (std::string line; reader.next(line);) {
         text += reader.line_number() == 1 ? "" : "\n";

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "support/files.hpp"
+#include "support/sha256.hpp"
 
 namespace assay {
 
@@ -13,7 +14,8 @@ class TextReader {
 public:
     static constexpr size_t longest_line_bytes = size_t{1} << 20;
 
-    explicit TextReader(InputFile file);
+    /// Any `raw` is given the file's bytes as they are read.
+    explicit TextReader(InputFile file, Sha256* raw = nullptr);
 
     /// Gets the next line, without its end. Returns false after the last.
     bool next(std::string& line);
@@ -32,6 +34,7 @@ private:
     bool refill();
 
     InputFile file_;
+    Sha256* raw_;
     Encoding encoding_ = Encoding::utf8;
     std::string buffer_;
     size_t position_ = 0;
@@ -40,6 +43,6 @@ private:
 };
 
 /// A whole text file through TextReader. Refuses more than `limit` bytes of text.
-std::string read_text_file(const std::string& path, size_t limit);
+std::string read_text_file(const std::string& path, size_t limit, Sha256* raw = nullptr);
 
 }  // namespace assay

@@ -142,6 +142,11 @@ extern "C" {
 Result cuInit(unsigned) {
     return 0;
 }
+/// NVRTC asks any driver that it finds for private tables. Each starts with its size, and this one has nothing more.
+Result cuGetExportTable(const void** table, const void*) {
+    static constexpr size_t empty_table = sizeof(size_t);
+    return give<const void*>(table, &empty_table);
+}
 Result cuDriverGetVersion(int* version) {
     return give(version, 12080);
 }

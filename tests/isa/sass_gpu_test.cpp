@@ -14,8 +14,8 @@ namespace {
 class HopperGpuSass : public testing::Test {
 protected:
     void SetUp() override {
-        gpu = try_device("cuda");
-        if (!gpu || gpu->info().target != "sm_90a" || gpu->info().name == "stand-in") {
+        gpu = hopper_gpu();
+        if (!gpu) {
             GTEST_SKIP() << "there is no Hopper GPU here";
         }
     }

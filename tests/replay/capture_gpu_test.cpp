@@ -11,8 +11,7 @@ namespace {
 class HopperGpuCapture : public testing::Test {
 protected:
     void SetUp() override {
-        const std::shared_ptr<Device> gpu = try_device("cuda");
-        if (!gpu || gpu->info().target != "sm_90a" || gpu->info().name == "stand-in") {
+        if (!hopper_gpu()) {
             GTEST_SKIP() << "there is no Hopper GPU here";
         }
     }

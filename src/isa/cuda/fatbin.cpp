@@ -5,7 +5,6 @@
 #include "support/bits.hpp"
 #include "support/compression.hpp"
 #include "support/fail.hpp"
-#include "support/text.hpp"
 
 namespace assay::cuda {
 namespace {
@@ -20,6 +19,8 @@ struct Header {
 struct EntryHeader {
     static constexpr uint64_t lz4_flag = 0x2000;
     static constexpr uint64_t zstd_flag = 0x8000;
+    static constexpr uint64_t architecture_specific_flag = 0x100000;
+    static constexpr uint64_t family_specific_flag = 0x200000;
 
     FatbinEntry::Kind kind;
     uint16_t version;
@@ -32,6 +33,13 @@ struct EntryHeader {
     uint64_t flags;
     uint64_t reserved;
     uint64_t unpacked_bytes;
+
+    [[nodiscard]] std::string_view target_suffix() const {
+        if ((flags & architecture_specific_flag) != 0) {
+            return "a";
+        }
+        return (flags & family_specific_flag) != 0 ? "f" : "";
+    }
 };
 
 [[noreturn]] void damaged(uint64_t offset) {
@@ -45,10 +53,14 @@ std::string FatbinEntry::contents() const {
     if (packing == Packing::none) {
         return std::string(stored);
     }
-    if (unpacked_bytes > largest_unpacked_bytes) {
-        bad_input("a module of the fatbin unpacks to {}, over the limit of 256 MiB", counted(unpacked_bytes, "byte"));
-    }
-    return packing == Packing::zstd ? decompress(stored, unpacked_bytes) : decompress_lz4(stored, unpacked_bytes);
+    return packing == Packing::zstd ? decompress_exactly(stored, unpacked_bytes)
+                                    : decompress_lz4(stored, unpacked_bytes);
+}
+
+std::string FatbinEntry::text() const {
+    std::string text = contents();
+    text.resize(text.find_last_not_of('\0') + 1);
+    return text;
 }
 
 bool is_fatbin(std::string_view bytes) {
@@ -88,7 +100,7 @@ std::vector<FatbinEntry> fatbin_entries(std::string_view bytes) {
         const std::string_view stored =
             bytes.substr(offset + header.header_bytes, packing == none ? header.padded_bytes : header.packed_bytes);
         entries.push_back({header.kind, header.architecture, packing, stored,
-                           packing == none ? stored.size() : header.unpacked_bytes});
+                           packing == none ? stored.size() : header.unpacked_bytes, header.target_suffix()});
         offset += header.header_bytes + header.padded_bytes;
     }
     return entries;
@@ -99,9 +111,7 @@ std::optional<std::string> ptx_in_fatbin(std::string_view fatbin, std::string_vi
     std::ranges::stable_sort(entries, std::greater(), &FatbinEntry::architecture);
     for (const FatbinEntry& entry : entries) {
         if (entry.kind == FatbinEntry::Kind::ptx && entry.architecture <= architecture) {
-            std::string text = entry.contents();
-            if (text.find(kernel) != std::string::npos) {
-                text.resize(text.find_last_not_of('\0') + 1);
+            if (std::string text = entry.text(); text.find(kernel) != std::string::npos) {
                 return text;
             }
         }

@@ -10,8 +10,6 @@ namespace assay::cuda {
 
 /// One module in NVIDIA's container of PTX and cubins. It points into the caller's bytes.
 struct FatbinEntry {
-    static constexpr size_t largest_unpacked_bytes = size_t{256} << 20;
-
     enum class Kind : uint16_t { ptx = 1, cubin = 2 };
     enum class Packing { none, lz4, zstd };
 
@@ -20,9 +18,13 @@ struct FatbinEntry {
     Packing packing = Packing::none;
     std::string_view stored;
     uint64_t unpacked_bytes = 0;
+    std::string_view target_suffix;  ///< The "a" of sm_90a, or the "f" of sm_120f.
 
     /// Throws an Error for data that is damaged, or past the limit.
     [[nodiscard]] std::string contents() const;
+
+    /// The same for PTX, without its padding.
+    [[nodiscard]] std::string text() const;
 };
 
 inline constexpr size_t fatbin_header_bytes = 16;

@@ -3,12 +3,20 @@
 #include <cstdlib>
 #include <string>
 
+#include "support/process.hpp"
+
 namespace assay::cuda {
 
 /// Where NVIDIA's toolkit is, if it is installed.
 inline std::string toolkit_folder() {
     const char* chosen = std::getenv("CUDA_HOME");
     return chosen == nullptr ? "/usr/local/cuda" : chosen;
+}
+
+/// On PATH, else in the toolkit.
+inline std::optional<std::string> find_tool(const std::string& name) {
+    const std::optional<std::string> program = find_program(name);
+    return program ? program : find_program(name, {toolkit_folder() + "/bin"});
 }
 
 }  // namespace assay::cuda

@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "isa/sass/cubin_records.hpp"
 #include "isa/sass/word.hpp"
 #include "support/bits.hpp"
 #include "support/fail.hpp"
@@ -16,30 +17,7 @@ namespace {
 
 constexpr unsigned entry_flag = 0x10;  // In a symbol's st_other.
 
-/// The EIATTR_ numbers, as cuobjdump names them.
-enum class Attribute : uint8_t { kparam_info = 0x17, regcount = 0x2f, kparam_info_v2 = 0x45 };
-
-[[noreturn]] void damaged(std::string_view section) {
-    fail(Status::invalid_image, "section {} of the cubin is damaged", in_quotes(section));
-}
-
-/// A record of an .nv.info section is a format, an attribute and 16 bits, which for one format count the bytes that
-/// follow. Calls `visit(attribute, those bytes)`.
-template <typename Visit>
-void for_each_record(const ElfFile::Section& section, const Visit& visit) {
-    constexpr char sized_format = 4;
-    constexpr size_t head_bytes = 4;
-    for (std::string_view rest = section.bytes; rest.size() >= head_bytes;) {
-        const size_t size = rest[0] == sized_format ? load<uint16_t>(&rest[2]) : 0;
-        if (head_bytes + size > rest.size()) {
-            damaged(section.name);
-        }
-        visit(static_cast<Attribute>(rest[1]), rest.substr(head_bytes, size));
-        rest.remove_prefix(head_bytes + size);
-    }
-}
-
-std::vector<Parameter> parameters_in(const ElfFile::Section& section) {
+std::vector<Parameter> parameters_in(const ElfFile::Section* section) {
     struct Record {
         uint32_t index;
         uint16_t ordinal;
@@ -60,7 +38,7 @@ std::vector<Parameter> parameters_in(const ElfFile::Section& section) {
         const bool overlaps =
             !parameters.empty() && parameter.offset < parameters.back().offset + parameters.back().bytes;
         if (ordinal != parameters.size() || overlaps) {
-            damaged(section.name);
+            throw_damaged_section(section->name);
         }
         parameters.push_back(parameter);
     }
@@ -87,6 +65,10 @@ std::set<SectionPlace> places_of_function_addresses(const ElfFile& elf) {
 
 }  // namespace
 
+void throw_damaged_section(std::string_view section) {
+    fail(Status::invalid_image, "section {} of the cubin is damaged", in_quotes(section));
+}
+
 Cubin::Cubin(std::string_view bytes) : elf_(bytes) {
     if (elf_.machine() != EM_CUDA) {
         fail(Status::invalid_image, "the ELF file is for machine {}, and so no cubin", elf_.machine());
@@ -95,27 +77,35 @@ Cubin::Cubin(std::string_view bytes) : elf_(bytes) {
     for (const ElfFile::Section& section : elf_.sections()) {
         by_name.emplace(section.name, &section);
     }
+    const auto section_named = [&](const std::string& name) {
+        const auto found = by_name.find(name);
+        return found == by_name.end() ? nullptr : found->second;
+    };
     std::map<size_t, std::string_view> register_counts;  // By symbol.
-    if (const auto info = by_name.find(".nv.info"); info != by_name.end()) {
-        for_each_record(*info->second, [&](Attribute attribute, std::string_view value) {
-            if (attribute == Attribute::regcount && value.size() == 2 * sizeof(uint32_t)) {
-                register_counts[load<uint32_t>(value.data())] = value.substr(sizeof(uint32_t));
-            }
-        });
-    }
+    for_each_record(section_named(".nv.info"), [&](Attribute attribute, std::string_view value) {
+        if (attribute == Attribute::regcount && value.size() == 2 * sizeof(uint32_t)) {
+            register_counts[load<uint32_t>(value.data())] = value.substr(sizeof(uint32_t));
+        }
+    });
+    std::set<size_t> code_sections;
+    std::set<std::string_view> names;
     for (size_t index = 0; index < elf_.symbols().size(); ++index) {
         const ElfFile::Symbol& symbol = elf_.symbols()[index];
         if (symbol.type != STT_FUNC || (symbol.other & entry_flag) == 0 || symbol.section == SHN_UNDEF) {
             continue;
         }
-        if (symbol.section >= elf_.sections().size()) {
-            damaged(".symtab");
+        if (symbol.section >= elf_.sections().size() || !code_sections.insert(symbol.section).second ||
+            !names.insert(symbol.name).second) {
+            throw_damaged_section(".symtab");
         }
-        Kernel kernel{{std::string(symbol.name)}, &elf_.sections()[symbol.section], register_counts[index]};
-        if (const auto info = by_name.find(".nv.info." + kernel.signature.name); info != by_name.end()) {
-            kernel.signature.parameters = parameters_in(*info->second);
-        }
-        kernels_.push_back(std::move(kernel));
+        const std::string name(symbol.name);
+        const ElfFile::Section* info = section_named(".nv.info." + name);
+        kernels_.push_back({{name, parameters_in(info)},
+                            &elf_.sections()[symbol.section],
+                            register_counts[index],
+                            index,
+                            info,
+                            section_named(".nv.shared." + name)});
     }
 }
 
@@ -148,8 +138,8 @@ std::vector<std::string> Cubin::variables() const {
 }
 
 std::optional<std::string> Cubin::ptx() const {
-    const auto found = std::ranges::find(elf_.sections(), ".nv_debug_ptx_txt", &ElfFile::Section::name);
-    if (found == elf_.sections().end()) {
+    const ElfFile::Section* found = elf_.find_section(".nv_debug_ptx_txt");
+    if (found == nullptr) {
         return std::nullopt;
     }
     std::string text(found->bytes);

@@ -15,6 +15,10 @@ public:
         /// The four bytes of .nv.info that give its number of registers; empty if there are none.
         std::string_view register_count;
 
+        size_t symbol = 0;
+        const ElfFile::Section* info = nullptr;    ///< Its own records, if it has any.
+        const ElfFile::Section* shared = nullptr;  ///< Its shared memory, if it has any.
+
         [[nodiscard]] bool uses_textures() const;
     };
 
@@ -23,6 +27,7 @@ public:
     Cubin(const Cubin&) = delete;
     Cubin& operator=(const Cubin&) = delete;
 
+    [[nodiscard]] const ElfFile& elf() const { return elf_; }
     [[nodiscard]] const std::vector<Kernel>& kernels() const { return kernels_; }
 
     /// The names of its .global and .const variables, but for those in which the loader puts a function's address.

@@ -12,10 +12,7 @@
 namespace assay::sass {
 
 std::optional<std::string> disassemble(const std::string& cubin) {
-    std::optional<std::string> program = find_program("nvdisasm");
-    if (!program) {
-        program = find_program("nvdisasm", {cuda::toolkit_folder() + "/bin"});
-    }
+    const std::optional<std::string> program = cuda::find_tool("nvdisasm");
     if (!program) {
         return std::nullopt;
     }

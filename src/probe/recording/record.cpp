@@ -65,7 +65,7 @@ ProbeRecord record_probe(const ProbeSpec& spec, const std::shared_ptr<Device>& d
 RecordResult record(const Suite& suite, const std::string& path, bool force, const JobOptions& options) {
     std::error_code ignored;
     if (!force && std::filesystem::exists(path, ignored)) {
-        bad_input("{} exists; choose another name, or pass --force to replace it", path);
+        refuse_to_replace(path);
     }
     const std::shared_ptr<Device> device = options.open_device();
     RecordResult result{{device->info(), ASSAY_VERSION, suite.sha256, std::vector<ProbeRecord>(suite.probes.size())}};

@@ -1,0 +1,163 @@
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include "cli/kernel_arguments.hpp"
+#include "cli/terminal.hpp"
+#include "report/resource_report.hpp"
+#include "resources/kernel_json.hpp"
+#include "resources/receipt.hpp"
+#include "support/fail.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
+
+namespace assay::cli {
+namespace {
+
+using resources::Kernel;
+
+struct InspectArguments : KernelArguments {
+    std::vector<std::string> files;
+    std::string sort;
+    bool parameters = false;
+    std::string plot;
+    std::string receipt;
+    std::string source;
+    std::string format;
+    std::string output = "-";
+};
+
+/// Numbers go from the worst to the best.
+void sort_by(const std::string& key, std::vector<Kernel>& kernels) {
+    if (key == "name") {
+        std::ranges::stable_sort(kernels, {}, &Kernel::name);
+    } else if (key == "target") {
+        std::ranges::stable_sort(kernels, {}, [](const Kernel& kernel) {
+            return std::pair(kernel.target.find_last_of("0123456789"), std::string_view(kernel.target));
+        });
+    } else if (key == "registers") {
+        std::ranges::stable_sort(kernels, std::greater(), &Kernel::registers);
+    } else if (key == "shared") {
+        std::ranges::stable_sort(kernels, std::greater(), &Kernel::static_shared_bytes);
+    } else if (key == "stack") {
+        std::ranges::stable_sort(kernels, std::greater(), &Kernel::stack_bytes);
+    } else if (key == "spills") {
+        std::ranges::stable_sort(kernels, std::greater(), &Kernel::spills);
+    } else if (key == "occupancy") {
+        std::ranges::stable_sort(kernels, {}, [](const Kernel& kernel) { return require_occupancy(kernel).percent; });
+    }
+}
+
+/// Throws an Error if no kernel has a target that assay knows.
+std::vector<std::string> occupancy_warnings(const std::vector<Kernel>& kernels) {
+    std::set<std::string> unknown;
+    size_t known = 0;
+    size_t opting_in = 0;
+    for (const Kernel& kernel : kernels) {
+        if (const std::optional<resources::Occupancy> occupancy = occupancy_of(kernel)) {
+            ++known;
+            opting_in += occupancy->needs_opt_in ? 1 : 0;
+        } else {
+            unknown.insert(printable(kernel.target));
+        }
+    }
+    if (known == 0) {
+        require_occupancy(kernels.front());
+    }
+    std::vector<std::string> warnings;
+    if (!unknown.empty()) {
+        warnings.push_back(
+            fmt::format("there is no occupancy for {}, whose limits assay does not know", fmt::join(unknown, ", ")));
+    }
+    if (opting_in != 0) {
+        warnings.push_back(
+            fmt::format("for {} with over 48 KiB of shared memory, the program must raise "
+                        "cudaFuncAttributeMaxDynamicSharedMemorySize",
+                        counted(opting_in, "kernel")));
+    }
+    return warnings;
+}
+
+void refuse_to_write_over_inputs(const InspectArguments& arguments) {
+    std::vector<std::string> inputs = arguments.files;
+    inputs.push_back(arguments.source);
+    for (const std::string& input : inputs) {
+        for (const std::string* output : {&arguments.output, &arguments.plot, &arguments.receipt}) {
+            if (std::error_code ignored; std::filesystem::equivalent(input, *output, ignored)) {
+                bad_input("{} is an input; write to another file", *output);
+            }
+        }
+    }
+}
+
+int run(const InspectArguments& arguments) {
+    if (!arguments.source.empty() && arguments.receipt.empty()) {
+        bad_input("--source is for the hash in a receipt; add --receipt FILE");
+    }
+    refuse_to_write_over_inputs(arguments);
+    resources::Inspection inspection = arguments.inspect(arguments.files, !arguments.receipt.empty());
+    std::vector<Kernel>& kernels = inspection.kernels;
+    sort_by(arguments.sort, kernels);
+    const auto has_launch = [](const Kernel& kernel) {
+        return kernel.launch.threads || kernel.launch.dynamic_shared_bytes;
+    };
+    const bool with_occupancy = arguments.sort == "occupancy" || std::ranges::any_of(kernels, has_launch);
+    const std::vector<std::string> warnings = with_occupancy ? occupancy_warnings(kernels) : std::vector<std::string>();
+    warn(warnings);
+
+    if (!arguments.plot.empty()) {
+        write_file(arguments.plot, occupancy_as_svg(kernels));
+    }
+    if (!arguments.receipt.empty()) {
+        resources::write_receipt(arguments.receipt, inspection, arguments.source);
+    }
+    if (arguments.receipt == "-" && arguments.output == "-") {
+        return 0;
+    }
+    if (choose_format(arguments.format, arguments.output, {"json"}) == "json") {
+        const Json head = {
+            {"schema_version", json_schema_version}, {"notes", inspection.notes}, {"warnings", warnings}};
+        write_json_list(arguments.output, head, "kernels", kernels.size(),
+                        [&](size_t index) { return json_of(kernels[index], with_occupancy); });
+    } else {
+        write_file(arguments.output,
+                   kernels_as_table(kernels, {with_occupancy, arguments.parameters, inspection.files.size() > 1}));
+    }
+    return 0;
+}
+
+}  // namespace
+
+Command inspect_command() {
+    const auto arguments = std::make_shared<InspectArguments>();
+    Command command{
+        .name = "inspect",
+        .summary = "Show the registers, memory, spills and occupancy of compiled kernels, with no GPU",
+        .examples = R"(  assay inspect kernels.cubin
+  assay inspect libmine.so --target sm_90 --kernel gemm --sort spills
+  assay inspect attention.hsaco --threads 256 --shared 32768 --plot occupancy.svg
+  assay inspect kernels.cubin --threads 128 --receipt receipt.json --source kernels.cu)",
+        .options = {{"FILE",
+                     "FILE",
+                     "Cubins, fatbins, AMD code objects or bundles, programs, libraries, captures or PTX",
+                     &arguments->files,
+                     {},
+                     true}},
+        .run = [arguments] { return run(*arguments); },
+    };
+    command.add(arguments->options());
+    command.add({{"--sort",
+                  "",
+                  "The order; numbers go from the worst",
+                  &arguments->sort,
+                  {"name", "target", "registers", "shared", "stack", "spills", "occupancy"}},
+                 {"--parameters", "", "Add the parameters' layout to the table", &arguments->parameters},
+                 {"--plot", "FILE.svg", "Draw occupancy against block size", &arguments->plot},
+                 {"--receipt", "FILE", "Write a receipt, for screen", &arguments->receipt},
+                 {"--source", "FILE", "The source, whose hash goes in the receipt", &arguments->source},
+                 {"--format", "", "How to write the report (default table)", &arguments->format, {"table", "json"}},
+                 {"-o,--output", "FILE", "Write the report there", &arguments->output}});
+    return command;
+}
+
+}  // namespace assay::cli

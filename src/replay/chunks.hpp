@@ -13,7 +13,7 @@ namespace assay::replay {
 inline constexpr size_t chunk_bytes = size_t{64} << 10;
 
 /// Memory moves in blocks of whole chunks.
-inline constexpr size_t block_bytes = 64 * chunk_bytes;
+inline constexpr size_t block_bytes = 256 * chunk_bytes;
 
 struct ChunkHash {
     uint64_t low = 0;

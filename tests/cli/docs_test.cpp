@@ -22,8 +22,9 @@ TEST(Docs, ExamplesPrintWhatTheyShow) {
             if (!line->starts_with("$ assay ")) {
                 continue;
             }
-            const std::string command =
-                "cd \"$1\"; assay() { \"$0\" \"$@\" -d model 2>/dev/null; }; " + std::string(line->substr(2));
+            const bool takes_device = !line->starts_with("$ assay inspect") && line->find(" -d ") == std::string_view::npos;
+            const std::string command = R"(cd "$1"; assay() { "$0" "$@" )" + std::string(takes_device ? "-d model" : "") +
+                                        " 2>/dev/null; }; " + std::string(line->substr(2));
             std::string shown;
             for (auto next = line + 1; next != lines.end() && !next->starts_with("```") && !next->starts_with("$ ");
                  ++next) {

@@ -15,7 +15,7 @@ target_compile_definitions(assay_support PUBLIC ASSAY_VERSION="${PROJECT_VERSION
 assay_library(number assay_support ${MPFR_LIBRARY} ${GMP_LIBRARY})
 assay_library(runtime assay_support)
 assay_library(io assay_number nlohmann_json::nlohmann_json)
-assay_library(isa assay_number assay_runtime)
+assay_library(isa assay_io assay_runtime)
 assay_library(model assay_isa)
 assay_library(backend assay_model)
 assay_library(probe assay_io assay_isa)

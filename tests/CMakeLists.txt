@@ -28,6 +28,26 @@ add_test(NAME CudaBackEndOverStandInDriver COMMAND assay_tests --gtest_filter=*/
 set_tests_properties(CudaBackEndOverStandInDriver PROPERTIES
   ENVIRONMENT LD_LIBRARY_PATH=${stand_in_folder} FAIL_REGULAR_EXPRESSION "SKIPPED")
 
+# So does the hsa back end, under AMD's real runtime, over a stand-in for the kernel's driver. ./dev installs the runtime.
+set(nodes ${PROJECT_BINARY_DIR}/stand-in/nodes)
+file(MAKE_DIRECTORY ${nodes}/0 ${nodes}/1)
+add_library(stand_in_kfd MODULE backend/stand_in_kfd/calls.cpp backend/stand_in_kfd/gpu.cpp)
+target_include_directories(stand_in_kfd PRIVATE backend/stand_in_kfd)
+target_link_libraries(stand_in_kfd PRIVATE assay_model)
+target_link_options(stand_in_kfd PRIVATE LINKER:--exclude-libs,ALL)
+target_compile_definitions(stand_in_kfd PRIVATE STAND_IN_NODES="${nodes}")
+set_target_properties(stand_in_kfd PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${stand_in_folder})
+if(NOT CMAKE_BUILD_TYPE STREQUAL Sanitize)  # A sanitizer must be the first library of every process.
+  foreach(target gfx1036 gfx1100 gfx1201)
+    add_test(NAME HsaBackEndOverStandInDriver.${target}
+      COMMAND sh -c "test -d \"$ROCM_PATH\" || exit 77; LD_PRELOAD=\"$0\" exec \"$@\""
+        $<TARGET_FILE:stand_in_kfd> $<TARGET_FILE:assay_tests> --gtest_filter=*/hsa)
+    set_tests_properties(HsaBackEndOverStandInDriver.${target} PROPERTIES
+      ENVIRONMENT "ROCM_PATH=${PROJECT_SOURCE_DIR}/.rocm;HSA_ENABLE_SDMA=0;STAND_IN_TARGET=${target}"
+      SKIP_RETURN_CODE 77 FAIL_REGULAR_EXPRESSION "SKIPPED" TIMEOUT 1200)
+  endforeach()
+endif()
+
 # What the tools make must be what is committed.
 function(add_generated_file_test name tool file)
   add_test(NAME ${name} COMMAND sh -c "\"$0\" -B \"$1\" \"$2\" | cmp - \"$3\""

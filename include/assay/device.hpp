@@ -17,7 +17,7 @@ class Module {
 public:
     static constexpr int highest_opt_level = 3;
 
-    /// `code` is a PTX module or a cubin; `opt_level`, for PTX, runs from 0 to 3.
+    /// `code` is a PTX module, a cubin or an AMD code object; `opt_level`, for PTX, runs from 0 to 3.
     explicit Module(std::string code, int opt_level = highest_opt_level);
 
     [[nodiscard]] const std::string& code() const { return contents_->code; }
@@ -104,9 +104,10 @@ struct DeviceInfo {
 
 /// How far a model's instruction is known to give the chip's bits, from least to most.
 enum class Verification : uint8_t {
-    manual,      ///< Written from the manual; not compared with a chip.
-    sampled,     ///< Equal to a chip on a sample of inputs.
-    exhaustive,  ///< Equal to a chip on every input.
+    approximate,  ///< Known to differ from the chip in the last places.
+    manual,       ///< Written from the manual; not compared with a chip.
+    sampled,      ///< Equal to a chip on a sample of inputs.
+    exhaustive,   ///< Equal to a chip on every input.
 };
 
 std::string_view name(Verification verification);
@@ -121,7 +122,7 @@ struct Compilation {
         std::string warning;
     };
 
-    std::string machine_code;  ///< A cubin. A model has none.
+    std::string machine_code;  ///< A cubin or code object. A model has none.
     std::vector<Note> notes;
 };
 
@@ -143,10 +144,14 @@ public:
     virtual Seconds run_timed(const Launch& launch);
 };
 
-/// Opens "cuda[:N]", "model[:TARGET]", "exec:COMMAND" or "ssh://HOST/DEVICE". A number picks among the GPUs; no name
-/// gives the first GPU, else the model.
-/// A GPU runs in a worker process: the program ASSAY_WORKER, else the `assay` beside this program or on PATH.
+/// Opens "cuda[:N]", "hsa[:N]", "model[:TARGET]", "exec:COMMAND" or "ssh://HOST/DEVICE". A number picks among the GPUs;
+/// no name gives the first GPU, else the model. A GPU runs in a worker process: the program ASSAY_WORKER, else the
+/// `assay` beside this program or on PATH.
 std::shared_ptr<Device> open_device(std::string_view name = {});
+
+/// The same for AMD's code: a number picks among AMD's GPUs, no name gives the first of them if there is one, and the
+/// model is that of `target`.
+std::shared_ptr<Device> open_amd_device(std::string_view name = {}, std::string_view target = "gfx1036");
 
 struct DeviceSurvey {
     struct Absence {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "assay/amd_options.hpp"
 #include "assay/device.hpp"
 #include "assay/rows.hpp"
 #include "assay/snippet.hpp"
@@ -19,6 +20,7 @@ struct ProbeOptions {
     int opt_level = Module::highest_opt_level;
     Seconds timeout = default_timeout;  ///< For each launch.
     uint32_t shared_bytes = 0;          ///< Dynamic shared memory for each group.
+    AmdOptions amd;
 };
 
 /// Where an answer came from.
@@ -41,6 +43,7 @@ struct Receipt {
 
     std::vector<std::string> warnings;
     uint32_t shared_bytes = 0;
+    std::optional<AmdOptions> amd;
 };
 
 /// The two buffers that a SASS snippet may use as it likes.
@@ -66,7 +69,7 @@ public:
 
     [[nodiscard]] Receipt receipt() const;
 
-    /// The snippet in its wrapper, which for SASS is a cubin, and the cubin that a GPU runs.
+    /// The snippet in its wrapper, which for SASS and AMD is machine code, and the machine code that a GPU runs.
     [[nodiscard]] const Module& module() const;
     [[nodiscard]] const std::string& machine_code() const;
 

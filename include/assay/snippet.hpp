@@ -17,15 +17,20 @@ struct SnippetCode;
 
 enum class Isa : uint8_t {
     ptx,
-    sass,  ///< Hopper's 128-bit instruction words, in hex or in nvdisasm's listing with encodings.
+    sass,    ///< Hopper's 128-bit instruction words, in hex or in nvdisasm's listing with encodings.
+    amdgpu,  ///< RDNA 2 to 4, as LLVM's assembly or as 32-bit words in hex.
 };
 
-/// SASS if the text has instruction words, else PTX.
+/// "ptx", "sass" or "amdgpu". Throws an Error for any other name.
+Isa parse_isa(std::string_view name);
+
+/// AMD's assembly if the text has its mnemonics, SASS if it has instruction words, else PTX.
 Isa infer_isa(std::string_view text);
 
 /// A name may be followed by the type to read its bits as: "a:bf16x2".
 /// In SASS the names are R0, R1... and P0 to P6, and a 64-bit type takes a pair of registers. Left out, both lists are
 /// the first `registers` registers and all predicates.
+/// For AMD they are v3 to v127 and vcc, and for outputs also s0 to s47; pairs are as in SASS.
 struct SnippetOptions {
     /// Left out, the inputs are the registers read before they are written, in order of first read.
     std::optional<std::vector<std::string>> inputs;

@@ -3,9 +3,12 @@
 #include <charconv>
 
 #include "backend/cuda/cuda_backend.hpp"
+#include "backend/hsa/api.hpp"
+#include "backend/hsa/hsa_backend.hpp"
 #include "backend/model/model_backend.hpp"
 #include "backend/pipe/client.hpp"
 #include "backend/worker/client.hpp"
+#include "isa/amdgpu/decoder.hpp"
 #include "runtime/backend_device.hpp"
 #include "support/fail.hpp"
 #include "support/text.hpp"
@@ -24,19 +27,22 @@ struct DeviceName {
             kind = "cuda";
             detail = name;
         }
-        if (kind == "hsa" || kind == "vulkan") {
+        if (kind == "vulkan") {
             unsupported(
                 "device {} is not available: this version has no {} back end; 'assay devices' lists what is usable",
                 in_quotes(name), kind);
         }
-        if (kind != "cuda" && kind != "model" && !is_piped()) {
+        if (!is_gpu() && kind != "model" && !is_piped()) {
             bad_input(
-                "there is no device called {}; choose cuda[:N], model, exec:COMMAND or ssh://HOST/DEVICE ('assay "
+                "there is no device called {}; choose cuda[:N], hsa[:N], model[:TARGET], exec:COMMAND or "
+                "ssh://HOST/DEVICE ('assay "
                 "devices' lists those here)",
                 in_quotes(name));
         }
     }
 
+    [[nodiscard]] bool is_gpu() const { return kind == "cuda" || kind == "hsa"; }
+    [[nodiscard]] std::string gpu_id() const { return fmt::format("{}:{}", kind, ordinal()); }
     [[nodiscard]] bool is_piped() const { return kind == "exec" || kind == "ssh"; }
 
     [[nodiscard]] int ordinal() const {
@@ -50,22 +56,32 @@ struct DeviceName {
 };
 
 /// Throws an Error that gives only the reason.
-std::shared_ptr<Device> open_gpu(int ordinal) {
-    cuda::require_driver();
-    return worker::open_in_worker(fmt::format("cuda:{}", ordinal));
+std::shared_ptr<Device> open_gpu(const DeviceName& name) {
+    name.kind == "cuda" ? cuda::require_driver() : hsa::require_runtime();
+    return worker::open_in_worker(name.gpu_id());
 }
 
-/// Calls `open("cuda")`, or `open("model")` where there is no GPU.
+/// Opens the GPU, or the model where there is no such GPU.
 template <typename Open>
-auto open_default(const Open& open) {
+auto open_default(const Open& open, std::string_view gpu = "cuda", std::string_view model = "model") {
     try {
-        return open("cuda");
+        return open(gpu);
     } catch (const Error& error) {
         if (error.kind() != ErrorKind::unsupported) {
             throw;
         }
-        return open("model");
+        return open(model);
     }
+}
+
+template <typename Open>
+auto open_for_amd(std::string_view name, std::string_view target, const Open& open) {
+    const std::string model = fmt::format("model:{}", target);
+    if (name.empty()) {
+        return open_default(open, "hsa", model);
+    }
+    const bool is_number = name.find_first_not_of("0123456789") == std::string_view::npos;
+    return open(is_number ? fmt::format("hsa:{}", name) : (name == "model" ? model : std::string(name)));
 }
 
 /// Calls `open`, and puts the device's name to the reason why it failed.
@@ -87,7 +103,10 @@ constexpr std::string_view gpu_advice = ". 'assay devices' lists what is usable;
 
 std::unique_ptr<Backend> open_backend(std::string_view name) {
     const DeviceName parts(name);
-    return parts.kind == "cuda" ? cuda::open_backend(parts.ordinal()) : model::open_backend(parts.detail);
+    if (!parts.is_gpu()) {
+        return model::open_backend(parts.detail);
+    }
+    return parts.kind == "cuda" ? cuda::open_backend(parts.ordinal()) : hsa::open_backend(parts.ordinal());
 }
 
 std::unique_ptr<Backend> open_local_backend(std::string_view name) {
@@ -95,10 +114,10 @@ std::unique_ptr<Backend> open_local_backend(std::string_view name) {
         return open_default(open_local_backend);
     }
     const DeviceName parts(name);
-    if (parts.kind != "cuda") {
+    if (!parts.is_gpu()) {
         return parts.is_piped() ? nullptr : open_backend(name);
     }
-    return open_named(fmt::format("cuda:{}", parts.ordinal()), gpu_advice, [&] { return open_backend(name); });
+    return open_named(parts.gpu_id(), gpu_advice, [&] { return open_backend(name); });
 }
 
 Runtime open_runtime(std::string_view name) {
@@ -123,25 +142,46 @@ std::shared_ptr<Device> open_device(std::string_view name) {
         const pipe::Route route = pipe::route_to(name);
         return open_named(in_quotes(name), "", [&] { return pipe::open_device(route); });
     }
-    const int ordinal = parts.ordinal();
-    return open_named(fmt::format("cuda:{}", ordinal), gpu_advice, [&] { return open_gpu(ordinal); });
+    return open_named(parts.gpu_id(), gpu_advice, [&] { return open_gpu(parts); });
+}
+
+std::shared_ptr<Device> open_amd_device(std::string_view name, std::string_view target) {
+    return open_for_amd(name, target, open_device);
+}
+
+std::unique_ptr<Backend> open_local_amd_backend(std::string_view name, std::string_view target) {
+    return open_for_amd(name, target, open_local_backend);
 }
 
 DeviceSurvey survey_devices() {
     DeviceSurvey survey;
-    try {
-        for (int ordinal = 0;; ++ordinal) {
-            survey.usable.push_back(open_gpu(ordinal)->info());
+    const auto try_to = [&](const char* id, const auto& add) {
+        const size_t before = survey.usable.size();
+        try {
+            add();
+        } catch (const Error& error) {
+            if (error.kind() == ErrorKind::interrupted) {
+                throw;
+            }
+            if (survey.usable.size() == before) {
+                survey.absent.push_back({id, error.what()});
+            }
         }
-    } catch (const Error& error) {
-        if (error.kind() == ErrorKind::interrupted) {
-            throw;
-        }
-        if (survey.usable.empty()) {
-            survey.absent.push_back({"cuda", error.what()});
-        }
+    };
+    for (const char* kind : {"cuda", "hsa"}) {
+        try_to(kind, [&] {
+            for (int ordinal = 0;; ++ordinal) {
+                survey.usable.push_back(open_gpu(DeviceName(fmt::format("{}:{}", kind, ordinal)))->info());
+            }
+        });
     }
     survey.usable.push_back(open_device("model")->info());
+    try_to("model:gfx1036", [&] {
+        amdgpu::require_decoder();
+        for (const char* name : {"model:gfx1036", "model:gfx1100", "model:gfx1201"}) {
+            survey.usable.push_back(open_device(name)->info());
+        }
+    });
     return survey;
 }
 

@@ -1,6 +1,7 @@
 #include "cli/job_arguments.hpp"
 #include "cli/terminal.hpp"
 #include "io/settings.hpp"
+#include "isa/amdgpu/target.hpp"
 #include "report/check_report.hpp"
 #include "report/origin.hpp"
 #include "support/files.hpp"
@@ -27,14 +28,15 @@ int exit_code(const CheckReport& report) {
 }
 
 int run(const CheckArguments& arguments) {
-    JobOptions job = arguments.job.job_options();
-    CheckOptions options{.seed = parse_count("--seed", arguments.seed, 0, UINT64_MAX),
-                         .reference = open_device("model")};
+    CheckOptions options{.seed = parse_count("--seed", arguments.seed, 0, UINT64_MAX)};
     if (!arguments.ranges.empty()) {
         options.ranges = parse_count("--ranges", arguments.ranges, 0, UINT32_MAX);
     }
     Recording recording = read_recording(arguments.recording);
     arguments.job.select(recording.probes, [](const ProbeRecord& probe) { return probe.spec.name; });
+    const std::string amd_target = amdgpu::is_amd(recording.device.target) ? recording.device.target : "";
+    JobOptions job = arguments.job.job_options(amd_target);
+    options.reference = amd_target.empty() ? open_device("model") : open_amd_device("model", amd_target);
 
     ProgressLine progress("probe", !arguments.job.quiet,
                           arguments.state.empty() ? "" : "; run the same command to go on");

@@ -38,6 +38,7 @@ Command run_command();
 Command diff_command();
 Command record_command();
 Command check_command();
+Command oracle_command();
 Command serve_command();
 Command capture_command();
 Command replay_command();

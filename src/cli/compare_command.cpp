@@ -54,7 +54,7 @@ std::vector<uint64_t> parse_shape(std::string text) {
 }
 
 replay::CompareOptions options_of(const CompareArguments& arguments) {
-    constexpr uint64_t most_examples = 256;
+    constexpr uint64_t most_examples = 1 << 20;
     return {.only = arguments.only,
             .type = arguments.type ? std::optional(parse_type(*arguments.type)) : std::nullopt,
             .shape = arguments.shape ? std::optional(parse_shape(*arguments.shape)) : std::nullopt,
@@ -86,7 +86,7 @@ Command compare_command() {
     const auto arguments = std::make_shared<CompareArguments>();
     return {
         .name = "compare",
-        .summary = "Compare output folders, captures, raw files, .npy files or run reports",
+        .summary = "Compare output folders, captures, raw files, .npy files or reports of run or oracle",
         .examples = R"(  assay compare out-a out-b
   assay compare captures/000012-softmax mine --only alloc-1.bin --type f32 --shape -1,1024 --plot where.svg
   assay compare expected.npy found.npy --ulp 2
@@ -104,7 +104,8 @@ Command compare_command() {
                     {"--nan", "", "With any, all NaNs are equal", &arguments->nan, {"bits", "any"}},
                     {"--zero", "", "With any, +0 equals -0", &arguments->zero, {"bits", "any"}},
                     {"--ulp", "N", "Numbers at most N ulp apart are equal", &arguments->ulp},
-                    {"--examples", "N", "How many places to list (default 5, at most 256)", &arguments->examples},
+                    {"--examples,--max-differences", "N", "How many places to list for each array (default 5)",
+                     &arguments->examples},
                     {"--plot", "FILE.svg", "Draw where they differ", &arguments->plot},
                     {"--format", "", "How to write the report (default table)", &arguments->format, {"table", "json"}},
                     {"-o,--output", "FILE", "Write the report there", &arguments->output}},

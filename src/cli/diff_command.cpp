@@ -50,7 +50,7 @@ struct DiffArguments {
         ProbeArguments b = a;
         b.snippet = snippet.value_or(a.snippet);
         b.device = device_b.value_or(a.device);
-        b.isa = isa_b.value_or(snippet ? "" : a.isa);
+        b.isa = isa_b.value_or(snippet && a.isa != "amdgpu" ? "" : a.isa);
         b.opt_level = opt_level_b.value_or(a.opt_level);
         b.is_binary = snippet ? is_binary_b : a.is_binary;
         b.vary.reset();
@@ -85,6 +85,10 @@ struct Side {
     Snippet snippet;
 };
 
+bool is_amd(const Side& side) {
+    return side.snippet.isa() == Isa::amdgpu;
+}
+
 Side read_side(const ProbeArguments& arguments, const SnippetText& text, std::string_view suffix) {
     if (text.isa == Isa::sass && (!arguments.inputs || !arguments.outputs)) {
         bad_input(
@@ -114,7 +118,11 @@ std::pair<Side, Side> read_sides(DiffArguments& arguments) {
     const bool shares_names = text_a.isa == text_b.isa;
     b.inputs = arguments.inputs_b || !shares_names ? arguments.inputs_b : a.inputs;
     b.outputs = arguments.outputs_b || !shares_names ? arguments.outputs_b : a.outputs;
-    return {read_side(a, text_a, ""), read_side(b, text_b, "-b")};
+    std::pair sides(read_side(a, text_a, ""), read_side(b, text_b, "-b"));
+    if (is_amd(sides.first) != is_amd(sides.second)) {
+        (is_amd(sides.first) ? sides.second : sides.first).arguments.amd = {};
+    }
+    return sides;
 }
 
 class DiffCommand {
@@ -139,8 +147,9 @@ private:
         : arguments_(arguments), a_(std::move(sides.first)), b_(std::move(sides.second)) {}
 
     [[nodiscard]] std::shared_ptr<Device> open_device_b() const {
-        const std::shared_ptr<Device> own =
-            b_.arguments.device == a_.arguments.device ? device_a_ : open_device(b_.arguments.device);
+        const std::shared_ptr<Device> own = b_.arguments.device == a_.arguments.device && is_amd(a_) == is_amd(b_)
+                                                ? device_a_
+                                                : open_device_for(b_.snippet.isa(), b_.arguments.device);
         return own->info().id == device_a_->info().id ? device_a_ : own;
     }
 
@@ -211,7 +220,7 @@ private:
     const Pairing pairing_ = pair_up(a_.snippet, b_.snippet);
     std::unique_ptr<RowSource> unread_rows_ = arguments_.inputs.source(pairing_.inputs);
     OutputFile file_{arguments_.output};
-    const std::shared_ptr<Device> device_a_ = open_device(a_.arguments.device);
+    const std::shared_ptr<Device> device_a_ = open_device_for(a_.snippet.isa(), a_.arguments.device);
     const std::shared_ptr<Device> device_b_ = open_device_b();
 };
 
@@ -231,7 +240,7 @@ Command diff_command() {
             {
                 {"A",
                  "SNIPPET",
-                 "PTX as in the manual or SASS words, @FILE, or - for standard input",
+                 "PTX, AMD's assembly or SASS words, @FILE, or - for standard input",
                  &arguments->a.snippet,
                  {},
                  true},

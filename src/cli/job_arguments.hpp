@@ -17,7 +17,8 @@ struct JobArguments {
     bool quiet = false;
 
     std::vector<Option> options();
-    [[nodiscard]] JobOptions job_options() const;
+    /// `amd_target` is empty unless the probes are AMD's, and then says which model is meant.
+    [[nodiscard]] JobOptions job_options(std::string_view amd_target) const;
 
     /// Keeps the probes whose names match --only. Throws an Error if none does.
     template <typename Item, typename NameOf>

@@ -1,9 +1,10 @@
-#include "backend/worker/client.hpp"
 #include "backend/worker/protocol.hpp"
 #include "backend/worker/server.hpp"
 #include "cli/command.hpp"
 #include "cli/terminal.hpp"
+#include "isa/amdgpu/decoder.hpp"
 #include "support/interrupt.hpp"
+#include "support/worker_program.hpp"
 
 int main(int argc, char** argv) {
     using namespace assay;
@@ -11,12 +12,16 @@ int main(int argc, char** argv) {
         if (argc == 2 && argv[1] == worker::worker_argument) {
             return worker::serve();
         }
-        worker::use_own_program();
+        if (argc == 4 && argv[1] == amdgpu::decoder_argument) {
+            return amdgpu::serve_decoder(argv[2], argv[3]);
+        }
+        use_own_program();
         catch_interrupts();
-        return cli::dispatch({cli::devices_command(), cli::run_command(), cli::diff_command(), cli::record_command(),
-                              cli::check_command(), cli::serve_command(), cli::capture_command(), cli::replay_command(),
-                              cli::compare_command(), cli::inspect_command(), cli::screen_command()},
-                             argc, argv);
+        return cli::dispatch(
+            {cli::devices_command(), cli::run_command(), cli::diff_command(), cli::record_command(),
+             cli::check_command(), cli::oracle_command(), cli::serve_command(), cli::capture_command(),
+             cli::replay_command(), cli::compare_command(), cli::inspect_command(), cli::screen_command()},
+            argc, argv);
     } catch (const Error& error) {
         cli::tell("assay", error.what());
         return static_cast<int>(error.kind());

@@ -6,6 +6,7 @@
 
 #include "cli/terminal.hpp"
 #include "io/settings.hpp"
+#include "isa/amdgpu/rows_kernel.hpp"
 #include "isa/ptx/writer.hpp"
 #include "isa/sass/disassemble.hpp"
 #include "isa/sass/word_text.hpp"
@@ -33,23 +34,20 @@ std::optional<std::vector<std::string>> split_names(const std::optional<std::str
     return comma_list(*list);
 }
 
-std::optional<Isa> parse_isa(const std::string& name) {
-    if (name == "amdgpu" || name == "glsl" || name == "spirv") {
-        unsupported("this version does not run {}; write the snippet in PTX", name);
-    }
-    if (!name.empty() && name != "ptx" && name != "sass") {
-        bad_input("there is no language called {}; choose --isa ptx or --isa sass", in_quotes(name));
-    }
-    return name.empty() ? std::nullopt : std::optional(name == "ptx" ? Isa::ptx : Isa::sass);
+std::optional<Isa> chosen_isa(const std::string& name) {
+    return name.empty() ? std::nullopt : std::optional(parse_isa(name));
 }
 
 /// As text.
-std::string read_machine_code(const std::string& path, const std::string& name) {
+std::string read_machine_code(const std::string& path, const std::string& name, Isa language) {
     const std::string bytes = InputFile(path).read_rest(sass::most_words * sass::Word::bytes);
     if (is_elf(bytes)) {
-        bad_input("{} is a whole cubin, and -b takes bare instructions; paste those from 'nvdisasm -hex'", name);
+        bad_input(
+            "{} is a whole module, and -b takes bare instructions; paste those from 'nvdisasm -hex' or llvm-objdump",
+            name);
     }
-    return sass::format_words(sass::words_of_bytes(bytes, name));
+    return language == Isa::amdgpu ? amdgpu::format_words(bytes, name)
+                                   : sass::format_words(sass::words_of_bytes(bytes, name));
 }
 
 void show_machine_code(const std::string& cubin) {
@@ -71,10 +69,15 @@ void show_machine_code(const std::string& cubin) {
 
 }  // namespace
 
+std::shared_ptr<Device> open_device_for(Isa language, const std::string& name) {
+    return language == Isa::amdgpu ? open_amd_device(name) : open_device(name);
+}
+
 Option device_option(std::string& device) {
-    return {"-d,--device", "DEVICE",
-            "cuda[:N], model[:TARGET], exec:COMMAND or ssh://HOST/DEVICE (default: the first GPU, else the model)",
-            &device};
+    return {
+        "-d,--device", "DEVICE",
+        "cuda[:N], hsa[:N], model[:TARGET], exec:COMMAND or ssh://HOST/DEVICE (default: the first GPU, else the model)",
+        &device};
 }
 
 Option timeout_option(std::string& timeout) {
@@ -91,10 +94,10 @@ Seconds parse_timeout(const std::string& text) {
 }
 
 std::vector<Option> ProbeArguments::options() {
-    return {
+    std::vector<Option> list = {
         device_option(device),
-        {"--isa", "ISA", "The snippet's language: ptx or sass (default: inferred)", &isa},
-        {"-b,--binary", "", "SNIPPET names a file of SASS words, 16 bytes each", &is_binary},
+        {"--isa", "ISA", "The snippet's language: ptx, sass or amdgpu (default: inferred)", &isa},
+        {"-b,--binary", "", "SNIPPET names a file of machine code: SASS, or with --isa amdgpu AMD's", &is_binary},
         {"--vary", "LO:HI[@WORD]", "Run each value of these bits of a SASS word", &vary},
         {"--shared", "BYTES", "Dynamic shared memory for each group (default 0, and 256 for SASS)", &shared_bytes},
         {"--in", "NAMES",
@@ -106,10 +109,12 @@ std::vector<Option> ProbeArguments::options() {
         {"--show-code", "", "Print the wrapper and the machine code to standard error", &show_code},
         {"-q,--quiet", "", "Print no origin or progress", &quiet},
     };
+    std::ranges::move(amd.options(), std::back_inserter(list));
+    return list;
 }
 
 SnippetText ProbeArguments::read_text(const std::string& name) const {
-    const std::optional<Isa> chosen = parse_isa(isa);
+    const std::optional<Isa> chosen = chosen_isa(isa);
     const bool is_file = is_binary || reads_standard_input() || names_a_file(snippet);
     const std::string path = snippet.substr(snippet.starts_with('@') ? 1 : 0);
     SnippetText result{snippet, is_file && !reads_standard_input() ? path : name};
@@ -117,11 +122,11 @@ SnippetText ProbeArguments::read_text(const std::string& name) const {
         if (chosen == Isa::ptx) {
             bad_input("-b reads machine code, which is not PTX; drop one of -b and --isa");
         }
-        result.text = read_machine_code(path, result.name);
+        result.text = read_machine_code(path, result.name, chosen.value_or(Isa::sass));
     } else if (is_file) {
         result.text = read_text_file(path, Snippet::largest_bytes);
     }
-    result.isa = is_binary ? Isa::sass : chosen.value_or(infer_isa(plain_punctuation(result.text)));
+    result.isa = chosen.value_or(is_binary ? Isa::sass : infer_isa(plain_punctuation(result.text)));
     return result;
 }
 
@@ -136,6 +141,14 @@ ProbeOptions ProbeArguments::probe_options(Isa language) const {
     if (group_size) {
         options.group_size = parse_count("--group-size", *group_size, 1, largest_group);
     }
+    if (language == Isa::amdgpu) {
+        if (shared_bytes) {
+            bad_input("--shared is for NVIDIA's code; give AMD's its LDS with --lds");
+        }
+        options.amd = amd.parsed();
+    } else if (const std::string given = amd.command_line(); !given.empty()) {
+        bad_input("{} is for AMD's code, and the snippet is not; drop it, or add --isa amdgpu", trim(given));
+    }
     if (shared_bytes) {
         options.shared_bytes = parse_count("--shared", *shared_bytes, 0, INT32_MAX);
     }
@@ -146,8 +159,14 @@ Probe ProbeArguments::make_probe(const std::shared_ptr<Device>& opened, const Sn
     if (show_code && parsed.isa() == Isa::ptx) {
         std::fputs(ptx::wrap_for_rows(parsed, opened->info()).code.c_str(), stderr);
     }
-    Probe probe(opened, parsed, probe_options(parsed.isa()));
-    if (show_code) {
+    const ProbeOptions chosen = probe_options(parsed.isa());
+    if (show_code && parsed.isa() == Isa::amdgpu) {
+        std::fputs(amdgpu::rows_kernel_text(parsed, opened->info(), chosen.amd).c_str(), stderr);
+    }
+    Probe probe(opened, parsed, chosen);
+    if (show_code && parsed.isa() == Isa::amdgpu) {
+        std::fputs(amdgpu::list_body(probe.module(), opened->info(), chosen.amd).c_str(), stderr);
+    } else if (show_code) {
         show_machine_code(probe.machine_code());
     }
     return probe;
@@ -165,6 +184,7 @@ std::string ProbeArguments::run_command_line(const Probe& probe) const {
         line += fmt::format(" --group-size {}", probe.options().group_size);
     }
     line += shared_bytes ? " --shared " + shell_word(*shared_bytes) : "";
+    line += probe.snippet().isa() == Isa::amdgpu ? " --isa amdgpu" + amd.command_line() : "";
     line += inputs ? " --in " + shell_word(*inputs) : "";
     line += outputs ? " --out " + shell_word(*outputs) : "";
     return line;

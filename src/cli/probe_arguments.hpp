@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "assay/probe.hpp"
-#include "cli/command.hpp"
+#include "cli/amd_arguments.hpp"
 
 namespace assay::cli {
 
@@ -29,6 +29,7 @@ struct ProbeArguments {
     bool is_binary = false;
     bool show_code = false;
     bool quiet = false;
+    AmdArguments amd;
 
     /// All but the snippet itself.
     std::vector<Option> options();
@@ -46,6 +47,9 @@ struct ProbeArguments {
     /// The start of an `assay run` command that runs `probe` again.
     [[nodiscard]] std::string run_command_line(const Probe& probe) const;
 };
+
+/// The device that a name means for code in that language.
+std::shared_ptr<Device> open_device_for(Isa language, const std::string& name);
 
 Option device_option(std::string& device);
 Option timeout_option(std::string& timeout);

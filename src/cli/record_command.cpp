@@ -1,5 +1,6 @@
 #include "cli/job_arguments.hpp"
 #include "cli/terminal.hpp"
+#include "isa/amdgpu/target.hpp"
 #include "report/check_report.hpp"
 #include "report/origin.hpp"
 #include "support/fail.hpp"
@@ -19,9 +20,10 @@ int run(const RecordArguments& arguments) {
     if (arguments.output == "-") {
         bad_input("a recording needs a file, so that it can be resumed; name one with -o");
     }
-    JobOptions options = arguments.job.job_options();
     Suite suite = read_suite(arguments.suite);
     arguments.job.select(suite.probes, [](const ProbeSpec& probe) { return probe.name; });
+    JobOptions options =
+        arguments.job.job_options(suite.probes.front().language() == Isa::amdgpu ? amdgpu::usual_target : "");
 
     ProgressLine progress("probe", !arguments.job.quiet, "; run the same command to go on");
     options.progress = progress.callback();

@@ -5,10 +5,12 @@
 #include "cli/probe_arguments.hpp"
 #include "cli/terminal.hpp"
 #include "io/settings.hpp"
+#include "isa/amdgpu/code_object.hpp"
 #include "probe/json.hpp"
 #include "report/origin.hpp"
 #include "report/replay_report.hpp"
 #include "support/fail.hpp"
+#include "support/mapped_file.hpp"
 #include "support/text.hpp"
 
 namespace assay::cli {
@@ -41,8 +43,24 @@ struct ReplayArguments {
     }
 };
 
-std::unique_ptr<replay::Stage> open_stage(const std::string& device) {
-    std::unique_ptr<Backend> backend = open_local_backend(device);
+/// Empty unless the file is one of AMD's code objects.
+std::string amd_target_of(const std::string& path) {
+    if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored)) {
+        return "";
+    }
+    const MappedFile file(path);
+    if (!amdgpu::is_code_object(file.bytes())) {
+        return "";
+    }
+    const std::string target = at_place([&]() -> const std::string& { return path; },
+                                        [&] { return amdgpu::CodeObject(file.bytes()).target(); });
+    return target.substr(0, target.find(':'));
+}
+
+std::unique_ptr<replay::Stage> open_stage(const std::string& device, const std::string& module) {
+    const std::string target = amd_target_of(module);
+    std::unique_ptr<Backend> backend =
+        target.empty() ? open_local_backend(device) : open_local_amd_backend(device, target);
     return backend ? replay::make_stage(std::move(backend)) : replay::make_stage(open_device(device));
 }
 
@@ -97,7 +115,8 @@ private:
 
     void replay_one(const std::string& folder, const replay::ReplayOptions& options) {
         const replay::Fixture fixture = replay::read_fixture(folder);
-        const replay::ReplayReport report = replay::replay(fixture, *open_stage(arguments_.device), options);
+        const replay::ReplayReport report =
+            replay::replay(fixture, *open_stage(arguments_.device, options.module), options);
         any_differs_ |= report.verdict == Verdict::differs || report.verdict == Verdict::unstable;
         any_is_unsupported_ |= report.verdict == Verdict::unsupported;
         results_.push_back(replay_as_json(fixture, report));
@@ -143,7 +162,8 @@ Command replay_command() {
   assay replay --fixture-dir fixture --module kernel.ptx --output-dir out --iterations 1)",
         .options = {{"folder", "DIR", "A capture, a folder of captures, or a plain fixture", &arguments->folder},
                     {"--fixture-dir", "DIR", "The same", &arguments->fixture_folder},
-                    {"--module", "FILE", "PTX or a cubin (default: the folder's own)", &replay.module},
+                    {"--module", "FILE", "PTX, a cubin or an AMD code object (default: the folder's own)",
+                     &replay.module},
                     {"--kernel", "NAME", "The module's kernel (default: the fixture's)", &replay.kernel},
                     {"--output-dir", "DIR", "Write each allocation there afterwards, as alloc-ID.bin",
                      &replay.output_folder},

@@ -1,5 +1,7 @@
 #include "cli/reproduction.hpp"
 
+#include <fmt/format.h>
+
 #include "support/text.hpp"
 
 namespace assay::cli {
@@ -26,7 +28,7 @@ std::optional<Rows> rows_around(const DiffExample& example, const DiffReport& re
     return group;
 }
 
-std::string assignments_for(const ptx::SweepSide& side, const Rows& rows) {
+std::string assignments_for(const SweepSide& side, const Rows& rows) {
     std::string text;
     for (size_t index = 0; index < side.inputs.size(); ++index) {
         const Column& input = side.snippet.inputs()[index];

@@ -47,7 +47,7 @@ int run(RunArguments& arguments) {
     }
     const Snippet snippet = read_snippet(arguments);
     if (arguments.probe.show_code && arguments.inputs.is_empty() && !snippet.inputs().empty()) {
-        static_cast<void>(arguments.probe.make_probe(open_device(arguments.probe.device), snippet));
+        static_cast<void>(arguments.probe.make_probe(open_device_for(snippet.isa(), arguments.probe.device), snippet));
         return 0;
     }
     const std::unique_ptr<RowSource> source = arguments.inputs.source(snippet.inputs());
@@ -62,7 +62,7 @@ int run(RunArguments& arguments) {
     const std::unique_ptr<RowWriter> writer =
         make_row_writer(arguments.chosen_format(), file, {snippet.inputs(), snippet.outputs()});
 
-    const Probe probe = arguments.probe.make_probe(open_device(arguments.probe.device), snippet);
+    const Probe probe = arguments.probe.make_probe(open_device_for(snippet.isa(), arguments.probe.device), snippet);
     const bool results_fill_terminal = arguments.output == "-" && ::isatty(STDOUT_FILENO) != 0;
     ProgressLine progress("row", !arguments.probe.quiet && !results_fill_terminal);
     const auto deliver = [&](const Rows& inputs, const Rows& outputs) { writer->write(inputs, outputs); };
@@ -91,11 +91,12 @@ Command run_command() {
   assay run 'div.full.f32 q, a, b; cvt.rzi.s32.f32 n, q' a=66 b=33 --out q,n
   assay run 'min.f32 d, a, b' -r 'nan 1' -r '0 -0' --format hex
   assay run 'cvt.rzi.s32.f32 d, a' --edges
+  assay run 'v_cvt_pkrtz_f16_f32 v10, v4, v5' v4=0.1 v5=1e9 -d model:gfx1036
   assay run @snippet.ptx --rows inputs.npy -o outputs.npy
   assay run 0x000e2200000008000000000000017308 -r 0.5 -r 3.0 --vary 74:76)",
         .options = {{"snippet",
                      "SNIPPET",
-                     "PTX as in the manual or SASS words, @FILE, or - for standard input",
+                     "PTX, AMD's assembly or SASS words, @FILE, or - for standard input",
                      &arguments->probe.snippet,
                      {},
                      true},

@@ -1,5 +1,6 @@
 #include "isa/signatures.hpp"
 
+#include "isa/amdgpu/code_object.hpp"
 #include "isa/sass/cubin.hpp"
 #include "runtime/launch.hpp"
 #include "support/bits.hpp"
@@ -23,6 +24,13 @@ KernelSignature signature_of(const ptx::Function& kernel) {
 
 std::vector<KernelSignature> read_signatures(const std::string& code) {
     std::vector<KernelSignature> signatures;
+    if (amdgpu::is_code_object(code)) {
+        const amdgpu::CodeObject object(code);
+        for (const amdgpu::CodeKernel& kernel : object.kernels()) {
+            signatures.push_back(kernel.signature);
+        }
+        return signatures;
+    }
     if (is_elf(code)) {
         const sass::Cubin cubin(code);
         for (const sass::Cubin::Kernel& kernel : cubin.kernels()) {

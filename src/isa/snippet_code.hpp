@@ -28,6 +28,7 @@ struct WrappedModule {
     std::string code;
     std::string kernel;
     std::map<int, Origin> origins;  ///< By line of the code, for the lines that came from a snippet.
+    std::vector<std::string> warnings;
 };
 
 }  // namespace assay

@@ -4,6 +4,7 @@
 #include <cfenv>
 #include <thread>
 
+#include "isa/amdgpu/code_object.hpp"
 #include "isa/signatures.hpp"
 #include "model/hints.hpp"
 #include "model/lower.hpp"
@@ -40,10 +41,10 @@ struct Machine {
     Scheduler scheduler;
 };
 
-class ModelKernel final : public LoadedKernel {
+class ModelKernel final : public RunnableKernel {
 public:
     ModelKernel(KernelSignature signature, Program program, const ModuleVariables& variables)
-        : LoadedKernel(std::move(signature)), program_(std::move(program)), variables_(variables) {}
+        : RunnableKernel(std::move(signature)), program_(std::move(program)), variables_(variables) {}
 
     void prepare(const LaunchShape& shape) const override {
         if (program_.static_shared_bytes + shape.shared_bytes > Program::most_shared_bytes) {
@@ -58,7 +59,7 @@ public:
         }
     }
 
-    void launch(const KernelCall& call, const AddressSpace& memory, VariableUse use) const {
+    void launch(const KernelCall& call, const AddressSpace& memory, VariableUse use) const override {
         LaunchState state{.grid = call.shape.grid,
                           .group = call.shape.group,
                           .dynamic_shared_bytes = call.shape.shared_bytes,
@@ -123,6 +124,10 @@ private:
 }  // namespace
 
 ModelModule::ModelModule(const Module& module, std::shared_ptr<AddressSpace> memory) : variables_(std::move(memory)) {
+    if (amdgpu::is_code_object(module.code())) {
+        fail(Status::no_code_for_device,
+             "this model is of Hopper, and the module is AMD's; choose -d hsa, or a model such as -d model:gfx1201");
+    }
     if (module.is_machine_code()) {
         fail(Status::no_code_for_device, "the model does not run SASS or cubins; give it PTX, or choose a GPU");
     }
@@ -162,13 +167,6 @@ const LoadedKernel* ModelModule::find_kernel(const std::string& name) const {
     }
     const auto found = kernels_.find(name);
     return found == kernels_.end() ? nullptr : found->second.get();
-}
-
-void run_kernel(const KernelCall& call, const AddressSpace& memory, VariableUse use) {
-    if (call.grouping != LaunchGrouping{}) {
-        unsupported("the model runs groups one after another, so it has no clusters or cooperative launches");
-    }
-    static_cast<const ModelKernel&>(*call.kernel).launch(call, memory, use);
 }
 
 }  // namespace assay::model

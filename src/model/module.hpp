@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 
+#include "model/runnable_kernel.hpp"
 #include "model/variables.hpp"
 
 namespace assay::model {
@@ -27,10 +28,5 @@ private:
     std::map<std::string, Error> refusals_;
     Compilation compilation_;
 };
-
-enum class VariableUse { shared, own_copy };
-
-/// Runs a ModelModule's kernel to its end, on as many cores as it can use.
-void run_kernel(const KernelCall& call, const AddressSpace& memory, VariableUse use);
 
 }  // namespace assay::model

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "isa/amdgpu/sweep_kernels.hpp"
 #include "isa/ptx/diff_kernel.hpp"
 #include "probe/fused_sweep.hpp"
 
@@ -10,30 +11,34 @@ namespace {
 
 /// What the kernel found, with rows known only by their numbers.
 struct Findings {
-    ptx::DiffCounts counts;
-    ptx::BlockWorst worst;
+    DiffCounts counts;
+    BlockWorst worst;
 };
 
-Findings run_kernel(const Probe& a, const Pairing& pairing, const Sweep& sweep, const DiffOptions& options) {
+Findings run_kernel(const Probe& a, const Probe& b, const Pairing& pairing, const Sweep& sweep,
+                    const DiffOptions& options) {
     FusedSweep fused(
-        a, ptx::wrap_for_diff(pairing.a, pairing.b, pairing.outputs, sweep, options.tolerance, a.device()->info()),
+        a,
+        a.snippet().isa() == Isa::amdgpu
+            ? amdgpu::wrap_for_diff({a, pairing.a}, {b, pairing.b}, pairing.outputs, sweep, options.tolerance)
+            : ptx::wrap_for_diff(pairing.a, pairing.b, pairing.outputs, sweep, options.tolerance, a.device()->info()),
         FusedSweep::is_quick(pairing.a.snippet) && FusedSweep::is_quick(pairing.b.snippet));
     Findings findings;
-    std::ranges::fill(findings.counts.examples, ptx::DiffCounts::no_example);
-    std::vector<ptx::BlockWorst> worsts;
+    std::ranges::fill(findings.counts.examples, DiffCounts::no_example);
+    std::vector<BlockWorst> worsts;
     const auto each_launch = [&](Launch& launch, uint64_t rows_done) {
         worsts.resize(launch.grid.x);
         launch.add_buffer({std::as_writable_bytes(std::span(&findings.counts, 1))});
         launch.add_buffer({std::as_writable_bytes(std::span(worsts)), Buffer::Use::output, true});
         fused.run(launch);
-        for (const ptx::BlockWorst& worst : worsts) {
+        for (const BlockWorst& worst : worsts) {
             findings.worst = worst.ulp > findings.worst.ulp ? worst : findings.worst;
         }
         if (options.progress) {
             options.progress(rows_done, sweep.size());
         }
     };
-    fused.cover(0, FusedSweep::coverable(sweep.size()), ptx::largest_block_rows_log2, options.examples, each_launch);
+    fused.cover(0, FusedSweep::coverable(sweep.size()), largest_block_rows_log2, options.examples, each_launch);
     return findings;
 }
 
@@ -67,8 +72,11 @@ std::string obstacle_to_fusing(const Probe& a, const Probe& b) {
     if (a.device() != b.device()) {
         return "the sides are on two devices";
     }
-    if (a.snippet().isa() != Isa::ptx || b.snippet().isa() != Isa::ptx) {
-        return "a snippet is not PTX";
+    if (a.snippet().isa() == Isa::sass || b.snippet().isa() == Isa::sass) {
+        return "a snippet is SASS";
+    }
+    if (a.options().amd != b.options().amd) {
+        return "the sides have two sets of modes";
     }
     if (a.options().opt_level != b.options().opt_level) {
         return "the sides have two optimisation levels";
@@ -81,10 +89,10 @@ std::string obstacle_to_fusing(const Probe& a, const Probe& b) {
 
 std::optional<Tally> fused_diff(const Probe& a, const Probe& b, const Pairing& pairing, const Sweep& sweep,
                                 const DiffOptions& options) {
-    const Findings findings = run_kernel(a, pairing, sweep, options);
+    const Findings findings = run_kernel(a, b, pairing, sweep, options);
     Tally tally;
     for (size_t kind = 0; kind < difference_classes; ++kind) {
-        for (size_t bin = 0; bin < ptx::DiffCounts::bins; ++bin) {
+        for (size_t bin = 0; bin < DiffCounts::bins; ++bin) {
             tally.classes[kind] += findings.counts.inputs[kind][bin];
             if (bin < DiffReport::ulp_bins) {
                 tally.ulp_histogram[bin] += findings.counts.inputs[kind][bin];
@@ -93,7 +101,7 @@ std::optional<Tally> fused_diff(const Probe& a, const Probe& b, const Pairing& p
     }
 
     const std::span all_slots(findings.counts.examples);
-    const std::span examples(all_slots.begin(), std::ranges::find(all_slots, ptx::DiffCounts::no_example));
+    const std::span examples(all_slots.begin(), std::ranges::find(all_slots, DiffCounts::no_example));
     tally.examples = rerun(a, b, pairing, sweep, options, examples).examples;
     if (findings.worst.ulp != 0) {
         tally.worst = rerun(a, b, pairing, sweep, options, {&findings.worst.row, 1}).worst;

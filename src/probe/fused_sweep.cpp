@@ -3,14 +3,15 @@
 #include <algorithm>
 #include <bit>
 
+#include "isa/ptx/snippet.hpp"
 #include "support/bits.hpp"
 #include "support/interrupt.hpp"
 
 namespace assay {
 
-FusedSweep::FusedSweep(const Probe& probe, ptx::SweepModule module, bool is_quick)
+FusedSweep::FusedSweep(const Probe& probe, SweepModule module, bool is_quick)
     : kernel_(probe.device(), std::move(module.wrapped), probe.options()),
-      settings_(sizeof(ptx::SweepSettings)),
+      settings_(sizeof(SweepSettings)),
       is_quick_(is_quick && probe.device()->info().is_hardware && probe.options().opt_level > 0 &&
                 probe.options().timeout >= default_timeout) {
     const std::span tables = std::as_bytes(std::span(module.tables));
@@ -24,6 +25,9 @@ bool FusedSweep::is_worthwhile(const DeviceInfo& device, uint64_t rows) {
 
 bool FusedSweep::is_quick(const Snippet& snippet) {
     constexpr size_t longest = 16;
+    if (snippet.isa() != Isa::ptx) {
+        return false;
+    }
     const auto is_narrow = [](const ptx::Register& reg) { return reg.bits <= 32; };  // Many cards are slow at f64.
     const ptx::Body& body = snippet.parsed().body;
     return !snippet.parsed().has_branches && body.operations.size() <= longest &&
@@ -31,7 +35,7 @@ bool FusedSweep::is_quick(const Snippet& snippet) {
 }
 
 uint64_t FusedSweep::coverable(uint64_t rows) {
-    return rows & ~low_bits(ptx::smallest_block_rows_log2);
+    return rows & ~low_bits(smallest_block_rows_log2);
 }
 
 void FusedSweep::cover(uint64_t first, uint64_t end, uint32_t largest_block_log2, uint32_t option,
@@ -45,11 +49,11 @@ void FusedSweep::cover(uint64_t first, uint64_t end, uint32_t largest_block_log2
         const uint64_t rows = std::min(rows_per_launch, end - first);
         const auto wanted_log2 = static_cast<uint32_t>(std::bit_width((rows - 1) / most_blocks));
         const uint32_t aligned_log2 = std::min<uint32_t>(largest_block_log2, std::countr_zero(first));
-        const uint32_t block_log2 = std::max(std::min(wanted_log2, aligned_log2), ptx::smallest_block_rows_log2);
+        const uint32_t block_log2 = std::max(std::min(wanted_log2, aligned_log2), smallest_block_rows_log2);
         const uint64_t blocks = std::min<uint64_t>(rows >> block_log2, most_blocks);
 
-        store(settings_.data(), ptx::SweepSettings{first, block_log2, option});
-        Launch launch = kernel_.launch(blocks, ptx::sweep_group_size);
+        store(settings_.data(), SweepSettings{first, block_log2, option});
+        Launch launch = kernel_.launch(blocks, sweep_group_size);
         launch.add_buffer({settings_, Buffer::Use::input});
         first += blocks << block_log2;
         const auto start = std::chrono::steady_clock::now();

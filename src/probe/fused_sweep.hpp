@@ -1,7 +1,7 @@
 #pragma once
 
 #include "assay/diff.hpp"
-#include "isa/ptx/sweep_writer.hpp"
+#include "isa/sweep_kernel.hpp"
 #include "probe/snippet_kernel.hpp"
 
 namespace assay {
@@ -15,7 +15,7 @@ public:
     static bool is_worthwhile(const DeviceInfo& device, uint64_t rows);
 
     /// `is_quick` promises that the kernel does 2^32 rows well within any time-out.
-    FusedSweep(const Probe& probe, ptx::SweepModule module, bool is_quick);
+    FusedSweep(const Probe& probe, SweepModule module, bool is_quick);
 
     /// Straight-line and short.
     static bool is_quick(const Snippet& snippet);

@@ -1,5 +1,8 @@
 #include "probe/json.hpp"
 
+#include "isa/amdgpu/modes.hpp"
+#include "support/sha256.hpp"
+
 namespace assay {
 
 Json json_of(const DeviceInfo& device) {
@@ -14,6 +17,13 @@ Json json_of(const Receipt& receipt) {
     result["modes"] = {{"opt", receipt.opt_level}, {"group_size", receipt.group_size}};
     if (receipt.shared_bytes != 0) {
         result["modes"]["shared_bytes"] = receipt.shared_bytes;
+    }
+    if (receipt.amd) {
+        result["modes"].erase("opt");
+        result["modes"].update(amdgpu::json_of(*receipt.amd));
+        result["modes"]["extra_sha256"] = sha256_hex(receipt.amd->extra);
+        result["modes"]["ignored"] =
+            amdgpu::ignored_modes(receipt.amd->modes, amdgpu::target_named(receipt.device.target));
     }
     result["snippet_sha256"] = receipt.snippet_sha256;
     result["code_sha256"] = receipt.module_sha256;

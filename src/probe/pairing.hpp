@@ -1,6 +1,6 @@
 #pragma once
 
-#include "isa/ptx/sweep_writer.hpp"
+#include "isa/sweep_kernel.hpp"
 
 namespace assay {
 
@@ -8,8 +8,8 @@ namespace assay {
 struct Pairing {
     std::vector<Column> inputs;
     std::vector<Column> outputs;
-    ptx::SweepSide a;
-    ptx::SweepSide b;
+    SweepSide a;
+    SweepSide b;
     std::vector<std::string> warnings;
 };
 

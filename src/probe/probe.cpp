@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "isa/amdgpu/rows_kernel.hpp"
+#include "isa/amdgpu/target.hpp"
 #include "isa/ptx/writer.hpp"
 #include "isa/sass/splice.hpp"
 #include "number/columns.hpp"
-#include "probe/snippet_kernel.hpp"
+#include "probe/amd_rows.hpp"
 #include "runtime/launch.hpp"
 #include "support/bits.hpp"
 #include "support/fail.hpp"
@@ -14,14 +16,26 @@
 
 namespace assay {
 
+namespace {
+
+WrappedModule wrap(const Snippet& snippet, Device& device, const ProbeOptions& options) {
+    if (snippet.isa() == Isa::amdgpu) {
+        return amdgpu::wrap_for_rows(snippet, device.info(), options.amd);
+    }
+    if (amdgpu::is_amd(device.info().target)) {
+        unsupported("{} runs AMD's code, and {} is NVIDIA's; choose -d cuda or -d model", device.info().id,
+                    snippet.code().source.name);
+    }
+    return snippet.isa() == Isa::sass ? sass::wrap_for_rows(snippet, device, options.group_size)
+                                      : ptx::wrap_for_rows(snippet, device.info());
+}
+
+}  // namespace
+
 Probe::Probe(std::shared_ptr<Device> device, Snippet snippet, ProbeOptions options)
-    : device_(std::move(device)), snippet_(std::move(snippet)), options_(options) {
-    validate_shape({}, {options.group_size});
-    auto kernel = std::make_shared<SnippetKernel>(device_,
-                                                  snippet_.isa() == Isa::sass
-                                                      ? sass::wrap_for_rows(snippet_, *device_, options.group_size)
-                                                      : ptx::wrap_for_rows(snippet_, device_->info()),
-                                                  options);
+    : device_(std::move(device)), snippet_(std::move(snippet)), options_(std::move(options)) {
+    validate_shape({}, {options_.group_size});
+    auto kernel = std::make_shared<SnippetKernel>(device_, wrap(snippet_, *device_, options_), options_);
     kernel->compile();
     kernel_ = std::move(kernel);
 }
@@ -41,7 +55,7 @@ Rows Probe::run(const Rows& inputs) const {
 }
 
 void Probe::run(const Rows& inputs, Rows& outputs) const {
-    if (snippet_.isa() == Isa::ptx || snippet_.code().is_per_thread) {
+    if (snippet_.isa() != Isa::sass || snippet_.code().is_per_thread) {
         return run_with(inputs, outputs, nullptr);
     }
     Scratch scratch{};
@@ -75,6 +89,9 @@ void Probe::run_with(const Rows& inputs, Rows& outputs, Scratch* scratch) const 
     if (padded == 0) {
         return;
     }
+    if (snippet_.isa() == Isa::amdgpu) {
+        return run_amd_rows(*this, *kernel_, inputs, outputs);
+    }
     Launch launch = kernel_->launch(padded / options_.group_size, options_.group_size);
     for (size_t index = 0; snippet_.isa() == Isa::sass && index < std::tuple_size_v<Scratch>; ++index) {
         launch.add_buffer(scratch == nullptr ? Buffer{.streamed = true}
@@ -92,6 +109,9 @@ Receipt Probe::receipt() const {
                     .snippet_sha256 = sha256_hex(snippet_.text()),
                     .module_sha256 = module().sha256(),
                     .shared_bytes = options_.shared_bytes};
+    if (snippet_.isa() == Isa::amdgpu) {
+        receipt.amd = options_.amd;
+    }
     kernel_->add_notes(receipt);
     return receipt;
 }

@@ -13,7 +13,9 @@ SnippetKernel::SnippetKernel(std::shared_ptr<Device> device, WrappedModule wrapp
       module_(std::move(wrapped.code), options.opt_level),
       kernel_(std::move(wrapped.kernel)),
       origins_(std::move(wrapped.origins)),
-      options_(options) {}
+      warnings_(std::move(wrapped.warnings)),
+      shared_bytes_(options.shared_bytes),
+      timeout_(options.timeout) {}
 
 Error SnippetKernel::translated(const Error& error) const {
     if (const auto origin = origins_.find(error.module_line()); origin != origins_.end()) {
@@ -22,7 +24,7 @@ Error SnippetKernel::translated(const Error& error) const {
     if (error.kind() == ErrorKind::interrupted) {
         return error;
     }
-    const std::string place = error.module_line() == 0
+    const std::string place = error.module_line() == 0 || module_.is_machine_code()
                                   ? device_->info().id
                                   : fmt::format("line {} of the wrapper (see --show-code)", error.module_line());
     return {error.kind(), fmt::format("{}: {}", place, error.what())};
@@ -41,8 +43,8 @@ Launch SnippetKernel::launch(uint32_t groups, uint32_t group_size) const {
             .kernel = kernel_,
             .grid = {groups},
             .group = {group_size},
-            .shared_bytes = options_.shared_bytes,
-            .timeout = options_.timeout};
+            .shared_bytes = shared_bytes_,
+            .timeout = timeout_};
 }
 
 void SnippetKernel::run(const Launch& launch) const {
@@ -55,6 +57,7 @@ void SnippetKernel::run(const Launch& launch) const {
 
 void SnippetKernel::add_notes(Receipt& receipt) const {
     constexpr size_t most_warnings = 10;
+    receipt.warnings = warnings_;
     std::set<std::pair<std::string, Verification>> listed;
     for (const Compilation::Note& note : compilation_.notes) {
         const auto origin = origins_.find(note.line);

@@ -30,7 +30,9 @@ private:
     Module module_;
     std::string kernel_;
     std::map<int, WrappedModule::Origin> origins_;
-    ProbeOptions options_;
+    std::vector<std::string> warnings_;
+    uint32_t shared_bytes_;
+    Seconds timeout_;
     Compilation compilation_;
 };
 

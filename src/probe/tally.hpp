@@ -33,7 +33,7 @@ public:
 private:
     struct Side {
         const Probe* probe;
-        const ptx::SweepSide* operands;
+        const SweepSide* operands;
         Rows inputs;
         Rows outputs;
         std::vector<std::span<const std::byte>> compared;  // The outputs that are paired, in order.

@@ -29,7 +29,8 @@ auto Program::blaming_the_module(const Body& body) const {
             throw;
         }
         // A fault of the model's has its line in its words already.
-        const bool needs_line = error.module_line() != 0 && !std::string_view(error.what()).starts_with("kernel ");
+        const bool needs_line =
+            error.module_line() != 0 && has_lines_ && !std::string_view(error.what()).starts_with("kernel ");
         throw Error(error.kind(),
                     fmt::format("{}{}: {}", path_, needs_line ? fmt::format(", line {}", error.module_line()) : "",
                                 error.what()));
@@ -45,6 +46,7 @@ Program::Program(const Fixture& fixture, Stage& stage, size_t index, const std::
       launch_{index, {}, fixture.shape, fixture.grouping} {
     const Module module(InputFile(path).read_rest(largest_module_bytes));
     sha256_ = module.sha256();
+    has_lines_ = !module.is_machine_code();
     blaming_the_module([&] {
         if (!stage.has_real_addresses() && module.code().find("d4r_") != std::string::npos) {
             unsupported("its d4r_ variables cannot be read over the pipe; copy the folder, and replay it there");
@@ -64,7 +66,8 @@ void Program::take_notes(const std::vector<Compilation::Note>& notes) {
     for (const Compilation::Note& note : notes) {
         verification_ = std::min(verification_.value_or(note.verification), note.verification);
         if (!note.warning.empty() && warned++ == 0) {
-            warnings_.push_back(fmt::format("{}, line {}: {}", path_, note.line, note.warning));
+            warnings_.push_back(
+                fmt::format("{}{}: {}", path_, has_lines_ ? fmt::format(", line {}", note.line) : "", note.warning));
         }
     }
     if (warned > 1) {

@@ -44,6 +44,7 @@ private:
     std::string path_;
     Seconds timeout_;
     std::string sha256_;
+    bool has_lines_ = true;
     VariableNames own_variables_;
     StagedLaunch launch_;
     size_t argument_bytes_ = 0;

@@ -2,10 +2,17 @@
 
 #include <fmt/format.h>
 
+#include "isa/amdgpu/modes.hpp"
 #include "probe/json.hpp"
 #include "report/table.hpp"
 
 namespace assay {
+namespace {
+
+constexpr const char* amd_notice =
+    "The hsa back end and the gfx models have never run on, or been compared with, AMD silicon by this project.";
+
+}  // namespace
 
 std::string describe(const DeviceInfo& device) {
     if (!device.is_hardware) {
@@ -16,8 +23,17 @@ std::string describe(const DeviceInfo& device) {
 }
 
 std::string describe(const Receipt& receipt) {
-    std::string text = fmt::format("{}; opt {}, groups of {}; code {:.12}, inputs {:.12}", describe(receipt.device),
-                                   receipt.opt_level, receipt.group_size, receipt.module_sha256, receipt.inputs_sha256);
+    std::string settings = fmt::format("opt {}", receipt.opt_level);
+    if (receipt.amd) {
+        settings = fmt::format("wave{}", receipt.amd->wave_size());
+        for (const amdgpu::ModeInfo& mode : amdgpu::all_modes) {
+            if (mode.exists_on(amdgpu::target_named(receipt.device.target))) {
+                settings += fmt::format(", {} {}", mode.flag(), mode.in(receipt.amd->modes));
+            }
+        }
+    }
+    std::string text = fmt::format("{}; {}, groups of {}; code {:.12}, inputs {:.12}", describe(receipt.device),
+                                   settings, receipt.group_size, receipt.module_sha256, receipt.inputs_sha256);
     if (receipt.verification) {
         text += fmt::format("; verification: {}", name(*receipt.verification));
     }
@@ -31,6 +47,7 @@ std::string devices_as_table(const DeviceSurvey& survey) {
         table.add_row({device.id, device.name, device.target, device.driver, device.compiler});
     }
     std::string text = table.take();
+    text += fmt::format("\n{}\n", amd_notice);
     for (const DeviceSurvey::Absence& absence : survey.absent) {
         text += fmt::format("\n{} is not usable: {}\n", absence.id, absence.reason);
     }
@@ -38,7 +55,10 @@ std::string devices_as_table(const DeviceSurvey& survey) {
 }
 
 std::string devices_as_json(const DeviceSurvey& survey) {
-    Json result = {{"schema_version", json_schema_version}, {"devices", Json::array()}, {"unusable", Json::array()}};
+    Json result = {{"schema_version", json_schema_version},
+                   {"devices", Json::array()},
+                   {"unusable", Json::array()},
+                   {"notes", {amd_notice}}};
     for (const DeviceInfo& device : survey.usable) {
         result["devices"].push_back(json_of(device));
     }

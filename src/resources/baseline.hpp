@@ -13,7 +13,7 @@ struct Exception {
     std::vector<std::string> metrics;  ///< Empty for all.
 };
 
-struct Baseline {
+struct Baseline {  // NOLINT(bugprone-exception-escape): the JSON library's moves throw nothing.
     std::vector<Kernel> kernels;
     std::vector<Exception> exceptions;
 

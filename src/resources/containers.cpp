@@ -3,6 +3,7 @@
 #include <elf.h>
 
 #include "isa/amdgpu/bundle.hpp"
+#include "isa/amdgpu/code_object.hpp"
 #include "resources/modules.hpp"
 #include "runtime/launch.hpp"
 #include "support/fail.hpp"
@@ -17,8 +18,7 @@ std::vector<Kernel> module_kernels(std::string_view bytes) {
     if (!is_elf(bytes)) {
         bad_input("it is no ELF file");
     }
-    const ElfFile elf(bytes);
-    return elf.machine() == EM_AMDGPU ? code_object_kernels(elf) : cubin_kernels(bytes);
+    return amdgpu::is_code_object(bytes) ? code_object_kernels(bytes) : cubin_kernels(bytes);
 }
 
 std::vector<Kernel> bundle_kernels(std::string_view bytes) {

@@ -4,7 +4,7 @@
 
 namespace assay::resources {
 
-struct Screening {
+struct Screening {  // NOLINT(bugprone-exception-escape): the JSON library's moves throw nothing.
     std::vector<Verdict> verdicts;
     Json analysis;
 };

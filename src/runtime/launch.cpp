@@ -37,6 +37,7 @@ std::string_view name(Verification verification) {
     switch (verification) {
         case Verification::exhaustive: return "exhaustive";
         case Verification::sampled: return "sampled";
+        case Verification::approximate: return "approximate";
         case Verification::manual: break;
     }
     return "manual";

@@ -313,8 +313,9 @@ TEST_P(RuntimeConformance, RunsCudaSourceAndNoticesAChangedHeader) {
     EXPECT_THAT(download(memory), ElementsAre(5, 10));
     for (const char* header : {"#define EXTRA 0", "#define EXTRA 1"}) {
         const std::string path = folder.write("extra.h", header);
-        stream->launch(cuda_kernel(*runtime, "#include \"" + path + "\"\n" + source, "times<2>"), {.group = {1}},
-                       memory);
+        stream->launch(
+            cuda_kernel(*runtime, std::string("#include \"").append(path).append("\"\n").append(source), "times<2>"),
+            {.group = {1}}, memory);
     }
     EXPECT_THAT(download(memory), ElementsAre(30, 10));
     EXPECT_THAT(failure_of([&] { cuda_kernel(*runtime, "\n" + source, "times<1>", {.name = "mine.cu"}); }),

@@ -81,8 +81,8 @@ TEST_F(WithCubins, TheCarrierIsWhatNvdisasmReads) {
     const std::string text = std::regex_replace(*listing, std::regex(R"((/\*[^*]*\*/|\s)+)"), " ");
     for (const char* part : {
              "UMOV UR62, 0x0 ; ISETP.NE.U32.AND P0, PT, RZ, RZ, PT ;",
-             "CS2R R54, SRZ ; NOP ; ULDC.64 UR0, c[0x0][0x210] ; ULDC.64 UR2, c[0x0][0x218] ; ULDC.64 UR4, "
-             "c[0x0][0x208] ;",
+             ("CS2R R54, SRZ ; NOP ; ULDC.64 UR0, c[0x0][0x210] ; ULDC.64 UR2, c[0x0][0x218] ; ULDC.64 UR4, "
+              "c[0x0][0x208] ;"),
              "S2R R58, SR_TID.X ; S2R R60, SR_CTAID.X ; LDC R56, c[0x0][RZ] ; LDC R59, c[0x0][0xc] ;",
              "IMAD R58, R60, R56, R58 ; IMAD R59, R59, R56, RZ ; LDC.64 R56, c[0x0][0x220] ;",
              "IMAD.WIDE.U32 R56, R58, 0x8, R56 ; LDG.E.64 R4, desc[UR60][R56.64] ;",

@@ -22,7 +22,7 @@ protected:
 
     /// Puts `to` for the first `from`, and returns the file as it was.
     std::string edit(const std::string& file, const std::string& from, const std::string& to) const {
-        const std::string before = folder.read("all/list/" + file);
+        std::string before = folder.read("all/list/" + file);
         folder.write("all/list/" + file, std::string(before).replace(before.find(from), from.size(), to));
         return before;
     }

@@ -104,7 +104,7 @@ TEST_F(WithToolkit, FatbinsAndLibrariesHoldTheSameKernels) {
     }
     const std::string code =
         folder.write("k.cu", "__global__ void k(int* p) { __shared__ int s[99]; s[*p] = 1; *p = s[2]; }");
-    const std::string built = folder.path("built");
+    std::string built = folder.path("built");
     const auto build = [&](const std::string& flags) {
         run(command_words(
             fmt::format("{} {} {} -o {}", shell_word(*nvcc), flags, shell_word(code), shell_word(built))));

@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "support/fail.hpp"
+
 namespace assay::model {
 namespace {
 
@@ -16,7 +18,12 @@ struct Executor {
         return memory.reach(end.address, end.pitch * (extent.rows - 1) + extent.row_bytes);
     }
 
-    void operator()(const KernelCall& call) const { run_kernel(call, memory, use); }
+    void operator()(const KernelCall& call) const {
+        if (call.grouping != LaunchGrouping{}) {
+            unsupported("the model runs groups one after another, so it has no clusters or cooperative launches");
+        }
+        static_cast<const RunnableKernel&>(*call.kernel).launch(call, memory, use);
+    }
 
     void operator()(const CopyCall& copy) const {
         std::byte* const to = reach(copy.to, copy.extent);

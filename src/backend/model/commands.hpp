@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/module.hpp"
+#include "model/runnable_kernel.hpp"
 
 namespace assay::model {
 

@@ -4,9 +4,12 @@
 
 #include <cstdlib>
 
-#include "backend/model/queues.hpp"
+#include "assay/amd_options.hpp"
+#include "backend/host/queues.hpp"
+#include "backend/model/commands.hpp"
 #include "model/module.hpp"
 #include "model/program.hpp"
+#include "model/rdna/module.hpp"
 #include "runtime/launch.hpp"
 #include "support/bits.hpp"
 #include "support/fail.hpp"
@@ -22,20 +25,33 @@ size_t bytes_of_pages(int which) {
 
 class ModelBackend final : public Backend {
 public:
+    /// Of Hopper for a null target.
+    explicit ModelBackend(const amdgpu::Target* amd) : amd_(amd) {
+        if (amd != nullptr) {
+            info_ = {.id = fmt::format("model:{}", amd->name),
+                     .name = fmt::format("RDNA {} in software", amd->generation - 8),
+                     .target = std::string(amd->name),
+                     .driver = info_.driver,
+                     .compiler = "none"};
+        }
+    }
+
     [[nodiscard]] const DeviceInfo& info() const override { return info_; }
 
     DeviceProperties properties() override {
-        return {.major = 9,
+        return {.major = amd_ == nullptr ? 9 : static_cast<int>(amd_->generation),
                 .minor = 0,
                 .multiprocessors = static_cast<int>(thread_count()),
                 .warp_size = warp_size,
-                .most_shared_bytes = Program::most_shared_bytes};
+                .most_shared_bytes =
+                    static_cast<int>(amd_ == nullptr ? Program::most_shared_bytes : AmdOptions::most_lds_bytes)};
     }
 
     MemoryUse memory_use() override { return {bytes_of_pages(_SC_AVPHYS_PAGES), total_bytes_}; }
 
     std::shared_ptr<LoadedModule> load(const Module& module) override {
-        return std::make_shared<ModelModule>(module, memory_);
+        return amd_ == nullptr ? std::make_shared<ModelModule>(module, memory_)
+                               : rdna::load_module(module, *amd_, memory_);
     }
 
     DeviceAddress allocate(size_t bytes) override {
@@ -88,7 +104,7 @@ public:
     std::unique_ptr<Marker> make_marker(bool /*timed*/) override { return queues_.make_marker(); }
 
     std::shared_ptr<Replay> instantiate(const std::vector<GraphNode>& nodes) override {
-        return Queues::instantiate(nodes);
+        return host::Queues::instantiate(nodes);
     }
 
     void synchronize() override { queues_.synchronize(); }
@@ -114,6 +130,7 @@ private:
         blocks_.emplace(address, std::move(block));
     }
 
+    const amdgpu::Target* amd_;
     DeviceInfo info_{.id = "model",
                      .name = "Hopper in software",
                      .target = "sm_90a",
@@ -124,17 +141,24 @@ private:
     std::shared_ptr<AddressSpace> memory_ = std::make_shared<AddressSpace>();
     std::mutex mutex_;
     std::map<DeviceAddress, Block> blocks_;
-    Queues queues_{*memory_};
+    host::Queues queues_{[this](const Command& command, QueueUse use) {
+        execute(command, *memory_, use == QueueUse::stream ? VariableUse::shared : VariableUse::own_copy);
+    }};
 };
 
 }  // namespace
 
 std::unique_ptr<Backend> open_backend(std::string_view target) {
-    if (!target.empty() && target != "sm_90a" && target != "sm_90") {
-        unsupported("device model:{} is not available: the only model is of sm_90a; choose -d model",
-                    target.substr(0, 40));
+    if (amdgpu::is_amd(target)) {
+        return std::make_unique<ModelBackend>(&amdgpu::target_named(target));
     }
-    return std::make_unique<ModelBackend>();
+    if (!target.empty() && target != "sm_90a" && target != "sm_90") {
+        unsupported(
+            "device model:{} is not available: the models are of sm_90a, and of RDNA 2 to 4 such as gfx1036; choose -d "
+            "model",
+            target.substr(0, 40));
+    }
+    return std::make_unique<ModelBackend>(nullptr);
 }
 
 }  // namespace assay::model

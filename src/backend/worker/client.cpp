@@ -3,9 +3,6 @@
 #include <sys/socket.h>
 
 #include <algorithm>
-#include <atomic>
-#include <cstdlib>
-#include <filesystem>
 #include <utility>
 
 #include "backend/remote/remote_device.hpp"
@@ -14,26 +11,10 @@
 #include "support/fail.hpp"
 #include "support/platform.hpp"
 #include "support/process.hpp"
+#include "support/worker_program.hpp"
 
 namespace assay::worker {
 namespace {
-
-std::atomic<bool> runs_own_program;
-
-std::string worker_program() {
-    if (runs_own_program) {
-        return running_executable();
-    }
-    if (const char* chosen = std::getenv("ASSAY_WORKER")) {
-        return chosen;
-    }
-    const std::optional<std::string> found =
-        find_program("assay", {std::filesystem::path(running_executable()).parent_path().string()});
-    if (!found) {
-        unsupported("the assay program, which runs the worker, is not beside this one or on PATH; set ASSAY_WORKER");
-    }
-    return *found;
-}
 
 std::pair<Descriptor, Descriptor> socket_pair() {
     int ends[2];
@@ -139,10 +120,6 @@ private:
 };
 
 }  // namespace
-
-void use_own_program() {
-    runs_own_program = true;
-}
 
 std::shared_ptr<Device> open_in_worker(const std::string& name) {
     return std::make_shared<WorkerDevice>(name);

@@ -7,9 +7,6 @@
 
 namespace assay::worker {
 
-/// Makes workers start from the running program, whatever its file is called.
-void use_own_program();
-
 /// The named device in a process of its own, which stays warm, is replaced after a fault or time-out, and ends with
 /// the Device or with this process.
 std::shared_ptr<Device> open_in_worker(const std::string& name);

@@ -1,17 +1,11 @@
 #include "isa/ptx/digest_kernel.hpp"
 
-#include <numeric>
-
 #include "number/digest.hpp"
 
 namespace assay::ptx {
 
 SweepModule wrap_for_digest(const Snippet& snippet, const Sweep& sweep, const DeviceInfo& device) {
-    SweepSide side{snippet, std::vector<size_t>(snippet.inputs().size()),
-                   std::vector<size_t>(snippet.outputs().size())};
-    std::iota(side.inputs.begin(), side.inputs.end(), 0);
-    std::iota(side.outputs.begin(), side.outputs.end(), 0);
-
+    const SweepSide side = SweepSide::whole(snippet);
     SweepWriter out(device, "digest", {"settings", "digests"}, sweep);
     out.declare_results(side, 0);
     out.add(R"(.shared .align 8 .b64 $_total;

@@ -4,34 +4,10 @@
 #include <vector>
 
 #include "isa/ptx/writer.hpp"
+#include "isa/sweep_kernel.hpp"
 #include "number/sweep.hpp"
 
 namespace assay::ptx {
-
-/// The start of a sweep kernel's first buffer; the tables of `SweepWriter::tables` follow.
-/// Each group of `sweep_group_size` threads takes one block of rows.
-struct SweepSettings {
-    uint64_t first_row = 0;  ///< A multiple of the block's size.
-    uint32_t block_rows_log2 = 0;
-    uint32_t option = 0;     ///< Each kernel says what for.
-    uint64_t zeros[2] = {};  ///< Hide from the compiler that two snippets get the same inputs.
-};
-
-inline constexpr uint32_t sweep_group_size = 256;
-inline constexpr uint32_t smallest_block_rows_log2 = 11;
-inline constexpr uint32_t largest_block_rows_log2 = 24;
-
-/// A snippet in a sweep.
-struct SweepSide {
-    Snippet snippet;
-    std::vector<size_t> inputs;   ///< For each of the snippet's inputs, its column in the sweep.
-    std::vector<size_t> outputs;  ///< The snippet's outputs that are used, in order.
-};
-
-struct SweepModule {
-    WrappedModule wrapped;
-    std::vector<uint64_t> tables;
-};
 
 /// Writes a kernel that generates the rows of a Sweep and runs snippets on them.
 /// It sets %_thread, the halves of the block's first row in %_block and %_high, and the thread's first row in

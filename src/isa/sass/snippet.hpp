@@ -20,7 +20,8 @@ struct Register {
     /// In either letter case; nothing for any other name.
     static std::optional<Register> named(std::string_view name);
 
-    auto operator<=>(const Register&) const = default;
+    auto operator<=>(const Register&) const =
+        default;  // NOLINT(modernize-use-nullptr): clang-tidy 14 sees the implied 0.
 };
 
 struct ParsedSnippet : SnippetCode {

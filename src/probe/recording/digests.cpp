@@ -4,6 +4,7 @@
 #include <atomic>
 #include <bit>
 
+#include "isa/amdgpu/sweep_kernels.hpp"
 #include "isa/ptx/digest_kernel.hpp"
 #include "number/digest.hpp"
 #include "probe/chunks.hpp"
@@ -38,9 +39,12 @@ void copy_rows(const Rows& from, Rows& to, uint64_t first) {
 Digester::Digester(const Probe& probe, const Sweep& sweep, SweepPath path)
     : probe_(probe), sweep_(sweep), rows_per_launch_(rows_per_launch(probe)) {
     const bool is_worthwhile = FusedSweep::is_worthwhile(probe.device()->info(), sweep.size());
-    if (probe.snippet().isa() == Isa::ptx && probe.snippet().code().is_per_thread &&
+    if (probe.snippet().isa() != Isa::sass && probe.snippet().code().is_per_thread &&
         (path == SweepPath::automatic ? is_worthwhile : path == SweepPath::fused)) {
-        fused_.emplace(probe, ptx::wrap_for_digest(probe.snippet(), sweep, probe.device()->info()),
+        fused_.emplace(probe,
+                       probe.snippet().isa() == Isa::amdgpu
+                           ? amdgpu::wrap_for_digest(probe, sweep)
+                           : ptx::wrap_for_digest(probe.snippet(), sweep, probe.device()->info()),
                        FusedSweep::is_quick(probe.snippet()));
     }
 }
@@ -49,8 +53,7 @@ std::vector<uint64_t> Digester::cells(uint64_t first, uint64_t end, uint64_t cel
     std::vector<uint64_t> digests(divide_up(end - first, cell_rows));
     uint64_t covered = first;
     if (fused_ && FusedSweep::coverable(cell_rows) == cell_rows) {
-        const uint32_t largest_block_log2 =
-            std::min<uint32_t>(std::countr_zero(cell_rows), ptx::largest_block_rows_log2);
+        const uint32_t largest_block_log2 = std::min<uint32_t>(std::countr_zero(cell_rows), largest_block_rows_log2);
         std::vector<uint64_t> blocks;
         fused_->cover(first, FusedSweep::coverable(end), largest_block_log2, 0,
                       [&](Launch& launch, uint64_t rows_done) {

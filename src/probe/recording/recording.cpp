@@ -4,6 +4,7 @@
 #include <charconv>
 #include <utility>
 
+#include "isa/amdgpu/modes.hpp"
 #include "probe/json.hpp"
 #include "runtime/launch.hpp"
 #include "support/compression.hpp"
@@ -83,6 +84,10 @@ ProbeSpec spec_of(const Json& line) {
     spec.opt_level = static_cast<int>(number(line, "opt", 0, Module::highest_opt_level));
     spec.sample_rows = number(line, "sample", 1, ProbeSpec::most_sample_rows);
     spec.kept_rows = number(line, "keep", 0, ProbeSpec::most_sample_rows);
+    if (line.contains("amdgpu")) {
+        spec.isa = Isa::amdgpu;
+        spec.amd = amdgpu::read_options(JsonField(line, "the probe")["amdgpu"]);
+    }
     return spec;
 }
 
@@ -128,6 +133,10 @@ std::string encode_record(const ProbeRecord& record) {
                  {"opt", spec.opt_level},
                  {"sample", spec.sample_rows},
                  {"keep", spec.kept_rows}};
+    if (spec.language() == Isa::amdgpu) {
+        line["amdgpu"] = amdgpu::json_of(spec.amd);
+        line["amdgpu"]["extra"] = to_hex(spec.amd.extra);
+    }
     if (spec.inputs) {
         line["in"] = *spec.inputs;
     }

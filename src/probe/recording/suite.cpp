@@ -4,6 +4,7 @@
 #include <set>
 
 #include "io/settings.hpp"
+#include "isa/amdgpu/modes.hpp"
 #include "runtime/launch.hpp"
 #include "support/fail.hpp"
 #include "support/sha256.hpp"
@@ -26,6 +27,24 @@ void set_inputs(ProbeSpec& spec, std::string_view text) {
     }
 }
 
+/// False for a key that is not one of AMD's.
+bool apply_amd_setting(AmdOptions& options, std::string_view key, std::string_view text) {
+    if (const auto* mode = std::ranges::find(amdgpu::all_modes, key, &amdgpu::ModeInfo::flag);
+        mode != std::end(amdgpu::all_modes)) {
+        options.modes.*mode->member = parse_count(key, text, 0, mode->highest);
+    } else if (key == "wave64" || key == "coarse") {
+        (key == "wave64" ? options.wave64 : options.coarse) = parse_count(key, text, 0, 1) != 0;
+    } else if (key == "lds") {
+        options.lds_bytes = parse_count(key, text, 0, AmdOptions::most_lds_bytes);
+    } else if (key == "extra") {
+        const Json digits = text;
+        options.extra = JsonField(digits, "extra").bytes();
+    } else {
+        return false;
+    }
+    return true;
+}
+
 void apply_setting(ProbeSpec& spec, std::string_view key, std::string_view text) {
     if (key == "code") {
         spec.code = text;
@@ -44,9 +63,13 @@ void apply_setting(ProbeSpec& spec, std::string_view key, std::string_view text)
     } else if (key == "sample" || key == "keep") {
         (key == "sample" ? spec.sample_rows : spec.kept_rows) =
             parse_count(key, text, key == "keep" ? 0 : 1, ProbeSpec::most_sample_rows);
-    } else {
+    } else if (key == "isa") {
+        spec.isa = parse_isa(text);
+    } else if (!apply_amd_setting(spec.amd, key, text)) {
         bad_input(
-            "there is no setting {}; use code, inputs, seed, range, values, in, out, group-size, opt, sample or keep",
+            "there is no setting {}; use code, inputs, seed, range, values, in, out, group-size, opt, sample, keep, "
+            "isa, "
+            "wave64, lds, coarse, extra or one of AMD's modes",
             in_quotes(key));
     }
 }
@@ -145,11 +168,11 @@ private:
 }  // namespace
 
 Snippet ProbeSpec::snippet() const {
-    return Snippet(code, {inputs, outputs, "code"});
+    return Snippet(code, {inputs, outputs, "code", isa});
 }
 
 Probe ProbeSpec::probe(std::shared_ptr<Device> device, Seconds timeout) const {
-    return {std::move(device), snippet(), {group_size, opt_level, timeout}};
+    return {std::move(device), snippet(), {group_size, opt_level, timeout, 0, amd}};
 }
 
 SweepOptions ProbeSpec::sweep_options(const Snippet& parsed) const {

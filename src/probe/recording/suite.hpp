@@ -17,6 +17,8 @@ struct ProbeSpec {
     std::optional<std::vector<std::string>> outputs;
     uint32_t group_size = ProbeOptions().group_size;
     int opt_level = Module::highest_opt_level;
+    std::optional<Isa> isa;
+    AmdOptions amd;
 
     SweepOptions::Mode mode = SweepOptions::Mode::edges;
     uint64_t count = 0;
@@ -28,6 +30,7 @@ struct ProbeSpec {
     uint64_t sample_rows = 4096;
     uint64_t kept_rows = 256;
 
+    [[nodiscard]] Isa language() const { return isa ? *isa : infer_isa(code); }
     [[nodiscard]] Snippet snippet() const;
     [[nodiscard]] Probe probe(std::shared_ptr<Device> device, Seconds timeout) const;
     [[nodiscard]] Sweep sweep(const Snippet& parsed) const;

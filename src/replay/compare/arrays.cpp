@@ -133,10 +133,56 @@ std::vector<Array> arrays_in_capture(const std::string& folder, bool at_start) {
     return arrays;
 }
 
+Array column_array(const std::string& name, ValueType type, const std::vector<uint64_t>& values) {
+    const size_t width = info(type).bytes();
+    const auto column = std::make_shared<std::vector<std::byte>>(values.size() * width);
+    for (size_t row = 0; row < values.size(); ++row) {
+        std::memcpy(&(*column)[row * width], &values[row], width);
+    }
+    const auto read = [column](uint64_t offset, std::span<std::byte> bytes) {
+        std::copy_n(column->begin() + offset, bytes.size(), bytes.begin());
+    };
+    return {name, column->size(), read, type, std::vector<uint64_t>{values.size()}};
+}
+
+ArraySet arrays_in_oracle_report(const JsonField& report, const std::string& path) {
+    constexpr size_t row_words = 4;
+    static_cast<void>(report["schema_version"].number(1, 1));
+    ArraySet set{.path = path, .inputs = std::vector<uint64_t>()};
+    for (const char* key : {"wave_size", "floating_point_modes", "lds_bytes", "memory", "body", "extra_bytes",
+                            "extra_sha256", "output_registers"}) {
+        set.settings[key] = nlohmann::json(report[key].value()).dump();
+    }
+    const auto words_of = [](const JsonField& list, size_t count, const auto& take) {
+        if (list.size() != count) {
+            list.fail("must have " + counted(count, "number"));
+        }
+        for (size_t index = 0; index < count; ++index) {
+            take(index, list.item(index).number(0, UINT32_MAX));
+        }
+    };
+    const std::vector<JsonField> names = report["output_registers"].items();
+    std::vector<std::vector<uint64_t>> columns(names.size());
+    for (const JsonField& row : report["rows"].items()) {
+        words_of(row["input"], row_words, [&](size_t, uint64_t word) { set.inputs->push_back(word); });
+        words_of(row["output"], names.size(), [&](size_t column, uint64_t word) { columns[column].push_back(word); });
+    }
+    if (set.inputs->empty() || names.empty()) {
+        report.fail("has no results to compare");
+    }
+    for (size_t column = 0; column < names.size(); ++column) {
+        set.arrays.push_back(column_array(names[column].text(), ValueType::b32, columns[column]));
+    }
+    return set;
+}
+
 ArraySet arrays_in_report(const std::string& path) {
     constexpr size_t largest_bytes = size_t{256} << 20;
     const Json json = read_json(path, largest_bytes);
     const JsonField report(json, path);
+    if (report.find("floating_point_modes")) {
+        return arrays_in_oracle_report(report, path);
+    }
     const std::vector<JsonField> rows = report["rows"].items();
     ArraySet set{.path = path, .inputs = std::vector<uint64_t>()};
     for (const JsonField& input : report["inputs"].items()) {
@@ -149,20 +195,14 @@ ArraySet arrays_in_report(const std::string& path) {
         if (!type) {
             output["type"].fail("is not a PTX type");
         }
-        const size_t width = info(*type).bytes();
-        const auto column = std::make_shared<std::vector<std::byte>>(rows.size() * width);
-        for (size_t row = 0; row < rows.size(); ++row) {
-            const JsonField field = rows[row]["outputs"][output["name"].text()];
-            const uint64_t bits = field.bits();
-            if (bits > low_bits(info(*type).bits)) {
+        std::vector<uint64_t> values;
+        for (const JsonField& row : rows) {
+            const JsonField field = row["outputs"][output["name"].text()];
+            if (values.emplace_back(field.bits()) > low_bits(info(*type).bits)) {
                 field.fail("is wider than its type");
             }
-            std::memcpy(&(*column)[row * width], &bits, width);
         }
-        const auto read = [column](uint64_t offset, std::span<std::byte> bytes) {
-            std::copy_n(column->begin() + offset, bytes.size(), bytes.begin());
-        };
-        set.arrays.push_back({output["name"].text(), column->size(), read, type, std::vector<uint64_t>{rows.size()}});
+        set.arrays.push_back(column_array(output["name"].text(), *type, values));
     }
     set.is_single = set.arrays.size() == 1;
     return set;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 
 #include "assay/value_type.hpp"
@@ -32,9 +33,12 @@ struct ArraySet {
 
     /// Of a `run` report: the bits of its rows' inputs, which the other's must equal.
     std::optional<std::vector<uint64_t>> inputs;
+
+    /// Of an `oracle` report: what the other's must equal too, as JSON.
+    std::map<std::string, std::string> settings;
 };
 
-/// An output folder, a capture's outputs, a .npy file, the JSON of `run`, or any other file as raw bytes.
+/// An output folder, a capture's outputs, a .npy file, the JSON of `run` or `oracle`, or any other file as raw bytes.
 /// With `at_start`, a capture gives its inputs instead.
 ArraySet open_arrays(const std::string& path, bool at_start = false);
 

@@ -119,10 +119,30 @@ Chosen chosen_in(const ArraySet& set, const CompareOptions& options) {
     return chosen;
 }
 
+void count_rows_from_1(ArrayComparison& result) {
+    for (ArrayComparison::Element& element : result.examples) {
+        ++element.place.front();
+    }
+    for (ArrayComparison::Largest* largest : {&result.absolute, &result.relative, &result.ulp}) {
+        if (largest->at) {
+            ++largest->at->place.front();
+        }
+    }
+}
+
 }  // namespace
 
 std::vector<ArrayComparison> compare(const ArraySet& a, const ArraySet& b, const std::optional<ArraySet>& before,
                                      const CompareOptions& options) {
+    if (a.settings.empty() != b.settings.empty()) {
+        bad_input("only one of {} and {} is a report of oracle; give two", a.path, b.path);
+    }
+    for (const auto& [key, value] : a.settings) {
+        if (b.settings.at(key) != value) {
+            bad_input("{} and {} differ in {}, so their results cannot be compared; run both alike", a.path, b.path,
+                      key);
+        }
+    }
     if (a.inputs && b.inputs && a.inputs != b.inputs) {
         bad_input("{} and {} are of different inputs; run both on the same rows", a.path, b.path);
     }
@@ -163,6 +183,9 @@ std::vector<ArrayComparison> compare(const ArraySet& a, const ArraySet& b, const
         results.push_back(
             at_place([&] { return array.name.empty() ? a.path : array.name; },
                      [&] { return compare_pair(array, *other, start != nullptr ? start->read : own_start, options); }));
+        if (!a.settings.empty()) {
+            count_rows_from_1(results.back());
+        }
     }
     for (const auto& [name, array] : of_b) {
         if (partner(of_a, name) == nullptr) {

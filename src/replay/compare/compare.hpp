@@ -32,7 +32,7 @@ struct DifferenceMap {
 
 struct ArrayComparison {
     struct Element {
-        std::vector<uint64_t> place;
+        std::vector<uint64_t> place;  ///< From 0, but for the rows of `oracle`, which count from 1.
         uint64_t a = 0;
         uint64_t b = 0;
     };

@@ -1,13 +1,12 @@
-#include "backend/model/queues.hpp"
+#include "backend/host/queues.hpp"
 
 #include <future>
 #include <utility>
 
-#include "backend/model/commands.hpp"
 #include "support/fail.hpp"
 #include "support/text.hpp"
 
-namespace assay::model {
+namespace assay::host {
 namespace {
 
 using Clock = std::chrono::steady_clock;
@@ -22,7 +21,7 @@ Arrival arrived_now() {
 }
 
 /// The nodes run in the order of their capture, which respects every dependency.
-struct ModelReplay final : Replay {
+struct HostReplay final : Replay {
     std::vector<GraphNode> nodes;
     std::mutex order_mutex;
     Arrival latest_end = arrived_now();
@@ -41,9 +40,9 @@ Error with_place(const Error& error, const Command& command) {
 
 }  // namespace
 
-class Queues::ModelMarker final : public Marker {
+class Queues::HostMarker final : public Marker {
 public:
-    explicit ModelMarker(const Queues& queues) : queues_(queues) {}
+    explicit HostMarker(const Queues& queues) : queues_(queues) {}
 
     bool is_reached() override {
         const bool is_ready = latest().wait_for(Seconds(0)) == std::future_status::ready;
@@ -56,7 +55,7 @@ public:
         queues_.throw_any_fault();
     }
 
-    Seconds since(Marker& start) override { return latest().get() - static_cast<ModelMarker&>(start).latest().get(); }
+    Seconds since(Marker& start) override { return latest().get() - static_cast<HostMarker&>(start).latest().get(); }
 
     Arrival latest() {
         const std::lock_guard lock(mutex_);
@@ -76,23 +75,23 @@ private:
 
 class Queues::ImmediateQueue final : public Queue {
 public:
-    explicit ImmediateQueue(const AddressSpace& memory) : memory_(memory) {}
+    explicit ImmediateQueue(const Executor& execute) : execute_(execute) {}
 
-    void submit(Command&& command) override { execute(command, memory_, VariableUse::own_copy); }
+    void submit(Command&& command) override { execute_(command, Backend::QueueUse::whole_launches); }
 
     void replay(const std::shared_ptr<Replay>& replay) override {
-        for (const GraphNode& node : static_cast<ModelReplay&>(*replay).nodes) {
-            execute(node.command, memory_, VariableUse::own_copy);
+        for (const GraphNode& node : static_cast<HostReplay&>(*replay).nodes) {
+            execute_(node.command, Backend::QueueUse::whole_launches);
         }
     }
 
-    void record(Marker& marker) override { static_cast<ModelMarker&>(marker).set(arrived_now()); }
+    void record(Marker& marker) override { static_cast<HostMarker&>(marker).set(arrived_now()); }
     void wait(Marker& marker) override { marker.synchronize(); }
     bool is_idle() override { return true; }
     void synchronize() override {}
 
 private:
-    const AddressSpace& memory_;
+    const Executor& execute_;
 };
 
 class Queues::ThreadQueue final : public Queue {
@@ -110,7 +109,7 @@ public:
     }
 
     void replay(const std::shared_ptr<Replay>& replay) override {
-        const auto graph = std::static_pointer_cast<ModelReplay>(replay);
+        const auto graph = std::static_pointer_cast<HostReplay>(replay);
         const std::lock_guard lock(graph->order_mutex);
         push([&queues = queues_, graph, earlier = graph->latest_end] {
             earlier.wait();
@@ -121,10 +120,10 @@ public:
         graph->latest_end = mark();
     }
 
-    void record(Marker& marker) override { static_cast<ModelMarker&>(marker).set(mark()); }
+    void record(Marker& marker) override { static_cast<HostMarker&>(marker).set(mark()); }
 
     void wait(Marker& marker) override {
-        push([arrival = static_cast<ModelMarker&>(marker).latest()] { arrival.wait(); });
+        push([arrival = static_cast<HostMarker&>(marker).latest()] { arrival.wait(); });
     }
 
     bool is_idle() override {
@@ -160,7 +159,7 @@ private:
 
 std::unique_ptr<Queue> Queues::make_queue(Backend::QueueUse use) {
     if (use == Backend::QueueUse::whole_launches) {
-        return std::make_unique<ImmediateQueue>(memory_);
+        return std::make_unique<ImmediateQueue>(execute_);
     }
     const std::lock_guard lock(mutex_);
     std::erase_if(threads_, [](const auto& thread) { return thread.use_count() == 1 && thread->is_idle(); });
@@ -168,11 +167,11 @@ std::unique_ptr<Queue> Queues::make_queue(Backend::QueueUse use) {
 }
 
 std::unique_ptr<Marker> Queues::make_marker() {
-    return std::make_unique<ModelMarker>(*this);
+    return std::make_unique<HostMarker>(*this);
 }
 
 std::shared_ptr<Replay> Queues::instantiate(const std::vector<GraphNode>& nodes) {
-    const auto replay = std::make_shared<ModelReplay>();
+    const auto replay = std::make_shared<HostReplay>();
     replay->nodes = nodes;
     return replay;
 }
@@ -197,7 +196,7 @@ void Queues::execute_unless_faulted(const Command& command) noexcept {
     };
     try {
         if (!has_fault_) {
-            execute(command, memory_, VariableUse::shared);
+            execute_(command, Backend::QueueUse::stream);
         }
     } catch (const Error& error) {
         note(error);
@@ -212,4 +211,4 @@ void Queues::throw_any_fault() const {
     }
 }
 
-}  // namespace assay::model
+}  // namespace assay::host

@@ -1,8 +1,8 @@
-#include "backend/model/task_thread.hpp"
+#include "backend/host/task_thread.hpp"
 
 #include <utility>
 
-namespace assay::model {
+namespace assay::host {
 
 TaskThread::~TaskThread() {
     {
@@ -54,4 +54,4 @@ void TaskThread::work() {
     }
 }
 
-}  // namespace assay::model
+}  // namespace assay::host

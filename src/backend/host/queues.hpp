@@ -2,17 +2,19 @@
 
 #include <atomic>
 
-#include "backend/model/task_thread.hpp"
-#include "model/address_space.hpp"
+#include "backend/host/task_thread.hpp"
 #include "runtime/backend.hpp"
 
-namespace assay::model {
+namespace assay::host {
 
-/// The model's streams, events and graphs. A stream is a thread, so it runs beside the host as a GPU's does.
+/// Carries out one command, to its end. Threads call it at once.
+using Executor = std::function<void(const Command& command, Backend::QueueUse use)>;
+
+/// Streams, events and graphs for a device that has only an Executor. A stream is a thread, so it runs beside the host.
 /// After a fault all of them skip their work, and every later call throws that fault.
 class Queues {
 public:
-    explicit Queues(const AddressSpace& memory) : memory_(memory) {}
+    explicit Queues(Executor execute) : execute_(std::move(execute)) {}
 
     std::unique_ptr<Queue> make_queue(Backend::QueueUse use);
     std::unique_ptr<Marker> make_marker();
@@ -20,14 +22,14 @@ public:
     void synchronize();
 
 private:
-    class ModelMarker;
+    class HostMarker;
     class ImmediateQueue;
     class ThreadQueue;
 
     void execute_unless_faulted(const Command& command) noexcept;
     void throw_any_fault() const;
 
-    const AddressSpace& memory_;
+    Executor execute_;
     std::mutex mutex_;
     std::optional<Error> fault_;
     std::atomic<bool> has_fault_ = false;
@@ -36,4 +38,4 @@ private:
     std::vector<std::shared_ptr<TaskThread>> threads_;
 };
 
-}  // namespace assay::model
+}  // namespace assay::host

@@ -6,7 +6,7 @@
 #include <mutex>
 #include <thread>
 
-namespace assay::model {
+namespace assay::host {
 
 /// Runs tasks in order, on a thread that starts with the first. Threads may share one.
 class TaskThread {
@@ -38,4 +38,4 @@ private:
     std::thread thread_;
 };
 
-}  // namespace assay::model
+}  // namespace assay::host

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "runtime/backend.hpp"
+
+namespace assay::hsa {
+
+std::unique_ptr<Backend> open_backend(int ordinal);
+
+}  // namespace assay::hsa

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "isa/amdgpu/target.hpp"
+
+namespace assay::amdgpu {
+
+struct Assembled {
+    std::string code_object;  ///< Empty if it failed.
+    std::string log;          ///< With lines such as "FILE:3:7: error: invalid operand".
+};
+
+/// With comgr where it is installed, else with llvm-mc and ld.lld; cached. Throws an Error where there is neither.
+Assembled assemble(const std::string& text, const Target& target, unsigned wave_size);
+
+}  // namespace assay::amdgpu

@@ -1,0 +1,98 @@
+#include "model/rdna/atomics.hpp"
+
+#include <algorithm>
+
+#include "model/rdna/operation.hpp"
+#include "support/text.hpp"
+
+namespace assay::model::rdna {
+namespace {
+
+using Update = decltype(Atomic::update);
+
+/// The operation's own parts of a name such as ds_min_num_rtn_f32.
+std::string stem_of(const Instruction& instruction) {
+    constexpr std::string_view others[] = {"ds",  "global", "flat", "atomic", "rtn", "x2",  "num", "b32",
+                                           "b64", "u32",    "u64",  "i32",    "i64", "f32", "f64"};
+    std::string stem;
+    for (const std::string_view part : split(instruction.name, '_')) {
+        stem += std::ranges::count(others, part) == 0 ? part : "";
+    }
+    return stem;
+}
+
+Update integer_update(std::string_view stem, unsigned bits, bool is_signed) {
+    using Plain = uint64_t (*)(uint64_t, uint64_t, uint64_t);
+    static const std::map<std::string_view, Plain> updates = {
+        {"add", [](uint64_t old, uint64_t a, uint64_t) { return old + a; }},
+        {"sub", [](uint64_t old, uint64_t a, uint64_t) { return old - a; }},
+        {"rsub", [](uint64_t old, uint64_t a, uint64_t) { return a - old; }},
+        {"and", [](uint64_t old, uint64_t a, uint64_t) { return old & a; }},
+        {"or", [](uint64_t old, uint64_t a, uint64_t) { return old | a; }},
+        {"xor", [](uint64_t old, uint64_t a, uint64_t) { return old ^ a; }},
+        {"inc", [](uint64_t old, uint64_t a, uint64_t) { return old >= a ? 0 : old + 1; }},
+        {"dec", [](uint64_t old, uint64_t a, uint64_t) { return old == 0 || old > a ? a : old - 1; }},
+        {"swap", [](uint64_t, uint64_t a, uint64_t) { return a; }},
+        {"subclamp", [](uint64_t old, uint64_t a, uint64_t) { return old < a ? 0 : old - a; }},
+        {"condsub", [](uint64_t old, uint64_t a, uint64_t) { return old < a ? old : old - a; }},
+        {"mskor", [](uint64_t old, uint64_t a, uint64_t b) { return (old & ~a) | b; }},
+        {"wrap", [](uint64_t old, uint64_t a, uint64_t b) { return old >= a ? old - a : old + b; }},
+        {"cmpswap", [](uint64_t old, uint64_t a, uint64_t b) { return old == b ? a : old; }}};
+    if (stem == "min" || stem == "max") {
+        return [=, wants_less = stem == "min"](uint64_t old, uint64_t a, uint64_t, Mode) {
+            return (is_signed ? sign_extend(a, bits) < sign_extend(old, bits) : a < old) == wants_less ? a : old;
+        };
+    }
+    const auto found = updates.find(stem);
+    if (found == updates.end()) {
+        return {};
+    }
+    return [plain = found->second](uint64_t old, uint64_t a, uint64_t b, Mode) { return plain(old, a, b); };
+}
+
+/// Memory rounds to nearest whatever the mode.
+Update float_update(const std::string& stem, unsigned bits, bool has_num) {
+    const auto find = [&](const std::string& name) {
+        return Operations::all().find(name + (has_num ? "_num_f" : "_f") + std::to_string(bits));
+    };
+    const Operation* operation =
+        stem == "cmpswap" ? find("cmp_eq") : (stem == "add" || stem == "min" || stem == "max" ? find(stem) : nullptr);
+    if (operation == nullptr) {
+        return {};
+    }
+    return [=, compares = stem == "cmpswap"](uint64_t old, uint64_t a, uint64_t b, Mode mode) {
+        mode.bits = mode.bits >> Mode::first_denormal_bit << Mode::first_denormal_bit | 1U << Mode::ieee_bit;
+        const uint64_t result = compute_one(*operation, {old, compares ? b : a}, mode);
+        return compares ? (result != 0 ? a : old) : result;
+    };
+}
+
+}  // namespace
+
+std::optional<Atomic> atomic_of(const Site& site) {
+    static const std::map<std::string_view, const char*> other_names = {
+        {"wrxchg", "swap"},      {"storexchg", "swap"}, {"cmpst", "cmpswap"}, {"cmpstore", "cmpswap"},
+        {"fcmpswap", "cmpswap"}, {"csub", "subclamp"},  {"smin", "min"},      {"umin", "min"},
+        {"fmin", "min"},         {"smax", "max"},       {"umax", "max"},      {"fmax", "max"}};
+    const Instruction& instruction = site.instruction;
+    const std::string given = stem_of(instruction);
+    const std::string stem = other_names.contains(given) ? other_names.at(given) : given;
+    const unsigned bits = instruction.name.ends_with("64") || instruction.is_named("x2") ? 64 : 32;
+    const bool is_float = given.starts_with('f') || instruction.is_named("f32") || instruction.is_named("f64");
+    const bool is_signed =
+        given == "smin" || given == "smax" || instruction.is_named("i32") || instruction.is_named("i64");
+    Update update =
+        is_float ? float_update(stem, bits, instruction.is_named("num")) : integer_update(stem, bits, is_signed);
+    if (!update) {
+        return std::nullopt;
+    }
+    // gfx10's LDS takes the value to compare with first.
+    if (given == "cmpst") {
+        update = [swapped = std::move(update)](uint64_t old, uint64_t a, uint64_t b, Mode mode) {
+            return swapped(old, b, a, mode);
+        };
+    }
+    return Atomic{std::move(update), bits / 8, is_float};
+}
+
+}  // namespace assay::model::rdna

@@ -1,0 +1,160 @@
+#pragma once
+
+#include <bit>
+#include <deque>
+#include <vector>
+
+#include "isa/amdgpu/instruction.hpp"
+#include "model/address_space.hpp"
+#include "number/float_format.hpp"
+
+namespace assay::model::rdna {
+
+using amdgpu::Instruction;
+using amdgpu::Operand;
+namespace scalar = amdgpu::scalar;
+
+/// Where flat addresses reach LDS and a thread's stack.
+inline constexpr uint64_t shared_window = AddressSpace::first_window;
+inline constexpr uint64_t private_window = shared_window + (uint64_t{1} << 32);
+
+/// A wave's MODE register. f16 and f64 share their fields.
+struct Mode {
+    static constexpr unsigned first_denormal_bit = 4;
+    static constexpr unsigned dx10_clamp_bit = 8;
+    static constexpr unsigned ieee_bit = 9;
+    static constexpr unsigned fp16_overflow_bit = 23;
+
+    uint32_t bits = 0;
+
+    [[nodiscard]] bool has(unsigned bit) const { return bit_field(bits, bit, 1) != 0; }
+    [[nodiscard]] bool keeps_sources(bool of_f32) const { return has(first_denormal_bit + (of_f32 ? 0 : 2)); }
+    [[nodiscard]] bool keeps_results(bool of_f32) const { return has(first_denormal_bit + (of_f32 ? 1 : 3)); }
+
+    [[nodiscard]] Rounding rounding(bool of_f32) const {
+        constexpr Rounding roundings[] = {Rounding::nearest_even, Rounding::up, Rounding::down, Rounding::toward_zero};
+        return roundings[bit_field(bits, of_f32 ? 0 : 2, 2)];
+    }
+
+    bool operator==(const Mode&) const = default;
+};
+
+struct Wave {
+    enum class State : uint8_t { running, at_barrier, done };
+
+    uint64_t address = 0;  ///< Of its next instruction.
+    Mode mode;
+    State state = State::running;
+
+    bool operator==(const Wave&) const = default;
+};
+
+/// Whole groups. Each register is an array over all their lanes, or waves.
+struct Batch {
+    const Regions* memory = nullptr;
+    unsigned wave_size = 32;
+    size_t waves_per_group = 1;
+    uint64_t first_group = 0;
+    std::vector<Wave> waves;
+
+    size_t lane_stride = 0;
+    size_t wave_stride = 0;
+    std::vector<uint32_t> vectors;
+    std::vector<uint32_t> scalars;
+
+    size_t lds_bytes = 0;      ///< For each group.
+    size_t private_bytes = 0;  ///< For each lane.
+    std::vector<std::byte> lds;
+    std::vector<std::byte> stacks;
+
+    std::deque<std::vector<uint32_t>> narrow_temporaries;
+    std::deque<std::vector<uint64_t>> wide_temporaries;
+};
+
+/// Neighbouring waves that are at one instruction in one mode. It counts its own lanes and waves from 0.
+class Run {
+public:
+    Run(Batch& whole, size_t first, size_t count)
+        : batch(whole),
+          first_wave(first),
+          waves(count),
+          wave_size(whole.wave_size),
+          lanes(count * whole.wave_size),
+          mode(whole.waves[first].mode) {}
+
+    [[nodiscard]] Wave& wave(size_t index) const { return batch.waves[first_wave + index]; }
+    [[nodiscard]] uint32_t* vector(unsigned number) const {
+        return &batch.vectors[number * batch.lane_stride + first_wave * wave_size];
+    }
+    [[nodiscard]] uint32_t* scalar(unsigned number) const {
+        return &batch.scalars[number * batch.wave_stride + first_wave];
+    }
+
+    /// One register, or a pair.
+    [[nodiscard]] uint64_t get(unsigned number, unsigned count, size_t wave) const {
+        return scalar(number)[wave] |
+               (count > 1 && number != scalar::null ? uint64_t{scalar(number + 1)[wave]} << 32 : 0);
+    }
+
+    void set(unsigned number, unsigned count, size_t wave, uint64_t value) const {
+        for (unsigned part = 0; part < std::min(count, 2U) && number != scalar::null; ++part) {
+            scalar(number + part)[wave] = static_cast<uint32_t>(value >> 32 * part);
+        }
+    }
+
+    [[nodiscard]] uint64_t mask(unsigned number, size_t wave) const { return get(number, wave_size / 32, wave); }
+    void set_mask(unsigned number, size_t wave, uint64_t value) const { set(number, wave_size / 32, wave, value); }
+    [[nodiscard]] uint64_t exec(size_t wave) const { return mask(scalar::exec, wave); }
+
+    [[nodiscard]] bool are_all_active() const {
+        uint32_t common = ~0U;
+        for (unsigned part = 0; part < wave_size / 32; ++part) {
+            const uint32_t* words = scalar(scalar::exec + part);
+            for (size_t wave = 0; wave < waves; ++wave) {
+                common &= words[wave];
+            }
+        }
+        return common == ~0U;
+    }
+
+    /// Calls `visit(wave, lane)` for each active lane, rising.
+    template <typename Visit>
+    void for_each_active(const Visit& visit) const {
+        for (size_t wave = 0; wave < waves; ++wave) {
+            for (uint64_t rest = exec(wave); rest != 0; rest &= rest - 1) {
+                visit(wave, wave * wave_size + std::countr_zero(rest));
+            }
+        }
+    }
+
+    /// A word for each lane, until the next instruction.
+    template <typename Word>
+    Word* temporary() {
+        const auto take = [this](auto& pool, size_t& taken) {
+            if (taken == pool.size()) {
+                pool.emplace_back(batch.lane_stride);
+            }
+            return pool[taken++].data();
+        };
+        if constexpr (sizeof(Word) == sizeof(uint32_t)) {
+            return take(batch.narrow_temporaries, narrow_taken_);
+        } else {
+            return take(batch.wide_temporaries, wide_taken_);
+        }
+    }
+
+    void start_instruction() { narrow_taken_ = wide_taken_ = 0; }
+
+    Batch& batch;
+    const size_t first_wave;
+    const size_t waves;
+    const unsigned wave_size;
+    const size_t lanes;
+    const Mode mode;
+
+private:
+    size_t narrow_taken_ = 0;
+    size_t wide_taken_ = 0;
+};
+
+}  // namespace assay::model::rdna

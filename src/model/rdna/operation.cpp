@@ -1,0 +1,73 @@
+#include "model/rdna/operation.hpp"
+
+#include "model/recipe.hpp"
+#include "support/text.hpp"
+
+namespace assay::model::rdna {
+namespace {
+
+uint64_t flushed(uint64_t value, Type type, bool flushes) {
+    return is_float(type) && flushes ? FloatMasks<uint64_t>(format_of(type)).flushed(value) : value;
+}
+
+template <typename Word>
+uint64_t run_once(const Operation::Loops<Word>& loops, std::array<uint64_t, 4> sources, Setting setting) {
+    Word words[4];
+    std::copy(sources.begin(), sources.end(), words);
+    Word result = 0;
+    loops.result(&result, {&words[0], &words[1], &words[2], &words[3]}, 1, setting);
+    return result;
+}
+
+}  // namespace
+
+const Operations& Operations::all() {
+    static const Operations table = [] {
+        Operations made;
+        for (const auto define :
+             {define_floats, define_division, define_conversions, define_integers, define_comparisons}) {
+            define(made);
+        }
+        return made;
+    }();
+    return table;
+}
+
+const Operation* Operations::find(std::string_view name) const {
+    const auto found = by_name_.find(name);
+    return found == by_name_.end() ? nullptr : &found->second;
+}
+
+void Operations::derive(std::string_view names, std::string_view name, unsigned traits) {
+    Operation operation = by_name_.at(std::string(name));
+    operation.traits |= traits;
+    insert(names, operation);
+}
+
+void Operations::insert(std::string_view names, const Operation& operation) {
+    for (const std::string_view name : words(names)) {
+        by_name_.emplace(name, operation);
+    }
+}
+
+uint64_t compute_one(const Operation& operation, std::array<uint64_t, 4> sources, Mode mode) {
+    for (size_t index = 0; index < operation.sources.size(); ++index) {
+        const Type type = operation.sources[index];
+        sources[index] = flushed(sources[index] & low_bits(bits_of(type)), type, operation.flushes_source(type, mode));
+    }
+    const Setting setting = setting_for(operation, mode, false);
+    const HostRounding rounding(setting.rounding);
+    const uint64_t result =
+        std::visit([&](const auto& loops) { return run_once(loops, sources, setting); }, operation.loops);
+    return flushed(result & low_bits(bits_of(operation.result)), operation.result, operation.flushes_result(mode));
+}
+
+Setting setting_for(const Operation& operation, Mode mode, bool clamps) {
+    const bool rounds = (is_float(operation.result) || operation.result == Type::f16x2) &&
+                        (operation.traits & Operation::ignores_rounding) == 0;
+    const bool as_f32 = operation.result == Type::f32 && (operation.traits & Operation::rounds_as_f64) == 0;
+    return {clamps, mode.has(Mode::ieee_bit), mode.has(Mode::fp16_overflow_bit),
+            rounds ? mode.rounding(as_f32) : Rounding::nearest_even};
+}
+
+}  // namespace assay::model::rdna

@@ -1,0 +1,129 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <variant>
+
+#include "model/rdna/operands.hpp"
+#include "number/lane_float.hpp"
+#include "support/simd.hpp"
+
+namespace assay::model::rdna {
+
+/// What an operation needs to know besides its sources.
+struct Setting {
+    bool clamps = false;  ///< Floats are clamped afterwards, so only integer operations look.
+    bool is_ieee = false;
+    bool saturates_f16 = false;
+    Rounding rounding = Rounding::nearest_even;  ///< The host's arithmetic rounds so too.
+};
+
+/// One lane's sources, zero-extended, after their modifiers and any flushing.
+template <typename Word>
+struct Lane {
+    Word a, b, c, d;
+    Setting setting;
+};
+
+using Narrow = Lane<uint32_t>;
+using Wide = Lane<uint64_t>;
+
+template <typename Word>
+using Loop = std::function<void(Word* results, std::array<const Word*, 4> sources, size_t lanes, Setting setting)>;
+
+/// A vector ALU instruction, apart from its encoding.
+struct Operation {
+    enum Trait : uint8_t {
+        accumulates = 1,      ///< The destination is its last source.
+        keeps_denormals = 2,  ///< Whatever the mode.
+        flushes_f32 = 4,      ///< Whatever the mode.
+        is_approximate = 8,
+        ignores_rounding = 16,
+        rounds_as_f64 = 32,
+    };
+
+    template <typename Word>
+    struct Loops {
+        Loop<Word> result;
+        Loop<Word> carry;  ///< For a second result, which is a mask.
+    };
+
+    Type result = Type::b32;
+    std::vector<Type> sources;
+    unsigned traits = 0;
+    std::variant<Loops<uint32_t>, Loops<uint64_t>> loops;
+
+    [[nodiscard]] bool flushes_source(Type type, Mode mode) const {
+        return is_float(type) && flushes(type, mode.keeps_sources(type == Type::f32));
+    }
+    [[nodiscard]] bool flushes_result(Mode mode) const {
+        return flushes(result, mode.keeps_results(result == Type::f32));
+    }
+
+    [[nodiscard]] bool flushes(Type type, bool mode_keeps) const {
+        return (traits & keeps_denormals) == 0 && (!mode_keeps || (type == Type::f32 && (traits & flushes_f32) != 0));
+    }
+};
+
+/// `compute` takes a Narrow, and is then vectorised, or a Wide.
+template <typename Word, typename Compute>
+Loop<Word> loop_of(Compute compute) {
+    return [compute](Word* results, std::array<const Word*, 4> sources, size_t lanes, Setting setting) {
+        const auto body = [=] {
+            ASSAY_INDEPENDENT_LANES
+            for (size_t lane = 0; lane < lanes; ++lane) {
+                results[lane] = static_cast<Word>(compute(
+                    Lane<Word>{sources[0][lane], sources[1][lane], sources[2][lane], sources[3][lane], setting}));
+            }
+        };
+        if constexpr (sizeof(Word) == sizeof(uint32_t)) {
+            vectorised(body);
+        } else {
+            body();
+        }
+    };
+}
+
+/// By mnemonic without "v_", under every generation's name.
+class Operations {
+public:
+    static const Operations& all();
+
+    [[nodiscard]] const Operation* find(std::string_view name) const;
+
+    /// `names` are apart by spaces.
+    template <typename Compute>
+    void add(std::string_view names, Type result, std::initializer_list<Type> sources, Compute compute,
+             unsigned traits = 0) {
+        using Word = std::conditional_t<std::is_invocable_v<Compute, Narrow>, uint32_t, uint64_t>;
+        insert(names, {result, sources, traits, Operation::Loops<Word>{loop_of<Word>(compute)}});
+    }
+
+    template <typename Compute, typename Carry>
+    void add_with_carry(std::string_view names, Type result, std::initializer_list<Type> sources, Compute compute,
+                        Carry carry, unsigned traits = 0) {
+        using Word = std::conditional_t<std::is_invocable_v<Compute, Narrow>, uint32_t, uint64_t>;
+        insert(names, {result, sources, traits, Operation::Loops<Word>{loop_of<Word>(compute), loop_of<Word>(carry)}});
+    }
+
+    /// The same as `name`, with more traits.
+    void derive(std::string_view names, std::string_view name, unsigned traits = 0);
+
+private:
+    void insert(std::string_view names, const Operation& operation);
+
+    std::map<std::string, Operation, std::less<>> by_name_;
+};
+
+void define_floats(Operations& table);
+void define_division(Operations& table);
+void define_conversions(Operations& table);
+void define_integers(Operations& table);
+void define_comparisons(Operations& table);
+
+Setting setting_for(const Operation& operation, Mode mode, bool clamps);
+
+/// Runs one operation on a lane's worth of sources, for the scalar unit and the atomics. It flushes by the mode.
+uint64_t compute_one(const Operation& operation, std::array<uint64_t, 4> sources, Mode mode);
+
+}  // namespace assay::model::rdna

@@ -1,9 +1,11 @@
 // Streams, events, graphs and mapped memory, with the same results on every device:
-//     runtime_tour [DEVICE]
+//     runtime_tour [DEVICE [MODULE]]
+// A device that takes no PTX needs a MODULE with the kernel `affine`.
 // It exits with 1 if a result is wrong, and 4 if the device is absent.
 
 #include <algorithm>
 #include <cstdio>
+#include <fstream>
 #include <numeric>
 
 #include "assay/graph_registry.hpp"
@@ -39,9 +41,15 @@ constexpr const char* source = R"(
         st.global.f32 [to], value;
     })";
 
+std::string contents_of(const char* path) {
+    std::ifstream file(path, std::ios::binary);
+    return {std::istreambuf_iterator(file), {}};
+}
+
 class Tour {
 public:
-    explicit Tour(const char* device) : runtime_(assay::open_runtime(device)) {
+    Tour(const char* device, const assay::Module& module)
+        : runtime_(assay::open_runtime(device)), affine_(runtime_.kernel(module, "affine")) {
         std::printf("on %s\n", runtime_.info().name.c_str());
     }
 
@@ -144,7 +152,7 @@ private:
     }
 
     const assay::Runtime runtime_;
-    const assay::Kernel affine_ = runtime_.kernel(assay::Module(source), "affine");
+    const assay::Kernel affine_;
     const assay::Stream stream_ = runtime_.make_stream();
     const assay::HostMemory host_ = runtime_.allocate_host(bytes);
     const assay::DeviceMemory x_ = runtime_.allocate(bytes);
@@ -157,7 +165,8 @@ private:
 
 int main(int argc, char** argv) {
     try {
-        return Tour(argc > 1 ? argv[1] : "").run() ? 0 : 1;
+        const assay::Module module(argc > 2 ? contents_of(argv[2]) : source);
+        return Tour(argc > 1 ? argv[1] : "", module).run() ? 0 : 1;
     } catch (const assay::Error& error) {
         std::fprintf(stderr, "%s\n", error.what());
         return static_cast<int>(error.kind());

@@ -1,14 +1,16 @@
 """Validates a port of a WMMA kernel to mma.sync, as a porter would:
 
-    python3 examples/tile_chain.py build/assay FOLDER [-d DEVICE]
+    python3 examples/tile_chain.py build/assay FOLDER [-d DEVICE] [--gfx1201]
 
 For each chain length it writes a fixture, replays tile_chain.ptx on it, requires the two tensor-core paths to be
 identical, and measures their error against scalar code. The outcome is FOLDER/validation.json.
+With --gfx1201 it builds tile_chain.hip with clang, whose paths are WMMA through LDS and WMMA on direct loads.
 """
 
 import argparse
 import json
 import random
+import shutil
 import struct
 import subprocess
 import sys
@@ -41,10 +43,18 @@ def ask(assay: Path, *arguments: str | Path) -> Any:
     return json.loads(done.stdout)
 
 
-def validate(assay: Path, folder: Path, device: str, chain: int) -> dict[str, Any]:
+def build_for_amd(folder: Path) -> Path:
+    module = folder / "tile_chain.co"
+    folder.mkdir(parents=True, exist_ok=True)
+    flags = "-x hip --offload-arch=gfx1201 --cuda-device-only --no-gpu-bundle-output -nogpulib -nogpuinc -O2".split()
+    clang = shutil.which("clang-19") or "clang"
+    subprocess.run([clang, *flags, Path(__file__).with_suffix(".hip"), "-o", module], check=True)
+    return module
+
+
+def validate(assay: Path, module: Path, folder: Path, device: str, chain: int) -> dict[str, Any]:
     fixture, outputs = folder / f"fixture-{chain}", folder / f"outputs-{chain}"
     write_fixture(fixture, chain)
-    module = Path(__file__).with_suffix(".ptx")
     flags: list[str | Path] = ["--module", module, "--output-dir", outputs, "--iterations", "1", "-d", device, "-q"]
     receipt = ask(assay, "replay", fixture, *flags)["replays"][0]["receipt"]
 
@@ -68,8 +78,10 @@ def main() -> int:
     parser.add_argument("assay", type=Path)
     parser.add_argument("folder", type=Path)
     parser.add_argument("-d", "--device", default="")
+    parser.add_argument("--gfx1201", action="store_true")
     arguments = parser.parse_args()
-    results = [validate(arguments.assay, arguments.folder, arguments.device, chain) for chain in CHAINS]
+    module = build_for_amd(arguments.folder) if arguments.gfx1201 else Path(__file__).with_suffix(".ptx")
+    results = [validate(arguments.assay, module, arguments.folder, arguments.device, chain) for chain in CHAINS]
 
     print("chain  differ from WMMA  differ from scalar  largest error  RMS error")
     for result in results:

@@ -28,7 +28,8 @@ add_test(NAME CudaBackEndOverStandInDriver COMMAND assay_tests --gtest_filter=*/
 set_tests_properties(CudaBackEndOverStandInDriver PROPERTIES
   ENVIRONMENT LD_LIBRARY_PATH=${stand_in_folder} FAIL_REGULAR_EXPRESSION "SKIPPED")
 
-# So does the hsa back end, under AMD's real runtime, over a stand-in for the kernel's driver. ./dev installs the runtime.
+# So does the hsa back end, under AMD's real runtime, over a stand-in for the kernel's driver. ./dev installs the runtime,
+# which needs the newer C++ library that comes with it.
 set(nodes ${PROJECT_BINARY_DIR}/stand-in/nodes)
 file(MAKE_DIRECTORY ${nodes}/0 ${nodes}/1)
 add_library(stand_in_kfd MODULE backend/stand_in_kfd/calls.cpp backend/stand_in_kfd/gpu.cpp)
@@ -40,8 +41,8 @@ set_target_properties(stand_in_kfd PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${stand_i
 if(NOT CMAKE_BUILD_TYPE STREQUAL Sanitize)  # A sanitizer must be the first library of every process.
   foreach(target gfx1036 gfx1100 gfx1201)
     add_test(NAME HsaBackEndOverStandInDriver.${target}
-      COMMAND sh -c "test -d \"$ROCM_PATH\" || exit 77; LD_PRELOAD=\"$0\" exec \"$@\""
-        $<TARGET_FILE:stand_in_kfd> $<TARGET_FILE:assay_tests> --gtest_filter=*/hsa)
+      COMMAND sh -c "test -d \"$ROCM_PATH\" || exit 77; LD_PRELOAD=\"$ROCM_PATH/lib/libstdc++.so.6 $0\" exec \"$@\""
+        $<TARGET_FILE:stand_in_kfd> $<TARGET_FILE:assay_tests> --gtest_filter=*/hsa:Hsa*)
     set_tests_properties(HsaBackEndOverStandInDriver.${target} PROPERTIES
       ENVIRONMENT "ROCM_PATH=${PROJECT_SOURCE_DIR}/.rocm;HSA_ENABLE_SDMA=0;STAND_IN_TARGET=${target}"
       SKIP_RETURN_CODE 77 FAIL_REGULAR_EXPRESSION "SKIPPED" TIMEOUT 1200)
@@ -49,12 +50,15 @@ if(NOT CMAKE_BUILD_TYPE STREQUAL Sanitize)  # A sanitizer must be the first libr
 endif()
 
 # What the tools make must be what is committed.
-function(add_generated_file_test name tool file)
+function(add_generated_file_test name tool argument file)
   add_test(NAME ${name} COMMAND sh -c "\"$0\" -B \"$1\" \"$2\" | cmp - \"$3\""
-    ${Python3_EXECUTABLE} ${PROJECT_SOURCE_DIR}/tools/${tool} ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR}/${file})
+    ${Python3_EXECUTABLE} ${PROJECT_SOURCE_DIR}/tools/${tool} ${argument} ${PROJECT_SOURCE_DIR}/${file})
 endfunction()
-add_generated_file_test(SuiteIsThatOfTheInstructionTable make_suite.py data/hopper.suite)
-add_generated_file_test(CoveragePageIsThatOfTheEvidence make_coverage.py docs/coverage.md)
+add_generated_file_test(SuiteIsThatOfTheInstructionTable make_suite.py ${PROJECT_BINARY_DIR} data/hopper.suite)
+add_generated_file_test(CoveragePageIsThatOfTheEvidence make_coverage.py ${PROJECT_BINARY_DIR} docs/coverage.md)
+foreach(target gfx1036 gfx1100 gfx1201)
+  add_generated_file_test(SuiteIsThatOfLlvm.${target} make_amd_suite.py ${target} data/${target}.suite)
+endforeach()
 
 # A CUDA program for the GPU tests to capture, built only on request. Contraction is off, so that its PTX fixes every rounding.
 find_program(NVCC nvcc HINTS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES bin)

@@ -58,7 +58,8 @@ inline auto fails(int exit_code, const std::string& words, const std::string& mo
                  HasSubstr(more_words));
 }
 
-/// Null where "cuda" is absent. "worker" is the model in a worker process, and "pipe" the model behind `assay serve`.
+/// Null where a GPU is absent. A target of AMD's is its model, "worker" is the model in a worker process, and "pipe"
+/// the model behind `assay serve`.
 std::shared_ptr<Device> try_device(const std::string& name);
 
 /// Null where there is no real one.
@@ -72,6 +73,10 @@ protected:
     TemporaryFolder folder;
     std::shared_ptr<Device> device;
 };
+
+#define ASSAY_ON_EACH_AMD_DEVICE(suite)                                                                  \
+    INSTANTIATE_TEST_SUITE_P(AmdDevices, suite, testing::Values("gfx1036", "gfx1100", "gfx1201", "hsa"), \
+                             [](const auto& run) { return run.param; })
 
 #define ASSAY_ON_EACH_DEVICE(suite)                                                              \
     INSTANTIATE_TEST_SUITE_P(Devices, suite, testing::Values("model", "worker", "pipe", "cuda"), \

@@ -38,9 +38,11 @@ protected:
 };
 
 TEST_P(DeviceConformance, DescribesItself) {
-    EXPECT_THAT(device->info().target, testing::StartsWith("sm_"));
-    EXPECT_EQ(device->info().is_hardware, GetParam() == "cuda");
-    EXPECT_EQ(device->compile(conformance_module(device->info())).machine_code.empty(), GetParam() != "cuda");
+    EXPECT_THAT(device->info().target, testing::MatchesRegex("(sm_|gfx)[0-9a]+"));
+    EXPECT_EQ(device->info().is_hardware, GetParam() == "cuda" || GetParam() == "hsa");
+    if (!is_amd(device->info())) {
+        EXPECT_EQ(device->compile(conformance_module(device->info())).machine_code.empty(), GetParam() != "cuda");
+    }
 }
 
 TEST_P(DeviceConformance, ReadsAndWritesBuffersAsTheyGrowAndShrink) {
@@ -111,16 +113,21 @@ TEST_P(DeviceConformance, WorksAgainAfterAWildAddress) {
 
 TEST_P(DeviceConformance, WorksAgainAfterATimeOut) {
     // The loop ends by itself, after about a second on a GPU.
-    const Probe slow(device,
-                     Snippet("again: mad.lo.u32 d, d, d, n; sub.u32 n, n, 1; setp.ne.u32 p, n, 0; @p bra again",
-                             {.inputs = {{"n"}}, .outputs = {{"d"}}}),
-                     {.timeout = Seconds(0.05)});
+    const Snippet loop =
+        is_amd(device->info())
+            ? Snippet("v_readfirstlane_b32 s8, v4; again: s_sub_u32 s8, s8, 1; s_cbranch_scc0 again",
+                      {.outputs = {{"s8"}}})
+            : Snippet("again: mad.lo.u32 d, d, d, n; sub.u32 n, n, 1; setp.ne.u32 p, n, 0; @p bra again",
+                      {.inputs = {{"n"}}, .outputs = {{"d"}}});
+    const Probe slow(device, loop, {.timeout = Seconds(0.05)});
     EXPECT_THAT(failure_of([&] { first_outputs(slow, std::vector<Bits>(128, {1 << 28})); }),
                 fails(3, "time-out", "--timeout"));
     expect_scaling_works(10);
 }
 
-TEST_P(DeviceConformance, BlamesTheLineOfABrokenModule) {
+using PtxConformance = DeviceConformance;
+
+TEST_P(PtxConformance, BlamesTheLineOfABrokenModule) {
     const Module broken(".version 8.0\n.target " + device->info().target +
                         "\n.address_size 64\n.entry k() {\n\nadd.u32 a, b, c;\n}");
     try {
@@ -133,9 +140,13 @@ TEST_P(DeviceConformance, BlamesTheLineOfABrokenModule) {
 }
 
 TEST_P(DeviceConformance, KeepsMoreModulesThanItHoldsLoaded) {
-    const Probe first(device, Snippet("add.u32 d, a, 1000"));
+    const auto adding = [&](uint64_t number) {
+        const std::string text = std::to_string(number);
+        return is_amd(device->info()) ? "v_add_nc_u32 v10, " + text + ", v4" : "add.u32 d, a, " + text;
+    };
+    const Probe first(device, Snippet(adding(1000)));
     for (uint64_t variant = 0; variant < 40; ++variant) {
-        EXPECT_THAT(by_thread(device, "add.u32 d, a, " + std::to_string(variant), 1), ElementsAre(variant));
+        EXPECT_THAT(first_outputs(Probe(device, Snippet(adding(variant))), {{0}}), ElementsAre(variant));
     }
     EXPECT_THAT(first_outputs(first, {{1}}), ElementsAre(1001));
 }
@@ -152,6 +163,8 @@ TEST_P(DeviceConformance, ServesThreadsAtOnce) {
 }
 
 ASSAY_ON_EACH_DEVICE(DeviceConformance);
+ASSAY_ON_EACH_AMD_DEVICE(DeviceConformance);
+ASSAY_ON_EACH_DEVICE(PtxConformance);
 
 }  // namespace
 }  // namespace assay::test

@@ -2,12 +2,19 @@
 
 #include <string>
 
-#include "assay/device.hpp"
+#include "hip.hpp"
 
 namespace assay::test {
 
+inline bool is_amd(const DeviceInfo& device) {
+    return device.target.starts_with("gfx");
+}
+
 /// Kernels that take (address x, address y, u32 n), for the conformance suites.
 inline Module conformance_module(const DeviceInfo& device) {
+    if (is_amd(device)) {
+        return Module(compile_hip(read_source("tests/programs/conformance.hip"), device.target));
+    }
     const std::string start = R"((.param .u64 px, .param .u64 py, .param .u32 pn) {
         .reg .b64 x, y; .reg .b32 n, i, t, v; .reg .pred p;
         ld.param.u64 x, [px]; ld.param.u64 y, [py]; ld.param.u32 n, [pn];
@@ -15,6 +22,10 @@ inline Module conformance_module(const DeviceInfo& device) {
     return Module(".version " + device.ptx_version + "\n.target " + device.target + R"(
         .address_size 64
         .extern .shared .align 4 .b8 scratch[];
+        .visible .global .u32 unused = 9;
+        .visible .global .u32 total = 5;
+        .visible .entry add_one() { red.global.add.u32 [total], 1; }
+        .visible .entry add_ten() { red.global.add.u32 [total], 10; }
         .visible .entry scale)" +
                   start + R"(
         setp.ge.u32 p, i, n; @p ret;

@@ -46,7 +46,7 @@ protected:
         if (!try_device(GetParam())) {
             GTEST_SKIP() << "there is no " << GetParam() << " device here";
         }
-        runtime = open_runtime(GetParam());
+        runtime = open_runtime(GetParam().starts_with("gfx") ? "model:" + GetParam() : GetParam());
         scale_kernel = runtime->kernel(conformance_module(runtime->info()), "scale");
         stream = runtime->make_stream();
     }
@@ -64,7 +64,7 @@ protected:
 
     [[nodiscard]] Words download(const DeviceMemory& memory) const {
         Words words(memory.size() / sizeof(uint32_t));
-        runtime->copy(words.data(), memory, memory.size());
+        runtime->copy(words.data(), memory, words.size() * sizeof(uint32_t));
         return words;
     }
 
@@ -75,12 +75,18 @@ protected:
 };
 
 TEST_P(RuntimeConformance, PassesTheTour) {
-    const ProcessResult tour = run_process({built_program("runtime_tour"), GetParam()});
+    std::vector<std::string> command = {built_program("runtime_tour"), runtime->info().id};
+    if (is_amd(runtime->info())) {
+        command.push_back(folder.write("module", conformance_module(runtime->info()).code()));
+    }
+    const ProcessResult tour = run_process(command);
     EXPECT_EQ(tour.status, 0) << tour.output;
     EXPECT_THAT(tour.output, HasSubstr("1,000 launches: ok"));
 }
 
-TEST_P(RuntimeConformance, GivesCudaCodeWhatNvidiasRuntimeDoes) {
+using CudaCode = RuntimeConformance;
+
+TEST_P(CudaCode, GivesCudaCodeWhatNvidiasRuntimeDoes) {
     const ProcessResult ours = run_process({"env", "ASSAY_DEVICE=" + GetParam(), built_program("two_ways_assay")});
     EXPECT_EQ(ours.output, read_source("examples/two_ways.expected"));
     EXPECT_EQ(ours.status, 0);
@@ -155,7 +161,7 @@ TEST_P(RuntimeConformance, ChecksArgumentsAgainstParameters) {
     EXPECT_THAT(failure_of([&] { stream->launch(*scale_kernel, {}, x, x); }), fails(2, "takes 3 arguments"));
     EXPECT_THAT(failure_of([&] { stream->launch(*scale_kernel, {}, x, x, 1.0); }), fails(2, "argument 3", "8 bytes"));
     EXPECT_THAT(failure_of([&] { stream->launch(*scale_kernel, {.shared_bytes = 1 << 20}, x, x, 1); }),
-                fails(2, "shared memory"));
+                fails(2, is_amd(runtime->info()) ? "LDS" : "shared memory"));
     EXPECT_THAT(failure_of([&] { open_runtime("model").default_stream().launch(*scale_kernel, {}, x, x, 1); }),
                 fails(2, "another runtime"));
 }
@@ -220,12 +226,7 @@ TEST_P(RuntimeConformance, KeepsMemoryAndKernelsUntilTheirWorkIsDone) {
 }
 
 TEST_P(RuntimeConformance, GivesEachLibraryItsOwnLastingVariables) {
-    const Module module(".version 8.0\n.target " + runtime->info().target + R"(
-        .address_size 64
-        .visible .global .u32 unused = 9;
-        .visible .global .u32 total = 5;
-        .visible .entry add_one() { red.global.add.u32 [total], 1; }
-        .visible .entry add_ten() { red.global.add.u32 [total], 10; })");
+    const Module module = conformance_module(runtime->info());
     const Library library = runtime->load(module);
     for (const char* name : {"add_one", "add_ten", "add_one"}) {
         stream->launch(library.kernel(name), {});
@@ -302,7 +303,7 @@ TEST_P(RuntimeConformance, ServesThreadsAtOnce) {
     EXPECT_EQ(runtime->counters().module_loads, 1);
 }
 
-TEST_P(RuntimeConformance, RunsCudaSourceAndNoticesAChangedHeader) {
+TEST_P(CudaCode, RunsCudaSourceAndNoticesAChangedHeader) {
     if (const std::string absence = failure_of([] { cuda::Nvrtc::get(); }); absence != "no error") {
         GTEST_SKIP() << absence;
     }
@@ -322,7 +323,9 @@ TEST_P(RuntimeConformance, RunsCudaSourceAndNoticesAChangedHeader) {
                 fails(2, "mine.cu(2)", "EXTRA"));
 }
 
-INSTANTIATE_TEST_SUITE_P(Runtimes, RuntimeConformance, testing::Values("model", "cuda"),
+INSTANTIATE_TEST_SUITE_P(Runtimes, RuntimeConformance, testing::Values("model", "cuda", "gfx1100", "hsa"),
+                         [](const auto& run) { return run.param; });
+INSTANTIATE_TEST_SUITE_P(Runtimes, CudaCode, testing::Values("model", "cuda"),
                          [](const auto& run) { return run.param; });
 
 TEST(ModelRuntime, NamesTheKernelOfAFaultAndThenStaysFailed) {

@@ -38,8 +38,9 @@ double rounded_by_mpfr(Operation operation, const std::vector<double>& operands,
     return value;
 }
 
-void expect_correct_rounding(const std::string& code, Operation operation, mpfr_rnd_t mode) {
-    const Probe probe(open_device("model"), Snippet(code));
+void expect_correct_rounding(const std::string& code, Operation operation, mpfr_rnd_t mode,
+                             const std::string& device = "model", const AmdModes& modes = {}) {
+    const Probe probe(open_device(device), Snippet(code), {.amd = {modes}});
     Rows inputs = probe.make_inputs(6000);
     Sweep(inputs.columns(), {SweepOptions::Mode::random, inputs.size(), 42}).fill(0, inputs);
     const Rows outputs = probe.run(inputs);
@@ -94,6 +95,36 @@ TEST(ModelArithmetic, RoundsAsMpfrDoes) {
             }
         }
     }
+}
+
+TEST(ModelArithmetic, RoundsAmdsInstructionsAsMpfrDoes) {
+    constexpr mpfr_rnd_t modes[] = {MPFR_RNDN, MPFR_RNDU, MPFR_RNDD, MPFR_RNDZ};
+    const TemporaryFolder cache;
+    for (unsigned number = 0; number < std::size(modes); ++number) {
+        const std::string device = number % 2 == 0 ? "model:gfx1036" : "model:gfx1201";
+        const auto expect = [&](const std::string& code, Operation operation) {
+            const bool is_single = code.find("f32 ") != std::string::npos && code.find("cvt") == std::string::npos;
+            expect_correct_rounding(code, operation, modes[number], device,
+                                    is_single ? AmdModes{.round32 = number} : AmdModes{.round16 = number});
+        };
+        for (const std::string type : {"f16", "f32", "f64"}) {
+            const std::string two = type + (type == "f64" ? " v[10:11], v[4:5], v[6:7]" : " v10, v4, v5");
+            expect("v_add_" + two, add);
+            expect("v_mul_" + two, multiply);
+            expect("v_fma_" + two + (type == "f64" ? ", v[8:9]" : ", v6"), mpfr_fma);
+        }
+        expect("v_cvt_f16_f32 v10, v4", convert);
+    }
+    expect_correct_rounding(
+        "v_div_scale_f32 v8, null, v5, v5, v4; v_div_scale_f32 v9, vcc_lo, v4, v5, v4; v_rcp_f32 v11, v8;"
+        "v_fma_f32 v12, -v8, v11, 1.0; v_fma_f32 v11, v12, v11, v11; v_mul_f32 v12, v9, v11; v_fma_f32 v13, -v8, v12, "
+        "v9;"
+        "v_fma_f32 v12, v13, v11, v12; v_fma_f32 v13, -v8, v12, v9; v_div_fmas_f32 v12, v13, v11, v12; v_div_fixup_f32 "
+        "v10, v12, v5, v4",
+        [](mpfr_ptr d, mpfr_srcptr denominator, mpfr_srcptr numerator, mpfr_srcptr, mpfr_rnd_t mode) {
+            return mpfr_div(d, numerator, denominator, mode);
+        },
+        MPFR_RNDN, "model:gfx1100");
 }
 
 TEST(ModelArithmetic, IgnoresAndKeepsTheCallersRoundingMode) {

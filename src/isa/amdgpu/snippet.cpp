@@ -112,8 +112,13 @@ Column column_of(std::string_view entry, bool is_input, const std::vector<Column
     return column;
 }
 
-std::vector<Column> columns_of(const std::vector<std::string>& entries, bool is_input,
-                               const std::vector<Column>& known) {
+std::vector<Column> columns_of(const std::vector<std::string>& entries, bool is_input, std::vector<Column> known) {
+    // A register stands for the pair that it starts, unless the list has the other one too.
+    std::erase_if(known, [&](const Column& column) {
+        Operand last = register_of(column);
+        last.number += last.count - 1;
+        return last.count == 2 && std::ranges::count(entries, name_of(last)) != 0;
+    });
     std::vector<Column> columns;
     std::set<std::string> taken;
     for (const std::string& entry : entries) {
@@ -143,7 +148,7 @@ bool is_reserved(const Operand& reg) {
 }  // namespace
 
 bool has_mnemonics(std::string_view text) {
-    const std::string bare = without_comments(std::string(text));
+    const std::string bare = without_comments(with_separators(std::string(text)));
     return std::ranges::any_of(split(bare, '\n'), [](std::string_view line) {
         // In PTX, a line may go on with a register of such a name, but then a comma follows.
         const std::optional<Instruction> instruction = parse_instruction(without_label(line));

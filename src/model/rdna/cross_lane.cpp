@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "model/rdna/operands.hpp"
-#include "support/fail.hpp"
 
 namespace assay::model::rdna {
 namespace {
@@ -100,30 +99,6 @@ Step swap_registers(const Instruction& instruction) {
     }};
 }
 
-/// m0 is added to the number of the source, the destination or both.
-Step move_relative(const Instruction& instruction) {
-    const bool moves_source = instruction.name != "v_movreld_b32";
-    const bool moves_destination = instruction.name != "v_movrels_b32";
-    const Source source(instruction.operand(1), Type::b32);
-    if (instruction.encoding == "sdwa" || instruction.encoding.ends_with("dpp") || (moves_source && source.uniform)) {
-        lacks_form();
-    }
-    return {[=, to = vector_register(instruction.operand(0))](Run& run) {
-        const uint32_t* const values = source.fetch<uint32_t>(run);
-        const auto moved = [&](unsigned number, bool moves, size_t wave) {
-            const uint64_t sum = number + (moves ? run.get(scalar::m0, 1, wave) : 0);
-            if (sum >= run.batch.vectors.size() / run.batch.lane_stride) {
-                fault("m0 takes it to v{}, which the kernel does not have", sum);
-            }
-            return run.vector(static_cast<unsigned>(sum));
-        };
-        run.for_each_active([&](size_t wave, size_t lane) {
-            moved(to, moves_destination, wave)[lane] =
-                (moves_source ? moved(source.operand.number, true, wave) : values)[lane];
-        });
-    }};
-}
-
 /// A wave of 64 permutes as two of 32, before gfx12.
 Step permute_through_lds(const Site& site) {
     const Instruction& instruction = site.instruction;
@@ -198,9 +173,6 @@ std::optional<Step> lower_cross_lane(const Site& site) {
     }
     if (name == "v_swap_b32") {
         return swap_registers(instruction);
-    }
-    if (name == "v_movreld_b32" || name == "v_movrels_b32" || name == "v_movrelsd_b32") {
-        return move_relative(instruction);
     }
     if (name == "ds_permute_b32" || name.starts_with("ds_bpermute_")) {
         return permute_through_lds(site);

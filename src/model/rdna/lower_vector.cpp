@@ -9,6 +9,8 @@ namespace {
 
 using Rest = Destination::Rest;
 
+constexpr unsigned most_plans = 4;
+
 /// An SDWA selector such as BYTE_1, as a first bit and a width.
 std::pair<unsigned, unsigned> selected_field(std::string_view selector) {
     const unsigned bits = selector.starts_with("BYTE") ? 8 : (selector.starts_with("WORD") ? 16 : 32);
@@ -83,6 +85,9 @@ private:
         }
         plan.destination = {result, result.half == Operand::Half::high ? 16U : 0U,
                             std::min(bits_of(operation_->result), 32U)};
+        if (site_.generation == 10 && name_ == "sat_pk_u8_i16") {
+            plan.destination.rest = Rest::zeros;  // It became a 16-bit instruction in gfx11.
+        }
         if (std::visit([](const auto& loops) { return static_cast<bool>(loops.carry); }, operation_->loops)) {
             plan.carry = scalar_register(instruction_.operand(next++));
         }
@@ -187,11 +192,26 @@ private:
     const Operation* operation_ = nullptr;
 };
 
+/// For the one instruction whose result and last source have four words.
+void add_word_plans(const Site& site, std::vector<VectorPlan>& plans) {
+    for (unsigned word = 0; word < most_plans; ++word) {
+        Instruction part = site.instruction;
+        part.name += '_' + std::to_string(word);
+        for (Operand* operand : {&part.operands.front(), &part.operands.back()}) {
+            operand->number = vector_register(*operand, most_plans) + word;
+            operand->count = 1;
+        }
+        Planner(site, part).add_plans(plans);
+    }
+}
+
 }  // namespace
 
 std::optional<Step> lower_vector(const Site& site) {
     std::vector<VectorPlan> plans;
-    if (!site.instruction.name.starts_with("v_") || !Planner(site, site.instruction).add_plans(plans)) {
+    if (site.instruction.name == "v_mqsad_u32_u8") {
+        add_word_plans(site, plans);
+    } else if (!site.instruction.name.starts_with("v_") || !Planner(site, site.instruction).add_plans(plans)) {
         return std::nullopt;
     }
     for (const Instruction& partner : site.instruction.partner) {
@@ -204,11 +224,11 @@ std::optional<Step> lower_vector(const Site& site) {
     };
     Step step{.is_approximate = std::ranges::any_of(plans, is_approximate)};
     step.act = [plans = std::move(plans)](Run& run) {
-        const VectorPlan::Results first = plans.front().evaluate(run);
-        if (plans.size() > 1) {
-            plans.back().commit(run, plans.back().evaluate(run));
+        std::array<VectorPlan::Results, most_plans> results;
+        std::ranges::transform(plans, results.begin(), [&](const VectorPlan& plan) { return plan.evaluate(run); });
+        for (size_t index = 0; index < plans.size(); ++index) {
+            plans[index].commit(run, results[index]);
         }
-        plans.front().commit(run, first);
     };
     return step;
 }

@@ -32,8 +32,7 @@ struct Width {
                 is_signed = found->second < 0;
             }
         }
-        if (bytes == 0 || instruction.is_named("addtid") || instruction.is_named("tr") || instruction.has("lds") ||
-            instruction.has("gds")) {
+        if (bytes == 0 || instruction.is_named("tr") || instruction.has("lds") || instruction.has("gds")) {
             lacks_form();
         }
     }
@@ -61,16 +60,24 @@ public:
         }
     }
 
+    /// A word for each lane of the wave, in place of a vector part. In LDS the base is the low half of m0.
+    static Addressing by_lane(Space space, const Operand& base, int64_t offset) {
+        Addressing addressing(space, {Operand::Kind::off}, &base, offset);
+        addressing.is_by_lane_ = true;
+        return addressing;
+    }
+
     [[nodiscard]] Space space() const { return space_; }
 
     const uint64_t* addresses(Run& run) const {
         const uint64_t* parts = vector_ ? vector_->fetch<uint64_t>(run) : nullptr;
         uint64_t* const sums = run.temporary<uint64_t>();
         const uint64_t width = space_ == Space::lds || space_ == Space::stack ? UINT32_MAX : UINT64_MAX;
+        const uint64_t lane_bytes = is_by_lane_ ? sizeof(uint32_t) : 0;
         for (size_t wave = 0; wave < run.waves; ++wave) {
             const uint64_t start = base_in(run, wave);
             for (size_t lane = wave * run.wave_size; lane < (wave + 1) * run.wave_size; ++lane) {
-                sums[lane] = (start + (parts == nullptr ? 0 : parts[lane])) & width;
+                sums[lane] = (start + (parts == nullptr ? lane_bytes * (lane % run.wave_size) : parts[lane])) & width;
             }
         }
         return sums;
@@ -98,13 +105,14 @@ public:
 
 private:
     [[nodiscard]] uint64_t base_in(const Run& run, size_t wave) const {
-        return offset_ + (base_ ? base_->in(run, wave) : 0);
+        return offset_ + (base_ ? bit_field(base_->in(run, wave), 0, space_ == Space::lds ? 16 : 64) : 0);
     }
 
     Space space_;
     std::optional<Source> vector_;
     std::optional<Uniform> base_;
     int64_t offset_;
+    bool is_by_lane_ = false;
 };
 
 /// LDS can move two pieces at once, each with its own offset.
@@ -204,14 +212,38 @@ Step scalar_load(const Instruction& instruction) {
     }};
 }
 
+/// Adds the number of active lanes to a counter at m0, or takes it away. Each lane gets the old value.
+Step count_lanes(const Instruction& instruction) {
+    const uint32_t step = instruction.name == "ds_append" ? 1 : -1;
+    return {[=, to = vector_register(instruction.operand(0)), offset = instruction.number_of("offset", 0)](Run& run) {
+        Spaces spaces(run, Space::lds, true);
+        uint32_t* const old = run.temporary<uint32_t>();
+        for (size_t wave = 0; wave < run.waves; ++wave) {
+            const uint64_t address = bit_field(run.get(scalar::m0, 1, wave), 0, 16) + offset;
+            std::byte* const counter = spaces.reach(address, sizeof(uint32_t), wave * run.wave_size);
+            old[wave] = load<uint32_t>(counter);
+            store<uint32_t>(counter, old[wave] + step * std::popcount(run.exec(wave)));
+        }
+        run.for_each_active([&](size_t wave, size_t lane) { run.vector(to)[lane] = old[wave]; });
+    }};
+}
+
 std::optional<Step> lds_access(const Site& site) {
     const Instruction& instruction = site.instruction;
+    if ((instruction.name == "ds_append" || instruction.name == "ds_consume") && !instruction.has("gds")) {
+        return count_lanes(instruction);
+    }
     const std::string_view verb = split(instruction.name, '_').at(1);
     const bool loads = verb.starts_with("read") || verb == "load";
     const bool stores = verb.starts_with("write") || verb == "store";
     const std::optional<Atomic> atomic = loads || stores || instruction.has("gds") ? std::nullopt : atomic_of(site);
     if (!loads && !stores && !atomic) {
         return std::nullopt;
+    }
+    if (instruction.is_named("addtid")) {
+        return transfer(
+            Addressing::by_lane(Space::lds, {Operand::Kind::scalar, scalar::m0}, instruction.number_of("offset", 0)),
+            Width(instruction), {{vector_register(instruction.operand(0))}}, stores);
     }
     const size_t first = loads || instruction.is_named("rtn") ? 1 : 0;
     const Addressing addressing(Space::lds, instruction.operand(first), nullptr, instruction.number_of("offset", 0));
@@ -241,6 +273,10 @@ std::optional<Step> vector_access(const Site& site, Space space) {
     const std::optional<Atomic> atomic = instruction.is_named("atomic") ? atomic_of(site) : std::nullopt;
     if (!loads && !atomic && !instruction.is_named("store")) {
         return std::nullopt;
+    }
+    if (instruction.is_named("addtid")) {
+        return transfer(Addressing::by_lane(space, instruction.operand(1), instruction.number_of("offset", 0)),
+                        Width(instruction), {{vector_register(instruction.operand(0))}}, !loads);
     }
     const size_t named = instruction.operands.size() - (space == Space::flat ? 0 : 1);
     const size_t first = loads || named == 3 ? 1 : 0;

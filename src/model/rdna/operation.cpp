@@ -66,7 +66,8 @@ Setting setting_for(const Operation& operation, Mode mode, bool clamps) {
     const bool rounds = (is_float(operation.result) || operation.result == Type::f16x2) &&
                         (operation.traits & Operation::ignores_rounding) == 0;
     const bool as_f32 = operation.result == Type::f32 && (operation.traits & Operation::rounds_as_f64) == 0;
-    return {clamps, mode.has(Mode::ieee_bit), mode.has(Mode::fp16_overflow_bit),
+    return {clamps && (operation.traits & Operation::ignores_clamp) == 0, mode.has(Mode::ieee_bit),
+            mode.has(Mode::fp16_overflow_bit), mode.keeps_sources(true),
             rounds ? mode.rounding(as_f32) : Rounding::nearest_even};
 }
 

@@ -15,6 +15,7 @@ struct Setting {
     bool clamps = false;  ///< Floats are clamped afterwards, so only integer operations look.
     bool is_ieee = false;
     bool saturates_f16 = false;
+    bool keeps_f32_sources = false;              ///< For an operation that looks at denormals but passes them on.
     Rounding rounding = Rounding::nearest_even;  ///< The host's arithmetic rounds so too.
 };
 
@@ -40,6 +41,7 @@ struct Operation {
         is_approximate = 8,
         ignores_rounding = 16,
         rounds_as_f64 = 32,
+        ignores_clamp = 64,
     };
 
     template <typename Word>

@@ -13,7 +13,8 @@ Step throwing(const Error& error) {
 }
 
 Step lower_any(const Site& site) {
-    for (const auto lower : {lower_control, lower_cross_lane, lower_vector, lower_scalar, lower_memory, lower_wmma}) {
+    for (const auto lower :
+         {lower_control, lower_cross_lane, lower_relative, lower_vector, lower_scalar, lower_memory, lower_wmma}) {
         if (std::optional<Step> step = lower(site)) {
             return std::move(*step);
         }

@@ -30,6 +30,7 @@ struct Step {
 // Each gives nothing for an instruction that is not of its kind, and throws an Error for a form that it lacks.
 std::optional<Step> lower_vector(const Site& site);
 std::optional<Step> lower_cross_lane(const Site& site);
+std::optional<Step> lower_relative(const Site& site);
 std::optional<Step> lower_wmma(const Site& site);
 std::optional<Step> lower_scalar(const Site& site);
 std::optional<Step> lower_control(const Site& site);

@@ -14,6 +14,11 @@ std::make_unsigned_t<Integer> to_integer(double value) {
     return static_cast<Integer>(std::isnan(value) ? 0 : std::clamp<double>(value, Limits::min(), Limits::max()));
 }
 
+/// For the two conversions that round otherwise, a NaN is as an infinity of its sign.
+double nan_as_infinity(uint32_t bits) {
+    return as_float(F32::is_nan(bits) ? (bits & F32::masks.sign) | F32::masks.infinity : bits);
+}
+
 /// -1 or 0 up to 1, over all of the type but its lowest value.
 template <typename Integer>
 uint32_t normalised(double value) {
@@ -49,9 +54,9 @@ void define_plain(Operations& table) {
     table.add("cvt_i16_f16", b16, {f16}, [](Wide x) { return to_integer<int16_t>(F16::value(x.a)); });
     table.add("cvt_u16_f16", b16, {f16}, [](Wide x) { return to_integer<uint16_t>(F16::value(x.a)); });
     table.add("cvt_flr_i32_f32 cvt_floor_i32_f32", b32, {f32},
-              [](Narrow x) { return to_integer<int32_t>(std::floor(as_float(x.a))); });
+              [](Narrow x) { return to_integer<int32_t>(std::floor(nan_as_infinity(x.a))); });
     table.add("cvt_rpi_i32_f32 cvt_nearest_i32_f32", b32, {f32},
-              [](Narrow x) { return to_integer<int32_t>(std::floor(as_float(x.a) + 0.5)); });
+              [](Narrow x) { return to_integer<int32_t>(std::floor(nan_as_infinity(x.a) + 0.5)); });
 
     table.add("cvt_f16_f32", f16, {f32},
               [](Wide x) { return converted<F16, F32>(static_cast<uint32_t>(x.a), x.setting); });
@@ -85,11 +90,14 @@ void define_packing(Operations& table, const std::string& type) {
 void define_packed(Operations& table) {
     define_packing<int16_t>(table, "i16");
     define_packing<uint16_t>(table, "u16");
-    table.add("cvt_pkrtz_f16_f32 cvt_pk_rtz_f16_f32", f16x2, {f32, f32}, [](Wide x) {
-        x.setting.rounding = Rounding::toward_zero;
-        return pair_of(converted<F16, F32>(static_cast<uint32_t>(x.a), x.setting),
-                       converted<F16, F32>(static_cast<uint32_t>(x.b), x.setting));
-    });
+    table.add(
+        "cvt_pkrtz_f16_f32 cvt_pk_rtz_f16_f32", f16x2, {f32, f32},
+        [](Wide x) {
+            x.setting.rounding = Rounding::toward_zero;
+            return pair_of(converted<F16, F32>(static_cast<uint32_t>(x.a), x.setting),
+                           converted<F16, F32>(static_cast<uint32_t>(x.b), x.setting));
+        },
+        Operation::ignores_clamp);
     table.add("pack_b32_f16", b32, {f16, f16}, [](Wide x) {
         const auto half = [&](uint64_t bits) { return F16::is_nan(bits) ? F16::passed(bits, x.setting) : bits; };
         return pair_of(half(x.a), half(x.b));

@@ -23,22 +23,24 @@ double sine_of_turns(double turns, double quarter_turns_ahead) {
 /// The chip's tables are not published, so these give the nearest value to the true one.
 template <typename F>
 void define_special_functions(Operations& table) {
-    const auto add = [&](std::string_view stems, double (*function)(double)) {
+    const auto add = [&](std::string_view stems, double (*function)(double), unsigned traits = Operation::flushes_f32) {
         table.add(
             F::named(stems), F::type, {F::type},
             [function](Wide x) {
                 const auto a = static_cast<typename F::Word>(x.a);
                 return F::result(static_cast<typename F::Host>(function(F::value(a))), x.setting, a);
             },
-            Operation::is_approximate | Operation::flushes_f32 | Operation::ignores_rounding);
+            Operation::is_approximate | Operation::ignores_rounding | traits);
     };
     add("rcp rcp_iflag s_rcp", [](double a) { return 1 / a; });
     add("rsq s_rsq", [](double a) { return 1 / std::sqrt(a); });
     add("sqrt s_sqrt", [](double a) { return std::sqrt(a); });
     add("exp s_exp", [](double a) { return std::exp2(a); });
     add("log s_log", [](double a) { return std::log2(a); });
-    add("sin", [](double a) { return sine_of_turns(a, 0); });
-    add("cos", [](double a) { return sine_of_turns(a, 1); });
+    add(
+        "sin", [](double a) { return sine_of_turns(a, 0); }, 0);
+    add(
+        "cos", [](double a) { return sine_of_turns(a, 1); }, 0);
 }
 
 /// Of (a, denominator, numerator), where a is one of those two.

@@ -146,7 +146,9 @@ uint32_t legacy_product(Narrow x) {
 
 void define_legacy(Operations& table) {
     table.add("mul_legacy_f32 mul_dx9_zero_f32", f32, {f32, f32}, [](Narrow x) { return legacy_product(x); });
-    table.add("fma_legacy_f32 fma_dx9_zero_f32", f32, {f32, f32, f32}, [](Narrow x) { return legacy_fma(x); });
+    table.add(
+        "fma_legacy_f32 fma_dx9_zero_f32", f32, {f32, f32, f32}, [](Narrow x) { return legacy_fma(x); },
+        Operation::flushes_f32);
     table.derive("fmac_legacy_f32 fmac_dx9_zero_f32", "fma_legacy_f32", Operation::accumulates);
     table.add("mullit_f32", f32, {f32, f32, f32}, [](Narrow x) {
         constexpr float lowest = std::numeric_limits<float>::lowest();
@@ -161,10 +163,13 @@ struct CubeFace {
     bool is_negative;
 
     explicit CubeFace(Narrow x) {
-        const auto size = [](uint32_t bits) { return std::abs(as_float(bits)); };
+        const auto value = [&](uint32_t bits) {
+            return as_float(x.setting.keeps_f32_sources ? bits : F32::masks.flushed(bits));
+        };
+        const auto size = [&](uint32_t bits) { return std::abs(value(bits)); };
         axis = size(x.c) >= size(x.a) && size(x.c) >= size(x.b) ? 2 : (size(x.b) >= size(x.a) ? 1 : 0);
         major = axis == 2 ? x.c : (axis == 1 ? x.b : x.a);
-        is_negative = as_float(major) < 0;
+        is_negative = value(major) < 0;
     }
 };
 
@@ -177,18 +182,24 @@ void define_cube_maps(Operations& table) {
         const CubeFace face(x);
         return as_bits(static_cast<float>(2 * face.axis + (face.is_negative ? 1 : 0)));
     });
-    table.add("cubesc_f32", f32, {f32, f32, f32}, [=](Narrow x) {
-        const CubeFace face(x);
-        return coordinate(face.axis == 0 ? x.c : x.a, face.axis != 1 && face.is_negative == (face.axis == 2),
-                          x.setting);
-    });
-    table.add("cubetc_f32", f32, {f32, f32, f32}, [=](Narrow x) {
-        const CubeFace face(x);
-        return coordinate(face.axis == 1 ? x.c : x.b, face.axis != 1 || face.is_negative, x.setting);
-    });
+    table.add(
+        "cubesc_f32", f32, {f32, f32, f32},
+        [=](Narrow x) {
+            const CubeFace face(x);
+            return coordinate(face.axis == 0 ? x.c : x.a, face.axis != 1 && face.is_negative == (face.axis == 2),
+                              x.setting);
+        },
+        Operation::keeps_denormals);
+    table.add(
+        "cubetc_f32", f32, {f32, f32, f32},
+        [=](Narrow x) {
+            const CubeFace face(x);
+            return coordinate(face.axis == 1 ? x.c : x.b, face.axis != 1 || face.is_negative, x.setting);
+        },
+        Operation::keeps_denormals);
     table.add("cubema_f32", f32, {f32, f32, f32}, [](Narrow x) {
         const uint32_t major = CubeFace(x).major;
-        return F32::result(2 * as_float(major), x.setting, major);
+        return F32::is_zero(major) ? 0 : F32::result(2 * as_float(major), x.setting, major);
     });
 }
 
@@ -223,6 +234,20 @@ void define_mixed(Operations& table) {
                 as_bits(dot_product(x, bf16_format) + to_double(bf16_format, x.c)));
         },
         dot_traits);
+
+    const std::pair<std::string, FloatFormat> bytes[] = {{"fp8", e4m3_format}, {"bf8", e5m2_format}};
+    for (const auto& first : bytes) {
+        for (const auto& second : bytes) {
+            const auto compute = [a = first.second, b = second.second](Wide x) {
+                double sum = to_double(f32_format, x.c);
+                for (unsigned bit = 0; bit < 32; bit += 8) {
+                    sum += to_double(a, bit_field(x.a, bit, 8)) * to_double(b, bit_field(x.b, bit, 8));
+                }
+                return F32::rounded(static_cast<float>(sum), x.setting);
+            };
+            table.add("dot4_f32_" + first.first + '_' + second.first, f32, {b32, b32, f32}, compute, dot_traits);
+        }
+    }
 
     table.derive("fma_mix_f32", "fma_f32");
     table.add("fma_mixlo_f16 fma_mixhi_f16", f16, {f32, f32, f32}, [](Wide x) {

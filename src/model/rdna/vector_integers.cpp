@@ -196,6 +196,13 @@ void define_differences(Operations& table) {
             return result;
         });
     }
+    // One operation for each word of the result.
+    for (unsigned part = 0; part < 4; ++part) {
+        table.add("mqsad_u32_u8_" + std::to_string(part), b32, {b64, b32, b32}, [=](Wide x) {
+            return fitted<uint32_t>(absolute_differences(x.a >> 8 * part, x.b, 8, true) + static_cast<int64_t>(x.c),
+                                    x.setting);
+        });
+    }
     table.add("lerp_u8", b32, {b32, b32, b32}, [](Narrow x) {
         uint32_t result = 0;
         for (unsigned first = 0; first < 32; first += 8) {

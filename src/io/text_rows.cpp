@@ -1,11 +1,13 @@
 #include "io/text_rows.hpp"
 
 #include <algorithm>
+#include <charconv>
 #include <deque>
 #include <numeric>
 #include <utility>
 
 #include "number/columns.hpp"
+#include "support/bits.hpp"
 #include "support/fail.hpp"
 #include "support/text.hpp"
 #include "support/text_reader.hpp"
@@ -13,12 +15,13 @@
 namespace assay {
 namespace {
 
-constexpr std::string_view all_separators = " \t,;";
-constexpr std::string_view separators_beside_decimal_commas = " \t;";
+enum Separators { all_separators, separators_beside_decimal_commas };
 
 /// Spaces only pad, so any number of them separate once; two of the other separators leave an empty field.
-std::vector<std::string> split_fields(std::string_view line, std::string_view separators) {
+std::vector<std::string> split_fields(std::string_view line, Separators separators) {
+    constexpr size_t usual_fields = 8;
     std::vector<std::string> fields;
+    fields.reserve(usual_fields);
     bool in_field = false;
     bool quoted = false;
     bool expects_field = true;
@@ -26,7 +29,8 @@ std::vector<std::string> split_fields(std::string_view line, std::string_view se
         if (!quoted && letter == '#') {
             break;
         }
-        if (!quoted && separators.find(letter) != std::string_view::npos) {
+        if (!quoted &&
+            (letter == ' ' || letter == '\t' || letter == ';' || (letter == ',' && separators == all_separators))) {
             if ((letter == ',' || letter == ';') && std::exchange(expects_field, true)) {
                 fields.emplace_back();
             }
@@ -52,6 +56,9 @@ std::vector<std::string> split_fields(std::string_view line, std::string_view se
 /// A spreadsheet's error values start like a comment, and taking one for that would drop a row unnoticed.
 void refuse_spreadsheet_error(std::string_view line) {
     const std::string_view comment = line.substr(std::min(line.find('#'), line.size()));
+    if (comment.empty()) {
+        return;
+    }
     for (const std::string_view value : {"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"}) {
         if (comment.starts_with(value)) {
             bad_input("{} is a spreadsheet's error, not a number; correct that cell", value);
@@ -91,8 +98,31 @@ uint64_t parse_field(std::string field, const Column& column, bool bare_hex, boo
     return parse_value(field, column.type, bare_hex);
 }
 
+/// A quick way for the usual line of a large file: raw bits or unsigned decimals, apart by spaces. False for any other.
+bool parse_plain_line(std::string_view line, Rows& rows, size_t row) {
+    const char* next = line.data();
+    const char* const end = next + line.size();
+    for (size_t column = 0; column < rows.columns().size(); ++column) {
+        const TypeInfo& type = info(rows.columns()[column].type);
+        const bool is_hex = end - next > 2 && next[0] == '0' && next[1] == 'x';
+        uint64_t bits = 0;
+        const auto [stop, error] = is_hex ? std::from_chars(next + 2, end, bits, 16) : std::from_chars(next, end, bits);
+        const bool is_bits = is_hex || (type.kind == ValueKind::unsigned_integer && type.elements == 1);
+        if (error != std::errc() || !is_bits || bits > low_bits(type.bits) || (stop != end && *stop != ' ')) {
+            return false;
+        }
+        rows.set(row, column, bits);
+        next = std::find_if(stop, end, [](char letter) { return letter != ' '; });
+    }
+    return next == end;
+}
+
 void parse_line(std::string_view line, const RowLayout& layout, bool bare_hex, Rows& rows, size_t row) {
     const std::vector<Column>& columns = rows.columns();
+    if (!bare_hex && layout.fields == columns.size() && std::ranges::is_sorted(layout.field_of_column) &&
+        parse_plain_line(line, rows, row)) {
+        return;
+    }
     std::vector<std::string> fields =
         split_fields(line, layout.decimal_commas ? separators_beside_decimal_commas : all_separators);
     if (fields.size() > layout.fields && line.find_first_of(";\t") < trim(line).size() - 1) {

@@ -127,6 +127,18 @@ void Sweep::fill_grid(const Axis& axis, uint64_t first, std::span<Word> column) 
         std::ranges::fill(column, value(0));
         return;
     }
+    if (axis.stride == 1 && axis.kind == Axis::Kind::range) {
+        for (; !column.empty(); digit = 0) {
+            const size_t count = std::min<uint64_t>(axis.last_digit - digit, column.size() - 1) + 1;
+            vectorised([order, count, out = column.data(), rank = axis.first_rank + digit] {
+                for (size_t row = 0; row < count; ++row) {
+                    out[row] = static_cast<Word>(order.bits(rank + row));
+                }
+            });
+            column = column.subspan(count);
+        }
+        return;
+    }
     const bool counts_up = axis.stride == 1 && axis.kind == Axis::Kind::all;
     uint64_t run = counts_up ? axis.last_digit + 1 - digit : axis.stride - first % axis.stride;
     while (!column.empty()) {

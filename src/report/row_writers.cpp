@@ -8,6 +8,7 @@
 #include "number/columns.hpp"
 #include "probe/json.hpp"
 #include "report/table.hpp"
+#include "support/bits.hpp"
 
 namespace assay {
 namespace {
@@ -68,18 +69,47 @@ private:
     TextTable table_;
 };
 
-class HexWriter final : public TextWriter {
+/// Every line is equally long, so it writes a column at a time.
+class HexWriter final : public RowWriter {
 public:
-    using TextWriter::TextWriter;
+    explicit HexWriter(OutputFile& file) : file_(file) {}
+
+    void write(const Rows& /*inputs*/, const Rows& outputs) override {
+        constexpr size_t rows_per_write = 1024;
+        std::vector<size_t> ends;
+        for (const Column& column : outputs.columns()) {
+            ends.push_back((ends.empty() ? 0 : ends.back() + 1) + divide_up(info(column.type).bits, 4));
+        }
+        const size_t line_bytes = (ends.empty() ? 0 : ends.back()) + 1;
+        for (size_t first = 0; first < outputs.size(); first += rows_per_write) {
+            const size_t count = std::min(rows_per_write, outputs.size() - first);
+            text_.assign(count * line_bytes, ' ');
+            for (size_t column = 0; column < ends.size(); ++column) {
+                const TypeInfo& type = info(outputs.columns()[column].type);
+                with_word_type(type.bytes(), [&]<typename Word>(Word) {
+                    const Word* const words = outputs.as<Word>(column).data() + first;
+                    const size_t length = divide_up(type.bits, 4);
+                    for (size_t row = 0; row < count; ++row) {
+                        put_digits(words[row], length, &text_[row * line_bytes + ends[column]]);
+                    }
+                });
+            }
+            for (size_t row = 1; row <= count; ++row) {
+                text_[row * line_bytes - 1] = '\n';
+            }
+            file_.write(text_);
+        }
+    }
 
 private:
-    void add_row(const Rows& /*inputs*/, const Rows& outputs, size_t row) override {
-        for (size_t column = 0; column < outputs.columns().size(); ++column) {
-            text += column == 0 ? "" : " ";
-            text += format_bits(outputs.get(row, column), outputs.columns()[column].type);
+    static void put_digits(uint64_t bits, size_t length, char* end) {
+        for (; length != 0; --length, bits /= 16) {
+            *--end = "0123456789abcdef"[bits % 16];
         }
-        text += '\n';
     }
+
+    OutputFile& file_;
+    std::string text_;
 };
 
 /// Bits under each operand's name, then values under NAME.value. Names are PTX identifiers, which need no quotes

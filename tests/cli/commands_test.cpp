@@ -117,7 +117,7 @@ TEST(Commands, HaveHelpWithExamples) {
         EXPECT_EQ(help.status, 0);
         EXPECT_THAT(help.out, HasSubstr("Examples:\n  assay " + command));
     }
-    EXPECT_EQ(json::parse(run_assay({"devices", "--format", "json"}).out)["devices"].back()["device"], "model");
+    EXPECT_EQ(json::parse(run_assay({"devices", "--format", "json"}).out)["devices"].back()["device"], "model:gfx1201");
 }
 
 TEST(DiffCommand, ReportsInJsonWithCommandsThatReproduce) {

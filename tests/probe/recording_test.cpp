@@ -182,8 +182,11 @@ TEST_F(Recordings, SuitesWithMistakesAreRefusedBeforeAnythingRuns) {
 using Digests = OnEachDevice;
 
 TEST_P(Digests, AreTheSameOnBothPaths) {
-    const Probe probe(device, Snippet("mul.wide.u32 d, a, b; setp.lt.u32 p, a, b; cvt.u16.u32 h, a"),
-                      {.timeout = Seconds(300)});
+    const char* const code =
+        device->info().target.starts_with("gfx")
+            ? "v_mad_u64_u32 v[10:11], null, v4, v5, 0; v_cmp_lt_u32 vcc_lo, v4, v5; v_cvt_f16_u16 v12, v4"
+            : "mul.wide.u32 d, a, b; setp.lt.u32 p, a, b; cvt.u16.u32 h, a";
+    const Probe probe(device, Snippet(code), {.timeout = Seconds(300)});
     const Sweep sweep(probe.snippet().inputs(), {SweepOptions::Mode::random, 1ULL << 33, 5});
     const uint64_t first = (1ULL << 32) - 16384;
     const Bits fused = Digester(probe, sweep, SweepPath::fused).cells(first, first + 30000, 8192);
@@ -192,6 +195,7 @@ TEST_P(Digests, AreTheSameOnBothPaths) {
 }
 
 ASSAY_ON_EACH_DEVICE(Digests);
+ASSAY_ON_EACH_AMD_DEVICE(Digests);
 
 }  // namespace
 }  // namespace assay::test

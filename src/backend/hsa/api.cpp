@@ -88,7 +88,9 @@ void Api::check(Result result, const char* action) const {
     const Status status = result == status_error_invalid_code_object ? Status::invalid_image : Status::unspecified;
     throw Error(status == Status::invalid_image ? ErrorKind::bad_input : ErrorKind::unsupported,
                 fmt::format("AMD's runtime cannot {}: {}", action, words_for(*this, result)), 0,
-                result == status_error_out_of_resources ? Status::out_of_memory : status);
+                result == status_error_out_of_resources || result == status_error_invalid_allocation
+                    ? Status::out_of_memory
+                    : status);
 }
 
 void Api::note_queue_error(Result result) const {

@@ -13,6 +13,7 @@ using Handle = uint64_t;
 
 // The values of hsa.h and hsa_ext_amd.h, under their names without HSA_ or HSA_AMD_.
 enum : int {
+    status_error_invalid_allocation = 0x1003,
     status_error_out_of_resources = 0x1008,
     status_error_invalid_code_object = 0x1010,
     status_error_memory_aperture_violation = 41,

@@ -1,5 +1,7 @@
 #include "isa/amdgpu/rows_kernel.hpp"
 
+#include <utility>
+
 #include <bit>
 
 #include "isa/amdgpu/decoder.hpp"
@@ -71,8 +73,10 @@ private:
 
     /// Leaves the row's offset in v2.
     void find_column(const Column& column) {
-        out_.add("s_load_dwordx2 s[54:55], s[52:53], {}\nv_add_lshl_u32 v2, s48, v0, {}", next_argument_,
-                 std::countr_zero(info(column.type).bytes()));
+        out_.add("s_load_dwordx2 s[54:55], s[52:53], {}", next_argument_);
+        if (const size_t bytes = info(column.type).bytes(); std::exchange(bytes_of_offset_, bytes) != bytes) {
+            out_.add("v_add_lshl_u32 v2, s48, v0, {}", std::countr_zero(bytes));
+        }
         out_.wait();
         next_argument_ += sizeof(uint64_t);
     }
@@ -99,11 +103,13 @@ private:
             if (reg.is_scalar()) {
                 out_.wait();
                 out_.set_mask_input("v2");
+                bytes_of_offset_ = 0;
             }
         }
         out_.wait();
         if (layout_.has_frames) {
             out_.add("v_lshlrev_b32 v2, 6, v0");
+            bytes_of_offset_ = 0;
         }
     }
 
@@ -145,6 +151,7 @@ private:
     RowsLayout layout_;
     KernelWriter out_;
     size_t next_argument_;
+    size_t bytes_of_offset_ = 0;  // v2 has the offset for a column of this width.
     std::string text_;
 };
 

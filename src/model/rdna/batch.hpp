@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <deque>
 #include <vector>
@@ -99,6 +100,30 @@ public:
     void set(unsigned number, unsigned count, size_t wave, uint64_t value) const {
         for (unsigned part = 0; part < std::min(count, 2U) && number != scalar::null; ++part) {
             scalar(number + part)[wave] = static_cast<uint32_t>(value >> 32 * part);
+        }
+    }
+
+    // The same for all waves, in a temporary.
+    uint64_t* repeated(uint64_t value) {
+        uint64_t* const values = temporary<uint64_t>();
+        std::fill_n(values, waves, value);
+        return values;
+    }
+
+    uint64_t* get_each(unsigned number, unsigned count) {
+        uint64_t* const values = temporary<uint64_t>();
+        const uint32_t* const low = scalar(number);
+        const uint32_t* const high = scalar(count > 1 && number != scalar::null ? number + 1 : scalar::null);
+        for (size_t wave = 0, end = waves; wave < end; ++wave) {
+            values[wave] = low[wave] | uint64_t{high[wave]} << 32;
+        }
+        return values;
+    }
+
+    void set_each(unsigned number, unsigned count, const uint64_t* values) const {
+        for (unsigned part = 0; part < std::min(count, 2U) && number != scalar::null; ++part) {
+            std::transform(values, values + waves, scalar(number + part),
+                           [part](uint64_t value) { return static_cast<uint32_t>(value >> 32 * part); });
         }
     }
 

@@ -1,6 +1,7 @@
 // Starts the waves of a launch, and runs neighbours together for as long as they are at one instruction.
 
 #include <algorithm>
+#include <utility>
 
 #include "model/rdna/program.hpp"
 #include "model/recipe.hpp"
@@ -40,11 +41,15 @@ public:
     }
 
     void run() const {
-        std::vector<Batch> batches(thread_count());
+        std::vector<uint8_t> has_room(thread_count());
         parallel_for(divide_up(grid_.count(), groups_per_batch_), [&](uint64_t task, unsigned thread) {
             const HostRounding nearest(Rounding::nearest_even);
-            start(batches[thread], task * groups_per_batch_);
-            finish(batches[thread]);
+            thread_local Batch batch;  // Its memory serves later launches too.
+            if (std::exchange(has_room[thread], 1) == 0) {
+                make_room(batch);
+            }
+            start(batch, task * groups_per_batch_);
+            finish(batch);
         });
     }
 
@@ -65,19 +70,36 @@ private:
         }
         first_scalars_[scalar::shared_base + 1] = shared_window >> 32;
         first_scalars_[scalar::private_base + 1] = private_window >> 32;
+        for (unsigned number = 0; number < scalar::count; ++number) {
+            const bool is_implicit =
+                number == scalar::vcc || number == scalar::vcc + 1 || number == scalar::m0 || number == scalar::scc;
+            if (is_implicit || program_.scalar_registers()[number]) {
+                used_scalars_.push_back(number);
+            }
+        }
     }
 
     /// From gfx11 on, v0 has all three of a thread's numbers, in 10 bits each.
     void lay_out_threads() {
         const bool are_packed = program_.target().generation >= 11;
         for (std::vector<uint32_t>& numbers : thread_numbers_) {
-            numbers.resize(waves_per_group_ * wave_size_);
+            numbers.resize(groups_per_batch_ * waves_per_group_ * wave_size_);
         }
         for (uint32_t thread = 0; thread < group_.count(); ++thread) {
             const uint32_t numbers[] = {thread % group_.x, thread / group_.x % group_.y, thread / group_.x / group_.y};
             for (unsigned axis = 0; axis < 3; ++axis) {
                 thread_numbers_[are_packed ? 0 : axis][thread] |= numbers[axis] << (are_packed ? 10 * axis : 0);
             }
+        }
+        const size_t group_lanes = waves_per_group_ * wave_size_;
+        for (std::vector<uint32_t>& numbers : thread_numbers_) {
+            for (size_t group = 1; group < groups_per_batch_; ++group) {
+                std::copy_n(numbers.begin(), group_lanes, numbers.begin() + group * group_lanes);
+            }
+        }
+        for (size_t wave = 0; wave < groups_per_batch_ * waves_per_group_; ++wave) {
+            first_masks_.push_back(
+                low_bits(std::min<uint64_t>(group_.count() - wave % waves_per_group_ * wave_size_, wave_size_)));
         }
     }
 
@@ -91,18 +113,19 @@ private:
         batch.wave_size = wave_size_;
         batch.waves_per_group = waves_per_group_;
         batch.wave_stride = groups_per_batch_ * waves_per_group_;
-        batch.lane_stride = batch.wave_stride * wave_size_ + against_aliasing;
+        if (const size_t stride = batch.wave_stride * wave_size_ + against_aliasing;
+            std::exchange(batch.lane_stride, stride) != stride) {
+            batch.narrow_temporaries.clear();
+            batch.wide_temporaries.clear();
+        }
         batch.vectors.resize(registers * batch.lane_stride);
-        batch.scalars.resize(scalar::count * batch.wave_stride);
+        batch.scalars.assign(scalar::count * batch.wave_stride, 0);
         batch.lds_bytes = program_.uses_lds() ? dispatch_.packet.lds_bytes : 0;
         batch.private_bytes = dispatch_.packet.private_bytes;
     }
 
     /// Whatever the chip leaves undefined starts at 0.
     void start(Batch& batch, uint64_t first_group) const {
-        if (batch.memory == nullptr) {
-            make_room(batch);
-        }
         const size_t groups = std::min(groups_per_batch_, grid_.count() - first_group);
         const uint64_t entry = dispatch_.packet.descriptor + dispatch_.descriptor.entry_offset;
         batch.first_group = first_group;
@@ -112,39 +135,41 @@ private:
         batch.stacks.assign(batch.waves.size() * wave_size_ * batch.private_bytes, std::byte{0});
 
         const Run all(batch, 0, batch.waves.size());
-        std::ranges::fill(batch.scalars, 0);
-        for (unsigned number = 0; number < scalar::count; ++number) {
-            std::fill_n(all.scalar(number), first_scalars_[number] == 0 ? 0 : all.waves, first_scalars_[number]);
+        for (const unsigned number : used_scalars_) {
+            std::fill_n(all.scalar(number), all.waves, first_scalars_[number]);
         }
-        for (unsigned number = 3; number < batch.vectors.size() / batch.lane_stride; ++number) {
-            std::fill_n(all.vector(number), program_.vector_registers()[number] ? all.lanes : 0, 0);
+        for (unsigned number = 0; number < batch.vectors.size() / batch.lane_stride; ++number) {
+            if (program_.vector_registers()[number] && number < 3) {
+                std::copy_n(thread_numbers_[number].begin(), all.lanes, all.vector(number));
+            } else if (program_.vector_registers()[number]) {
+                std::fill_n(all.vector(number), all.lanes, 0);
+            }
         }
+        all.set_each(scalar::exec, wave_size_ / 32, first_masks_.data());
         for (size_t group = 0; group < groups; ++group) {
             start_group(Run(batch, group * waves_per_group_, waves_per_group_), first_group + group);
         }
     }
 
     void start_group(const Run& run, uint64_t number) const {
-        const uint64_t place[] = {number % grid_.x, number / grid_.x % grid_.y, number / grid_.x / grid_.y};
-        const uint32_t settings = dispatch_.descriptor.compute_pgm_rsrc2;
-        for (unsigned axis = 0; axis < 3; ++axis) {
-            std::ranges::copy(thread_numbers_[axis], run.vector(axis));
-        }
-        for (size_t wave = 0; wave < run.waves; ++wave) {
-            run.set_mask(scalar::exec, wave,
-                         low_bits(std::min<uint64_t>(group_.count() - wave * wave_size_, wave_size_)));
-            if (program_.target().generation >= 12) {
-                run.set(scalar::ttmp0 + 9, 1, wave, place[0]);
-                run.set(scalar::ttmp0 + 7, 1, wave, place[1] | place[2] << 16);
+        const uint64_t plane = number < grid_.x ? 0 : number / grid_.x;
+        const uint64_t place[] = {number - plane * grid_.x, plane == 0 ? 0 : plane % grid_.y,
+                                  plane == 0 ? 0 : plane / grid_.y};
+        const auto set = [&](unsigned scalar, uint64_t value) { std::fill_n(run.scalar(scalar), run.waves, value); };
+        if (program_.target().generation >= 12) {
+            set(scalar::ttmp0 + 9, place[0]);
+            set(scalar::ttmp0 + 7, place[1] | place[2] << 16);
+            for (size_t wave = 0; wave < run.waves; ++wave) {
                 run.set(scalar::ttmp0 + 8, 1, wave, wave << 25);
-                continue;
             }
-            // After the user registers come the group's numbers that the descriptor asks for.
-            unsigned next = bit_field(settings, 1, 5);
-            for (unsigned axis = 0; axis < 3; ++axis) {
-                if (bit_field(settings, 7 + axis, 1) != 0) {
-                    run.set(next++, 1, wave, place[axis]);
-                }
+            return;
+        }
+        // After the user registers come the group's numbers that the descriptor asks for.
+        const uint32_t settings = dispatch_.descriptor.compute_pgm_rsrc2;
+        unsigned next = bit_field(settings, 1, 5);
+        for (unsigned axis = 0; axis < 3; ++axis) {
+            if (bit_field(settings, 7 + axis, 1) != 0) {
+                set(next++, place[axis]);
             }
         }
     }
@@ -216,7 +241,9 @@ private:
     size_t waves_per_group_ = divide_up(group_.count(), wave_size_);
     uint64_t groups_per_batch_ = 1;
     std::array<uint32_t, scalar::count> first_scalars_{};
-    std::array<std::vector<uint32_t>, 3> thread_numbers_;
+    std::vector<unsigned> used_scalars_;
+    std::array<std::vector<uint32_t>, 3> thread_numbers_;  // Of a whole batch.
+    std::vector<uint64_t> first_masks_;
     Clock::time_point start_ = Clock::now();
 };
 

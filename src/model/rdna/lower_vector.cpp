@@ -219,6 +219,9 @@ std::optional<Step> lower_vector(const Site& site) {
             lacks_form();
         }
     }
+    VectorPlan& first = plans.front();
+    first.may_write_in_place = plans.size() == 1 && !first.carry && first.destination.operand.is_vector() &&
+                               first.destination.bits == 32 && bits_of(first.operation->result) == 32;
     const auto is_approximate = [](const VectorPlan& plan) {
         return (plan.operation->traits & Operation::is_approximate) != 0;
     };

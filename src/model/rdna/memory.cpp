@@ -84,14 +84,15 @@ public:
     }
 
     /// The first address, if all lanes are active and reach one word after another from one base.
-    [[nodiscard]] std::optional<uint64_t> run_of_words(const Run& run) const {
+    [[nodiscard]] std::optional<uint64_t> run_of_words(Run& run) const {
         if (space_ != Space::global || !base_ || !vector_ || !run.are_all_active()) {
             return std::nullopt;
         }
         const uint32_t* const parts = run.vector(vector_->operand.number);
         uint64_t strays = parts[0] > UINT32_MAX - sizeof(uint32_t) * run.lanes ? 1 : 0;
+        const uint64_t* const bases = base_->in_each(run);
         for (size_t wave = 1; wave < run.waves; ++wave) {
-            strays |= base_in(run, wave) ^ base_in(run, 0);
+            strays |= bases[wave] ^ bases[0];
         }
         strays |= vectorised([=, lanes = static_cast<uint32_t>(run.lanes)] {
             uint32_t differences = 0;
@@ -200,13 +201,17 @@ Step scalar_load(const Instruction& instruction) {
     }
     return {[=, base = Uniform(instruction.operand(1), Type::b64)](Run& run) {
         Spaces spaces(run, Space::global, false);
-        for (size_t wave = 0; wave < run.waves; ++wave) {
-            const uint64_t address =
-                (base.in(run, wave) + variable.in(run, wave) + offset) & ~uint64_t{std::min(width.bytes, 4U) - 1};
-            const std::byte* const memory = spaces.reach(address, width.bytes, wave * run.wave_size);
+        uint64_t* const sums = base.in_each(run);
+        std::transform(sums, sums + run.waves, variable.in_each(run), sums, std::plus());
+        for (size_t start = 0, end = 0; start < run.waves; start = end) {
+            end =
+                std::find_if(sums + start, sums + run.waves, [own = sums[start]](uint64_t sum) { return sum != own; }) -
+                sums;
+            const uint64_t address = (sums[start] + offset) & ~uint64_t{std::min(width.bytes, 4U) - 1};
+            const std::byte* const memory = spaces.reach(address, width.bytes, start * run.wave_size);
             for (size_t word = 0; word < width.registers(); ++word) {
-                run.scalar(to + word)[wave] =
-                    width.bytes < 4 ? width.merged(0, memory) : load<uint32_t>(memory + 4 * word);
+                std::fill_n(run.scalar(to + word) + start, end - start,
+                            width.bytes < 4 ? width.merged(0, memory) : load<uint32_t>(memory + 4 * word));
             }
         }
     }};

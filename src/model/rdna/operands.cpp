@@ -90,27 +90,27 @@ const Word* Source::fetch(Run& run) const {
         }
     }
     Word* result = run.temporary<Word>();
-    vectorised([&, waves = run.waves, wave_size = run.wave_size] {
-        for (size_t wave = 0; wave < waves; ++wave) {
-            const uint64_t value =
-                uniform ? uniform->in(run, wave) : (type == Type::mask ? run.mask(operand.number, wave) : 0);
-            for (size_t first = 0; first < wave_size; first += 32) {
-                Word* const part = result + wave * wave_size + first;
-                if (uniform) {
-                    std::fill_n(part, 32, static_cast<Word>(value));
-                    continue;
-                }
-                const auto word = static_cast<uint32_t>(value >> first);
-                for (unsigned lane = 0; lane < 32; ++lane) {
-                    part[lane] = word >> lane & 1;
-                }
+    if (operand.is_vector()) {
+        for (size_t lane = 0; lane < run.lanes; ++lane) {
+            result[lane] = static_cast<Word>(run.vector(operand.number)[lane] |
+                                             uint64_t{run.vector(operand.number + 1)[lane]} << 32);
+        }
+        return result;
+    }
+    const uint64_t* const values = uniform ? uniform->in_each(run) : run.get_each(operand.number, run.wave_size / 32);
+    vectorised([=, parts = run.lanes / 32, is_wave64 = run.wave_size == 64, is_mask = !uniform] {
+        for (size_t part = 0; part < parts; ++part) {
+            const uint64_t value = values[is_wave64 ? part / 2 : part];
+            if (!is_mask) {
+                std::fill_n(result + 32 * part, 32, static_cast<Word>(value));
+                continue;
+            }
+            const auto word = static_cast<uint32_t>(value >> (is_wave64 ? part % 2 * 32 : 0));
+            for (unsigned lane = 0; lane < 32; ++lane) {
+                result[32 * part + lane] = word >> lane & 1;
             }
         }
     });
-    for (size_t lane = 0; operand.is_vector() && lane < run.lanes; ++lane) {
-        result[lane] =
-            static_cast<Word>(run.vector(operand.number)[lane] | uint64_t{run.vector(operand.number + 1)[lane]} << 32);
-    }
     return result;
 }
 

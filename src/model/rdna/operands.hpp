@@ -32,6 +32,9 @@ public:
         return count_ == 0 ? constant_ : run.get(number_, count_, wave);
     }
 
+    /// Its value in each wave, until the next instruction.
+    uint64_t* in_each(Run& run) const { return count_ == 0 ? run.repeated(constant_) : run.get_each(number_, count_); }
+
 private:
     unsigned number_ = 0;
     unsigned count_ = 0;

@@ -55,11 +55,17 @@ Program::Program(std::string_view code, uint64_t address, const amdgpu::Target& 
 Step Program::lower(const Site& site) {
     const std::string& name = site.instruction.name;
     uses_lds_ |= name.starts_with("ds_") || name.starts_with("flat_");
-    if (name.starts_with("v_movrel")) {
+    if (name.find("rel") != std::string::npos) {
         vector_registers_.set();
+        scalar_registers_.set();
     }
     const auto add_registers = [&](const Instruction& instruction) {
         for (const Operand& operand : instruction.operands) {
+            // A mask may be a pair where its name is not.
+            for (unsigned part = 0;
+                 operand.is_scalar() && part <= operand.count && operand.number + part < scalar::count; ++part) {
+                scalar_registers_.set(operand.number + part);
+            }
             for (unsigned part = 0; operand.is_vector() && part < operand.count; ++part) {
                 vector_registers_.set(operand.number + part);
                 vector_registers_.set((operand.number + part) % 128);  // It may stand for a high half.

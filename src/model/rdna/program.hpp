@@ -32,6 +32,7 @@ public:
 
     /// Those that any instruction can reach.
     [[nodiscard]] const std::bitset<256>& vector_registers() const { return vector_registers_; }
+    [[nodiscard]] const std::bitset<scalar::count>& scalar_registers() const { return scalar_registers_; }
     [[nodiscard]] bool uses_lds() const { return uses_lds_; }
 
 private:
@@ -41,6 +42,7 @@ private:
     std::vector<Entry> entries_;
     std::vector<Compilation::Note> notes_;
     std::bitset<256> vector_registers_;
+    std::bitset<scalar::count> scalar_registers_;
     bool uses_lds_ = false;
 };
 

@@ -15,6 +15,8 @@ struct Values {
     uint64_t b = 0;
     uint64_t old = 0;  ///< The destination.
     bool scc = false;  ///< An operation may change it.
+
+    bool operator==(const Values&) const = default;
 };
 
 struct ScalarOperation {
@@ -260,14 +262,23 @@ std::optional<Step> lower_integer(const Instruction& instruction) {
     const Uniform b(operands.back(), operation->sources.back());
     return Step{[=](Run& run) {
         uint32_t* const scc = run.scalar(scalar::scc);
-        for (size_t wave = 0; wave < run.waves; ++wave) {
-            Values values{a.in(run, wave), b.in(run, wave), run.get(to, registers, wave), scc[wave] != 0};
-            const uint64_t result = operation->compute(values) & low_bits(32 * registers);
-            scc[wave] = (operation->scc == is_not_zero ? result != 0 : values.scc) ? 1 : 0;
-            run.set(to, registers, wave, saves_exec ? values.b : result);
-            if (writes_exec) {
-                run.set(scalar::exec, registers, wave, result);
+        const uint64_t* const first = a.in_each(run);
+        const uint64_t* const second = b.in_each(run);
+        uint64_t* const results = run.get_each(to, registers);
+        // Neighbouring waves mostly have the same operands.
+        for (size_t start = 0, end = 0; start < run.waves; start = end) {
+            const Values given{first[start], second[start], results[start], scc[start] != 0};
+            for (++end; end < run.waves && given == Values{first[end], second[end], results[end], scc[end] != 0};) {
+                ++end;
             }
+            Values values = given;
+            const uint64_t result = operation->compute(values) & low_bits(32 * registers);
+            std::fill(results + start, results + end, result);
+            std::fill(scc + start, scc + end, (operation->scc == is_not_zero ? result != 0 : values.scc) ? 1 : 0);
+        }
+        run.set_each(to, registers, saves_exec ? second : results);
+        if (writes_exec) {
+            run.set_each(scalar::exec, registers, results);
         }
     }};
 }

@@ -89,7 +89,10 @@ VectorPlan::Results evaluate_as(const VectorPlan& plan, const Operation::Loops<W
     }
 
     const Setting setting = setting_for(operation, run.mode, plan.clamps);
-    Word* const values = run.temporary<Word>();
+    Word* values = run.temporary<Word>();
+    if constexpr (std::is_same_v<Word, uint32_t>) {
+        values = plan.may_write_in_place && enabled == nullptr ? run.vector(plan.destination.operand.number) : values;
+    }
     Word* const carries = loops.carry ? run.temporary<Word>() : nullptr;
     std::optional<HostRounding> rounding;
     if (setting.rounding != Rounding::nearest_even) {
@@ -152,6 +155,9 @@ void write_result(const Run& run, const Destination& destination, Type type, con
     const unsigned number = destination.operand.number;
     if (type == Type::mask) {
         return write_mask(run, number, values, enabled);
+    }
+    if (!destination.operand.is_scalar() && static_cast<const void*>(values) == run.vector(number)) {
+        return;
     }
     if (destination.operand.is_scalar()) {
         for (size_t wave = 0; wave < run.waves; ++wave) {

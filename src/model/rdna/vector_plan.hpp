@@ -15,7 +15,7 @@ struct Destination {
     Rest rest = Rest::preserved;  ///< The register's other bits.
 };
 
-/// One operation with its operands and modifiers. An instruction may have two, which both read before either writes.
+/// One operation with its operands and modifiers. An instruction may have several, which all read before any writes.
 struct VectorPlan {
     struct Results {
         std::variant<uint32_t*, uint64_t*> values;
@@ -31,6 +31,7 @@ struct VectorPlan {
     bool clamps = false;
     int scale_exponent = 0;  ///< From mul:2, mul:4 or div:2.
     unsigned generation = 0;
+    bool may_write_in_place = false;  ///< `evaluate` may then write the destination.
 
     [[nodiscard]] Results evaluate(Run& run) const;
     void commit(const Run& run, const Results& results) const;

@@ -117,7 +117,7 @@ Bits by_thread(const std::shared_ptr<Device>& device, const std::string& code, u
     for (uint64_t thread = 0; thread < threads; ++thread) {
         rows.push_back({thread});
     }
-    return first_outputs(Probe(device, Snippet(code, {.outputs = {{"d"}}}), options), rows);
+    return first_outputs(Probe(device, Snippet(code, {.outputs = {{"d"}}}), std::move(options)), rows);
 }
 
 Bits tabulate(uint64_t count, const std::function<uint64_t(uint64_t)>& value) {

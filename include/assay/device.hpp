@@ -142,6 +142,10 @@ public:
 
     /// The same, and returns the time that the kernel took. A device with no clock of its own gives the whole call's.
     virtual Seconds run_timed(const Launch& launch);
+
+    /// A hint that streamed buffers will lie in these whole pages, which a GPU in this process then reaches without a
+    /// copy. It replaces the memory given before; an empty span just releases that. No launch may be running.
+    virtual void keep_mapped(std::span<std::byte> /*host*/) {}
 };
 
 /// Opens "cuda[:N]", "hsa[:N]", "model[:TARGET]", "exec:COMMAND" or "ssh://HOST/DEVICE". A number picks among the GPUs;

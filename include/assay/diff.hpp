@@ -18,6 +18,16 @@ enum class SweepPath {
     fused,    ///< One kernel does it all. It needs one device, one optimisation level and per-thread snippets.
 };
 
+/// One of several parts of a job.
+struct Shard {
+    static constexpr uint32_t most = 1 << 20;
+
+    uint32_t index = 0;  ///< From 0.
+    uint32_t count = 1;
+
+    bool operator==(const Shard&) const = default;
+};
+
 struct DiffOptions {
     static constexpr unsigned most_examples = 256;
 
@@ -25,6 +35,7 @@ struct DiffOptions {
     unsigned examples = 5;
     SweepPath path = SweepPath::automatic;
     Progress progress;
+    Shard shard;
 };
 
 struct DiffExample {
@@ -58,6 +69,8 @@ struct DiffReport {
     Receipt receipt_a;
     Receipt receipt_b;
     std::vector<std::string> warnings;
+
+    uint64_t inputs_of_all_shards = 0;
 
     [[nodiscard]] uint64_t max_ulp() const { return worst ? worst->ulp : 0; }
 };

@@ -19,8 +19,9 @@ int main(int argc, char** argv) {
         catch_interrupts();
         return cli::dispatch(
             {cli::devices_command(), cli::run_command(), cli::diff_command(), cli::record_command(),
-             cli::check_command(), cli::oracle_command(), cli::serve_command(), cli::capture_command(),
-             cli::replay_command(), cli::compare_command(), cli::inspect_command(), cli::screen_command()},
+             cli::check_command(), cli::merge_command(), cli::mma_command(), cli::time_command(), cli::oracle_command(),
+             cli::serve_command(), cli::capture_command(), cli::replay_command(), cli::compare_command(),
+             cli::inspect_command(), cli::screen_command()},
             argc, argv);
     } catch (const Error& error) {
         cli::tell("assay", error.what());

@@ -50,6 +50,8 @@ std::string read_machine_code(const std::string& path, const std::string& name, 
                                    : sass::format_words(sass::words_of_bytes(bytes, name));
 }
 
+}  // namespace
+
 void show_machine_code(const std::string& cubin) {
     if (!is_elf(cubin)) {
         return tell("note", "this device runs the PTX itself, so there is no machine code");
@@ -66,8 +68,6 @@ void show_machine_code(const std::string& cubin) {
     std::fputs(sass::list_words(cubin).c_str(), stderr);
     tell("note", why_bare);
 }
-
-}  // namespace
 
 std::shared_ptr<Device> open_device_for(Isa language, const std::string& name) {
     return language == Isa::amdgpu ? open_amd_device(name) : open_device(name);

@@ -48,6 +48,9 @@ struct ProbeArguments {
     [[nodiscard]] std::string run_command_line(const Probe& probe) const;
 };
 
+/// Prints a cubin to standard error.
+void show_machine_code(const std::string& cubin);
+
 /// The device that a name means for code in that language.
 std::shared_ptr<Device> open_device_for(Isa language, const std::string& name);
 

@@ -1,6 +1,7 @@
 #include "cli/job_arguments.hpp"
 #include "cli/terminal.hpp"
 #include "isa/amdgpu/target.hpp"
+#include "probe/shards.hpp"
 #include "report/check_report.hpp"
 #include "report/origin.hpp"
 #include "support/fail.hpp"
@@ -13,6 +14,7 @@ struct RecordArguments {
     std::string suite;
     std::string output;
     bool force = false;
+    std::optional<std::string> shard;
     JobArguments job;
 };
 
@@ -20,6 +22,7 @@ int run(const RecordArguments& arguments) {
     if (arguments.output == "-") {
         bad_input("a recording needs a file, so that it can be resumed; name one with -o");
     }
+    const std::optional<Shard> shard = arguments.shard ? std::optional(parse_shard(*arguments.shard)) : std::nullopt;
     Suite suite = read_suite(arguments.suite);
     arguments.job.select(suite.probes, [](const ProbeSpec& probe) { return probe.name; });
     JobOptions options =
@@ -28,7 +31,7 @@ int run(const RecordArguments& arguments) {
     ProgressLine progress("probe", !arguments.job.quiet, "; run the same command to go on");
     options.progress = progress.callback();
     const RecordResult result =
-        progress.during([&] { return record(suite, arguments.output, arguments.force, options); });
+        progress.during([&] { return record(suite, arguments.output, arguments.force, options, shard); });
     write_file("-", (arguments.job.format == "json" ? record_as_json : record_as_text)(result, arguments.output));
     if (!arguments.job.quiet) {
         tell("origin", describe(result.recording.device));
@@ -54,7 +57,8 @@ A suite is a text file:
 A run that was stopped goes on from FILE.partial when the same command is given again.)",
         .options = {{"suite", "SUITE", "The suite's file", &arguments->suite, {}, true},
                     {"-o,--output", "FILE", "The recording to write", &arguments->output, {}, true},
-                    {"--force", "", "Replace an existing recording", &arguments->force}},
+                    {"--force", "", "Replace an existing recording", &arguments->force},
+                    {"--shard", "K/N", "Record every Nth probe from the Kth on, for merge", &arguments->shard}},
         .run = [arguments] { return run(*arguments); },
     };
     command.add(arguments->job.options());

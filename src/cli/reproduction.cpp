@@ -23,7 +23,7 @@ std::optional<Rows> rows_around(const DiffExample& example, const DiffReport& re
     }
     const uint64_t group_size = report.receipt_a.group_size;
     const uint64_t first = example.index / group_size * group_size;
-    Rows group(pairing.inputs, std::min(group_size, report.inputs - first));
+    Rows group(pairing.inputs, std::min(group_size, report.inputs_of_all_shards - first));
     Sweep(pairing.inputs, inputs.sweep(pairing.inputs)).fill(first, group);
     return group;
 }

@@ -80,8 +80,13 @@ std::unique_ptr<RowSource> rows_in_memory(Rows rows) {
 
 std::unique_ptr<RowSource> rows_of_sweep(Sweep sweep) {
     const uint64_t size = sweep.size();
-    return std::make_unique<IndexedSource>(
-        size, [held = std::move(sweep)](uint64_t first, Rows& rows) { held.fill(first, rows); });
+    return rows_of_sweep(std::move(sweep), 0, size);
+}
+
+std::unique_ptr<RowSource> rows_of_sweep(Sweep sweep, uint64_t first_row, uint64_t count) {
+    return std::make_unique<IndexedSource>(count, [held = std::move(sweep), first_row](uint64_t first, Rows& rows) {
+        held.fill(first_row + first, rows);
+    });
 }
 
 std::unique_ptr<RowSource> rows_in_file(const std::string& path, const std::vector<Column>& columns, bool bare_hex) {

@@ -29,6 +29,7 @@ public:
 
 std::unique_ptr<RowSource> rows_in_memory(Rows rows);
 std::unique_ptr<RowSource> rows_of_sweep(Sweep sweep);
+std::unique_ptr<RowSource> rows_of_sweep(Sweep sweep, uint64_t first_row, uint64_t count);
 
 /// Text or .npy, told apart by their contents; "-" is standard input.
 std::unique_ptr<RowSource> rows_in_file(const std::string& path, const std::vector<Column>& columns, bool bare_hex);

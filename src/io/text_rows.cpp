@@ -84,18 +84,18 @@ struct RowLayout {
     }
 };
 
-uint64_t parse_field(std::string field, const Column& column, bool bare_hex, bool semicolons) {
+/// With a point for a decimal comma.
+std::string with_point(std::string field, bool expects_decimal_comma) {
     if (const size_t comma = field.find(','); comma != std::string::npos) {
-        const bool is_float = info(column.type).kind == ValueKind::floating;
         const bool may_be_thousands =
             field.size() == comma + 4 && !field.starts_with("0,") && !field.starts_with("-0,");
-        if (may_be_thousands && !(is_float && semicolons)) {
+        if (may_be_thousands && !expects_decimal_comma) {
             bad_input("the comma in {} may mark decimals or thousands; write it with a point or with neither",
                       in_quotes(field));
         }
         field[comma] = '.';
     }
-    return parse_value(field, column.type, bare_hex);
+    return field;
 }
 
 /// A quick way for the usual line of a large file: raw bits or unsigned decimals, apart by spaces. False for any other.
@@ -140,7 +140,10 @@ void parse_line(std::string_view line, const RowLayout& layout, bool bare_hex, R
         at_place([&] { return "input " + columns[column].name; },
                  [&] {
                      std::string& field = fields[layout.field_of_column[column]];
-                     rows.set(row, column, parse_field(std::move(field), columns[column], bare_hex, semicolons));
+                     const ValueType type = columns[column].type;
+                     const bool is_float = info(type).kind == ValueKind::floating;
+                     rows.set(row, column,
+                              parse_value(with_point(std::move(field), is_float && semicolons), type, bare_hex));
                  });
     }
 }
@@ -190,18 +193,6 @@ private:
         return false;
     }
 
-    [[nodiscard]] bool is_number(const std::string& field) const {
-        for (const ValueType type : {ValueType::f64, ValueType::pred}) {
-            try {
-                parse_value(field, type, bare_hex_);
-                return true;
-            } catch (const Error&) {
-                // Try the next type.
-            }
-        }
-        return false;
-    }
-
     /// Lines above a header are a title. Without a header they stay, to be refused as rows.
     void find_header(const std::vector<Column>& columns) {
         constexpr size_t longest_title = 10;
@@ -217,7 +208,7 @@ private:
                 return;
             }
             if (!fields.empty() &&
-                std::ranges::all_of(fields, [this](const std::string& field) { return is_number(field); })) {
+                std::ranges::all_of(fields, [this](const std::string& field) { return is_number(field, bare_hex_); })) {
                 break;
             }
         }
@@ -229,7 +220,7 @@ private:
     void refuse_wrong_header(const std::vector<Column>& columns, const Line& first) const {
         const std::vector<std::string> fields = split_fields(first.text, all_separators);
         const auto is_input = [&](const std::string& field) {
-            return !is_number(field) && find_column(columns, field);
+            return !is_number(field, bare_hex_) && find_column(columns, field);
         };
         if (std::ranges::any_of(fields, is_input)) {
             bad_input("{}, line {}: the header {} must name every input: {}", reader_.name(), first.number,
@@ -254,6 +245,31 @@ private:
 };
 
 }  // namespace
+
+bool is_number(const std::string& field, bool bare_hex) {
+    for (const ValueType type : {ValueType::f64, ValueType::pred}) {
+        try {
+            parse_value(field, type, bare_hex);
+            return true;
+        } catch (const Error&) {
+            // Try the next type.
+        }
+    }
+    return false;
+}
+
+std::vector<std::string> fields_of_row(std::string_view line) {
+    refuse_spreadsheet_error(line);
+    const std::string_view values = trim(line.substr(0, line.find('#')));
+    const bool has_other_separator = !values.empty() && values.find_first_of(";\t") < values.size() - 1 &&
+                                     values.find(", ") == std::string_view::npos;
+    std::vector<std::string> fields =
+        split_fields(line, has_other_separator ? separators_beside_decimal_commas : all_separators);
+    for (std::string& field : fields) {
+        field = with_point(std::move(field), values.find(';') != std::string_view::npos);
+    }
+    return fields;
+}
 
 void parse_row(std::string_view line, bool bare_hex, Rows& rows, size_t row) {
     parse_line(plain_punctuation(line), RowLayout::in_order(rows.columns().size()), bare_hex, rows, row);

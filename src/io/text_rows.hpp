@@ -18,4 +18,9 @@ std::unique_ptr<RowSource> read_text_rows(InputFile file, const std::vector<Colu
 std::optional<std::vector<size_t>> match_names(const std::vector<Column>& columns,
                                                const std::vector<std::string>& names);
 
+/// The values of a line whose length is not known. Beside semicolons or tabs, a comma marks decimals.
+std::vector<std::string> fields_of_row(std::string_view line);
+
+bool is_number(const std::string& field, bool bare_hex = false);
+
 }  // namespace assay

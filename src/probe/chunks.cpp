@@ -1,6 +1,7 @@
 #include "probe/chunks.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <condition_variable>
 #include <mutex>
 
@@ -50,7 +51,7 @@ public:
         if (failure_) {
             std::rethrow_exception(failure_);
         }
-        return {done_rows_, to_hex(hash_.finish())};
+        return {done_rows_, to_hex(hash_.finish()), own_rows_};
     }
 
 private:
@@ -74,7 +75,7 @@ private:
         RowBatch batch;
         {
             const std::lock_guard lock(source_mutex_);
-            chunk.first_row = claimed_rows_;
+            chunk.first_row = plan_.first_row + claimed_rows_;
             if (source_ended_) {
                 return false;
             }
@@ -88,16 +89,23 @@ private:
             return false;
         }
         chunk.inputs.reset(batch.count);
-        batch.fill(chunk.inputs);
+        const bool is_own = (chunk.first_row - plan_.first_row) / chunk_rows_ % plan_.shard.count == plan_.shard.index;
+        if (is_own || plan_.hash_inputs) {
+            batch.fill(chunk.inputs);
+        }
         const std::string digests = plan_.hash_inputs ? hash_blocks(chunk.inputs, block_rows_) : "";
-        plan_.work(chunk);
+        if (is_own) {
+            plan_.work(chunk);
+            own_rows_ += batch.count;
+        }
         return finish_chunk(chunk, digests);
     }
 
     bool finish_chunk(const Chunk& chunk, const std::string& digests) {
         std::unique_lock lock(done_mutex_);
         if (plan_.hash_inputs || plan_.in_order) {
-            turn_.wait(lock, [&] { return done_rows_ == chunk.first_row || failed_row_ < chunk.first_row; });
+            turn_.wait(
+                lock, [&] { return plan_.first_row + done_rows_ == chunk.first_row || failed_row_ < chunk.first_row; });
         }
         if (failed_row_ < chunk.first_row) {
             return false;
@@ -123,6 +131,8 @@ private:
     uint64_t claimed_rows_ = 0;
     bool source_ended_ = false;
 
+    std::atomic<uint64_t> own_rows_ = 0;
+
     std::mutex done_mutex_;
     std::condition_variable turn_;
     uint64_t done_rows_ = 0;
@@ -132,6 +142,12 @@ private:
 };
 
 }  // namespace
+
+void put_in(DiffReport& report, const ChunkTotals& totals) {
+    report.inputs = totals.own_rows;
+    report.inputs_of_all_shards = totals.rows;
+    report.receipt_a.inputs_sha256 = report.receipt_b.inputs_sha256 = totals.inputs_sha256;
+}
 
 ChunkTotals for_each_chunk(RowSource& source, const ChunkPlan& plan) {
     return ChunkRunner(source, plan).run();

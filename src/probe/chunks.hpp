@@ -25,6 +25,9 @@ struct ChunkPlan {
     std::function<void(const Chunk&)> work;      ///< Called on several threads at once.
     std::function<void(const Chunk&)> in_order;  ///< If set, called after `work`, for one chunk after another.
     Progress progress;
+
+    uint64_t first_row = 0;  ///< The number of the source's first row.
+    Shard shard;             ///< `work` gets only its turns of the chunks.
 };
 
 /// Chunks of this size stay in a core's cache, which suits a model. A GPU wants larger ones.
@@ -34,7 +37,11 @@ inline constexpr size_t bus_chunk_bytes = size_t{4} << 20;
 struct ChunkTotals {
     uint64_t rows = 0;
     std::string inputs_sha256;  ///< docs/formats.md defines it.
+    uint64_t own_rows = 0;      ///< Those of the shard.
 };
+
+/// Sets the counts of inputs, and the hash in both receipts.
+void put_in(DiffReport& report, const ChunkTotals& totals);
 
 /// Takes all of `source` through the plan, in bounded memory.
 ChunkTotals for_each_chunk(RowSource& source, const ChunkPlan& plan);

@@ -1,15 +1,12 @@
 #include "probe/diff.hpp"
 
-#include <numeric>
 #include <utility>
 
 #include "number/columns.hpp"
-#include "probe/chunks.hpp"
 #include "probe/fused_diff.hpp"
 #include "probe/fused_sweep.hpp"
 #include "support/fail.hpp"
 #include "support/parallel.hpp"
-#include "support/sha256.hpp"
 
 namespace assay {
 namespace {
@@ -18,9 +15,7 @@ class Comparison {
 public:
     Comparison(const Probe& a, const Probe& b, const DiffOptions& options)
         : a_(a), b_(b), options_(options), pairing_(pair_up(a.snippet(), b.snippet())) {
-        if (options.examples > DiffOptions::most_examples) {
-            bad_input("{} examples are over the limit of {}", options.examples, DiffOptions::most_examples);
-        }
+        validate(options);
         if (a.options().group_size != b.options().group_size) {
             bad_input("the sides have groups of {} and {} threads; give them one size", a.options().group_size,
                       b.options().group_size);
@@ -31,75 +26,54 @@ public:
         if (options_.path == SweepPath::fused) {
             bad_input("only generated inputs can take the fused path; leave the path automatic");
         }
-        const auto [tally, totals] = general(source, true);
-        return report(tally, totals);
+        return general(DiffInputs(source, options_.shard));
     }
 
     DiffReport of_sweep(const SweepOptions& sweep_options) {
-        const Sweep sweep(pairing_.inputs, sweep_options);
-        std::optional<Tally> tally;
-        if (should_fuse(sweep)) {
-            tally = fused_diff(a_, b_, pairing_, sweep, options_);
-            if (!tally) {
-                pairing_.warnings.emplace_back(
-                    "the compiler treats a snippet differently inside the sweep kernel than on its own, so the sweep "
-                    "was done again on the general path");
+        const DiffInputs inputs(Sweep(pairing_.inputs, sweep_options), options_.shard,
+                                a_.snippet().code().is_per_thread && b_.snippet().code().is_per_thread);
+        if (takes_fused_path(options_.path, obstacle_to_fusing(a_, b_),
+                             FusedSweep::is_worthwhile(a_.device()->info(), inputs.sweep()->size()))) {
+            if (const std::optional<Tally> tally =
+                    fused_diff(a_, b_, pairing_, *inputs.sweep(), *inputs.span(), options_)) {
+                return report(*tally, inputs, inputs.totals_of_span(), SweepPath::fused);
             }
+            pairing_.warnings.emplace_back(fallback_warning);
         }
-        DiffReport result = report(tally ? *tally : general(*rows_of_sweep(sweep), false).first,
-                                   {sweep.size(), sha256_hex(sweep.description())});
-        result.path = tally ? SweepPath::fused : SweepPath::general;
-        result.exhaustive =
-            sweep.is_exhaustive() && a_.snippet().code().is_per_thread && b_.snippet().code().is_per_thread;
-        return result;
+        return general(inputs);
     }
 
 private:
-    [[nodiscard]] bool should_fuse(const Sweep& sweep) const {
-        const std::string obstacle = obstacle_to_fusing(a_, b_);
-        if (options_.path == SweepPath::automatic) {
-            return obstacle.empty() && FusedSweep::is_worthwhile(a_.device()->info(), sweep.size());
-        }
-        if (options_.path == SweepPath::fused && !obstacle.empty()) {
-            bad_input("the fused path cannot be taken: {}; leave the path automatic", obstacle);
-        }
-        return options_.path == SweepPath::fused;
-    }
-
-    std::pair<Tally, ChunkTotals> general(RowSource& source, bool hash_inputs) {
+    DiffReport general(const DiffInputs& inputs) {
         std::vector<RowComparer> comparers(thread_count(), RowComparer(a_, b_, pairing_, options_));
         const bool uses_gpu = a_.device()->info().is_hardware || b_.device()->info().is_hardware;
-        const ChunkPlan plan{
+        const ChunkTotals totals = inputs.for_each_chunk({
             .columns = pairing_.inputs,
             .group_size = a_.options().group_size,
             .bytes_per_row =
                 row_bytes(pairing_.inputs) + row_bytes(a_.snippet().outputs()) + row_bytes(b_.snippet().outputs()),
             .chunk_bytes = uses_gpu ? bus_chunk_bytes : cached_chunk_bytes,
-            .hash_inputs = hash_inputs,
             .work = [&](const Chunk& chunk) { comparers[chunk.thread].compare(chunk.inputs, chunk.first_row); },
             .progress = options_.progress,
-        };
-        const ChunkTotals totals = for_each_chunk(source, plan);
+        });
         Tally tally;
         for (const RowComparer& comparer : comparers) {
             tally.add(comparer.tally(), options_.examples);
         }
-        return {tally, totals};
+        return report(tally, inputs, totals, SweepPath::general);
     }
 
-    [[nodiscard]] DiffReport report(const Tally& tally, const ChunkTotals& totals) const {
+    [[nodiscard]] DiffReport report(const Tally& tally, const DiffInputs& inputs, const ChunkTotals& totals,
+                                    SweepPath path) const {
         DiffReport result{.input_columns = pairing_.inputs,
                           .output_columns = pairing_.outputs,
-                          .inputs = totals.rows,
-                          .different = std::accumulate(tally.classes.begin() + 1, tally.classes.end(), uint64_t{0}),
-                          .classes = tally.classes,
-                          .ulp_histogram = tally.ulp_histogram,
-                          .worst = tally.worst,
-                          .examples = tally.examples,
+                          .exhaustive = inputs.is_exhaustive(),
+                          .path = path,
                           .receipt_a = a_.receipt(),
                           .receipt_b = b_.receipt(),
                           .warnings = pairing_.warnings};
-        result.receipt_a.inputs_sha256 = result.receipt_b.inputs_sha256 = totals.inputs_sha256;
+        tally.put_in(result);
+        put_in(result, totals);
         return result;
     }
 

@@ -15,7 +15,7 @@ struct Findings {
     BlockWorst worst;
 };
 
-Findings run_kernel(const Probe& a, const Probe& b, const Pairing& pairing, const Sweep& sweep,
+Findings run_kernel(const Probe& a, const Probe& b, const Pairing& pairing, const Sweep& sweep, RowSpan span,
                     const DiffOptions& options) {
     FusedSweep fused(
         a,
@@ -35,10 +35,11 @@ Findings run_kernel(const Probe& a, const Probe& b, const Pairing& pairing, cons
             findings.worst = worst.ulp > findings.worst.ulp ? worst : findings.worst;
         }
         if (options.progress) {
-            options.progress(rows_done, sweep.size());
+            options.progress(rows_done - span.first, span.size());
         }
     };
-    fused.cover(0, FusedSweep::coverable(sweep.size()), largest_block_rows_log2, options.examples, each_launch);
+    fused.cover(span.first, span.first + FusedSweep::coverable(span.size()), largest_block_rows_log2, options.examples,
+                each_launch);
     return findings;
 }
 
@@ -88,8 +89,8 @@ std::string obstacle_to_fusing(const Probe& a, const Probe& b) {
 }
 
 std::optional<Tally> fused_diff(const Probe& a, const Probe& b, const Pairing& pairing, const Sweep& sweep,
-                                const DiffOptions& options) {
-    const Findings findings = run_kernel(a, b, pairing, sweep, options);
+                                RowSpan span, const DiffOptions& options) {
+    const Findings findings = run_kernel(a, b, pairing, sweep, span, options);
     Tally tally;
     for (size_t kind = 0; kind < difference_classes; ++kind) {
         for (size_t bin = 0; bin < DiffCounts::bins; ++bin) {
@@ -110,8 +111,8 @@ std::optional<Tally> fused_diff(const Probe& a, const Probe& b, const Pairing& p
         return std::nullopt;
     }
 
-    const uint64_t covered = FusedSweep::coverable(sweep.size());
-    Rows rest(pairing.inputs, sweep.size() - covered);
+    const uint64_t covered = span.first + FusedSweep::coverable(span.size());
+    Rows rest(pairing.inputs, span.end - covered);
     sweep.fill(covered, rest);
     RowComparer comparer(a, b, pairing, options);
     comparer.compare(rest, covered);

@@ -3,7 +3,8 @@
 #include <optional>
 
 #include "number/sweep.hpp"
-#include "probe/tally.hpp"
+#include "probe/diff_inputs.hpp"
+#include "probe/row_comparer.hpp"
 
 namespace assay {
 
@@ -12,6 +13,6 @@ std::string obstacle_to_fusing(const Probe& a, const Probe& b);
 
 /// Gives nothing if an example that the kernel found does not hold when it is run on its own.
 std::optional<Tally> fused_diff(const Probe& a, const Probe& b, const Pairing& pairing, const Sweep& sweep,
-                                const DiffOptions& options);
+                                RowSpan span, const DiffOptions& options);
 
 }  // namespace assay

@@ -5,9 +5,17 @@
 
 #include "isa/ptx/snippet.hpp"
 #include "support/bits.hpp"
+#include "support/fail.hpp"
 #include "support/interrupt.hpp"
 
 namespace assay {
+
+bool takes_fused_path(SweepPath asked, const std::string& obstacle, bool is_worthwhile) {
+    if (asked == SweepPath::fused && !obstacle.empty()) {
+        bad_input("the fused path cannot be taken: {}; leave the path automatic", obstacle);
+    }
+    return asked == SweepPath::automatic ? obstacle.empty() && is_worthwhile : asked == SweepPath::fused;
+}
 
 FusedSweep::FusedSweep(const Probe& probe, SweepModule module, bool is_quick)
     : kernel_(probe.device(), std::move(module.wrapped), probe.options()),
@@ -38,6 +46,15 @@ uint64_t FusedSweep::coverable(uint64_t rows) {
     return rows & ~low_bits(smallest_block_rows_log2);
 }
 
+Launch FusedSweep::launch(const SweepSettings& settings, uint32_t blocks) const {
+    thread_local std::vector<std::byte> bytes;
+    bytes = settings_;
+    store(bytes.data(), settings);
+    Launch result = kernel_.launch(blocks, sweep_group_size);
+    result.add_buffer({bytes, Buffer::Use::input});
+    return result;
+}
+
 void FusedSweep::cover(uint64_t first, uint64_t end, uint32_t largest_block_log2, uint32_t option,
                        const std::function<void(Launch& launch, uint64_t rows_done)>& each) {
     constexpr uint64_t most_rows = uint64_t{1} << 32;
@@ -52,13 +69,11 @@ void FusedSweep::cover(uint64_t first, uint64_t end, uint32_t largest_block_log2
         const uint32_t block_log2 = std::max(std::min(wanted_log2, aligned_log2), smallest_block_rows_log2);
         const uint64_t blocks = std::min<uint64_t>(rows >> block_log2, most_blocks);
 
-        store(settings_.data(), SweepSettings{first, block_log2, option});
-        Launch launch = kernel_.launch(blocks, sweep_group_size);
-        launch.add_buffer({settings_, Buffer::Use::input});
+        Launch next = launch({first, block_log2, option}, blocks);
         first += blocks << block_log2;
         const auto start = std::chrono::steady_clock::now();
-        each(launch, first);
-        if (std::chrono::steady_clock::now() - start < std::min(short_launch, launch.timeout / 100)) {
+        each(next, first);
+        if (std::chrono::steady_clock::now() - start < std::min(short_launch, next.timeout / 100)) {
             rows_per_launch = std::min(rows_per_launch * 8, most_rows);
         }
     }

@@ -6,6 +6,13 @@
 
 namespace assay {
 
+inline constexpr const char* fallback_warning =
+    "the compiler treats a snippet differently inside the sweep kernel than on its own, so the sweep was done again on "
+    "the general path";
+
+/// `obstacle` is empty if the path can be taken. Throws an Error if it was asked for and cannot.
+bool takes_fused_path(SweepPath asked, const std::string& obstacle, bool is_worthwhile);
+
 /// Launches a kernel from a SweepWriter over the rows of its sweep.
 class FusedSweep {
 public:
@@ -27,6 +34,9 @@ public:
     /// For each launch, `each` adds the kernel's own buffers and runs it.
     void cover(uint64_t first, uint64_t end, uint32_t largest_block_log2, uint32_t option,
                const std::function<void(Launch& launch, uint64_t rows_done)>& each);
+
+    /// One launch, to which the caller adds the kernel's own buffers. It holds until the thread makes another.
+    [[nodiscard]] Launch launch(const SweepSettings& settings, uint32_t blocks) const;
 
     void run(const Launch& launch) const { kernel_.run(launch); }
 

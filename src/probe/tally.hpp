@@ -7,7 +7,7 @@
 
 #include "assay/diff.hpp"
 #include "number/difference.hpp"
-#include "probe/pairing.hpp"
+#include "probe/ranges.hpp"
 
 namespace assay {
 
@@ -18,42 +18,51 @@ struct Tally {
     std::optional<DiffExample> worst;
     std::vector<DiffExample> examples;
 
+    static Tally of(const DiffReport& report) {
+        return {report.classes, report.ulp_histogram, report.worst, report.examples};
+    }
+    void put_in(DiffReport& report) const;
+
     void add(const Tally& other, size_t most_examples);
 };
 
-/// Runs rows on both sides and tallies the differences. One serves one thread, and must be given rising rows.
-class RowComparer {
-public:
-    RowComparer(const Probe& a, const Probe& b, const Pairing& pairing, const DiffOptions& options);
+/// Throws an Error for options past their limits.
+void validate(const DiffOptions& options);
 
-    void compare(const Rows& inputs, uint64_t first_row);
+/// The bytes of each output, for some rows.
+using ColumnBytes = std::vector<std::span<const std::byte>>;
+
+/// Tallies the differences between two sides' results. One serves one thread, and must be given rising rows.
+class Tallier {
+public:
+    Tallier(const std::vector<Column>& outputs, const DiffOptions& options, std::optional<RangeMap> ranges = {});
+
+    void compare(const Rows& inputs, uint64_t first_row, const ColumnBytes& a, const ColumnBytes& b);
 
     [[nodiscard]] const Tally& tally() const { return tally_; }
+    [[nodiscard]] const std::optional<RangeMap>& ranges() const { return ranges_; }
 
 private:
-    struct Side {
-        const Probe* probe;
-        const SweepSide* operands;
-        Rows inputs;
-        Rows outputs;
-        std::vector<std::span<const std::byte>> compared;  // The outputs that are paired, in order.
-
-        void run(const Rows& shared_inputs);
-        [[nodiscard]] std::vector<uint64_t> results(size_t row) const;
+    struct Given {
+        const Rows& inputs;
+        uint64_t first_row;
+        const ColumnBytes& a;
+        const ColumnBytes& b;
     };
 
-    [[nodiscard]] bool is_settled() const;
-    bool flag_rows(size_t first, std::span<uint8_t> flags);
-    void count(const Rows& inputs, uint64_t first_row, size_t row);
-    void add_values(DiffExample& example, const Rows& inputs, size_t row) const;
+    [[nodiscard]] bool may_simply_count(const Given& given, size_t first, size_t rows) const;
+    bool flag_rows(const Given& given, size_t first, std::span<uint8_t> flags);
+    void note_counted(const Given& given, size_t first, std::span<const uint8_t> flags, uint64_t count);
+    [[nodiscard]] Difference difference_at(const Given& given, size_t row) const;
+    void count(const Given& given, size_t row);
+    void add_values(DiffExample& example, const Given& given) const;
 
-    Side a_;
-    Side b_;
     std::vector<DifferenceMeter> meters_;
     OrdinaryValues ordinary_;
     DifferenceClass one_ulp_class_;
     size_t most_examples_;
     Tally tally_;
+    std::optional<RangeMap> ranges_;
 };
 
 }  // namespace assay

@@ -24,10 +24,6 @@ constexpr ClassName class_names[difference_classes] = {
     {"subnormal", "subnormal"}, {"value", "value"},       {"nan_or_number", "NaN against a number"},
 };
 
-const ClassName& name_of(DifferenceClass kind) {
-    return class_names[static_cast<size_t>(kind)];
-}
-
 std::pair<uint64_t, uint64_t> bin_ends(size_t bin) {
     return {bin == 0 ? 1 : (uint64_t{1} << (bin - 1)) + 1, bin == 64 ? UINT64_MAX : uint64_t{1} << bin};
 }
@@ -64,7 +60,7 @@ std::string examples_table(const DiffReport& report, std::span<const DiffExample
     for (const DiffExample& example : examples) {
         std::vector<std::string> cells = example_cells(report, example, format_cell);
         cells.push_back(example.ulp == 0 ? "-" : with_commas(example.ulp));
-        cells.emplace_back(name_of(example.kind).words);
+        cells.emplace_back(words_for(example.kind));
         table.add_row(std::move(cells));
     }
     return table.take("  ");
@@ -111,7 +107,7 @@ Json json_of(const DiffReport& report, const DiffExample& example) {
             {"inputs", json_of_bits(report.input_columns, example.inputs)},
             {"a", json_of_bits(report.output_columns, example.a)},
             {"b", json_of_bits(report.output_columns, example.b)},
-            {"class", name_of(example.kind).key},
+            {"class", key_for(example.kind)},
             {"ulp", example.ulp}};
 }
 
@@ -121,8 +117,8 @@ std::string diff_as_line(const DiffReport& report) {
     return verdict(report);
 }
 
-std::string diff_as_text(const DiffReport& report, const Reproduction& reproduction) {
-    std::string text = verdict(report);
+std::string diff_as_text(const DiffReport& report, const Reproduction& reproduction, std::string_view sections) {
+    std::string text = verdict(report).append(sections);
     if (const std::string classes = classes_table(report); !classes.empty()) {
         text += "\nclasses\n" + classes;
     }
@@ -134,12 +130,13 @@ std::string diff_as_text(const DiffReport& report, const Reproduction& reproduct
         text += "\nfirst examples\n" + examples_table(report, report.examples);
     }
     if (!reproduction.a.empty()) {
-        text += fmt::format("\nreproduce\n  {}\n  {}\n", reproduction.a, reproduction.b);
+        text += fmt::format("\nreproduce\n  {}\n{}", reproduction.a,
+                            reproduction.b.empty() ? "" : "  " + reproduction.b + '\n');
     }
     return text;
 }
 
-std::string diff_as_json(const DiffReport& report, const Reproduction& reproduction) {
+Json json_of(const DiffReport& report, const Reproduction& reproduction) {
     Json result = {{"schema_version", json_schema_version},
                    {"inputs", report.inputs},
                    {"different", report.different},
@@ -167,7 +164,32 @@ std::string diff_as_json(const DiffReport& report, const Reproduction& reproduct
     for (const DiffExample& example : report.examples) {
         result["examples"].push_back(json_of(report, example));
     }
-    return json_text(result) + "\n";
+    return result;
+}
+
+Json json_of(const DiffReport& report, const DiffRange& range) {
+    Json json = {{"class", key_for(range.worst.kind)}, {"count", range.count}};
+    for (size_t index = 0; index < range.bounds.size(); ++index) {
+        const Column& input = report.input_columns[index];
+        json["from"][input.name] = format_bits(range.bounds[index].low, input.type);
+        json["to"][input.name] = format_bits(range.bounds[index].high, input.type);
+    }
+    json.update({{"lowest", json_of(report, range.lowest)},
+                 {"highest", json_of(report, range.highest)},
+                 {"worst", json_of(report, range.worst)}});
+    return json;
+}
+
+std::string diff_as_json(const DiffReport& report, const Reproduction& reproduction) {
+    return json_text(json_of(report, reproduction)) + "\n";
+}
+
+std::string_view key_for(DifferenceClass kind) {
+    return class_names[static_cast<size_t>(kind)].key;
+}
+
+std::string_view words_for(DifferenceClass kind) {
+    return class_names[static_cast<size_t>(kind)].words;
 }
 
 std::string diff_as_csv(const DiffReport& report) {
@@ -175,7 +197,7 @@ std::string diff_as_csv(const DiffReport& report) {
     std::string text = fmt::format("{}\n", fmt::join(example_header(report, ".a", ".b"), ","));
     for (const DiffExample& example : report.examples) {
         text += fmt::format("{},{},{}\n", fmt::join(example_cells(report, example, as_bits), ","), example.ulp,
-                            name_of(example.kind).key);
+                            key_for(example.kind));
     }
     return text;
 }

@@ -2,18 +2,26 @@
 
 #include <string>
 
-#include "assay/diff.hpp"
+#include "io/json_reader.hpp"
+#include "probe/ranges.hpp"
 
 namespace assay {
 
-/// Commands that show one differing input on each side; empty where nothing differs.
+/// Commands that show one differing input on each side; empty where nothing differs, and for the host.
 struct Reproduction {
     std::string a;
     std::string b;
 };
 
-std::string diff_as_text(const DiffReport& report, const Reproduction& reproduction);
+/// `sections` follow the verdict.
+std::string diff_as_text(const DiffReport& report, const Reproduction& reproduction, std::string_view sections = {});
 std::string diff_as_json(const DiffReport& report, const Reproduction& reproduction);
+
+Json json_of(const DiffReport& report, const Reproduction& reproduction);
+Json json_of(const DiffReport& report, const DiffRange& range);
+
+std::string_view key_for(DifferenceClass kind);
+std::string_view words_for(DifferenceClass kind);
 
 /// Only the verdict, which is the first line of the text.
 std::string diff_as_line(const DiffReport& report);

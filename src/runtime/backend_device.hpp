@@ -21,10 +21,7 @@ public:
     Compilation compile(const Module& module) override;
     void run(const Launch& launch) override;
     Seconds run_timed(const Launch& launch) override;
-
-    /// Maps host memory once, so that a GPU reaches streamed buffers inside it without a copy. It replaces the
-    /// memory given before; an empty span just releases that. No launch may be running.
-    void keep_mapped(std::span<std::byte> host);
+    void keep_mapped(std::span<std::byte> host) override;
 
 private:
     class Placement;

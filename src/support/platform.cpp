@@ -4,8 +4,10 @@
 #include <link.h>
 #include <sched.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 
 #include <charconv>
+#include <csignal>
 #include <filesystem>
 #include <thread>
 
@@ -43,6 +45,10 @@ PipeEnds open_pipe() {
     }
     ::fcntl(ends[0], F_SETPIPE_SZ, usual_limit_bytes);
     return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+void end_with_parent() {
+    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
 }
 
 std::string running_executable() {

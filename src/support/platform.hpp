@@ -27,6 +27,9 @@ PipeEnds open_pipe();
 
 std::string running_executable();
 
+/// This process is killed when its parent ends.
+void end_with_parent();
+
 std::vector<std::string> loaded_libraries();
 
 /// The start and end of each range of addresses that this process has mapped or reserved, rising.

@@ -36,6 +36,7 @@ std::vector<Column> columns_of(const States& states) {
         }
     }
     std::vector<Column> columns;
+    columns.reserve(by_order.size());
     for (auto& [order, column] : by_order) {
         columns.push_back(std::move(column));
     }

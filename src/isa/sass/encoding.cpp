@@ -17,7 +17,12 @@ constexpr Field special_register{72, 8};
 constexpr Field access_size{73, 3};
 constexpr Field predicate_destination{81, 3};
 constexpr Field predicate_source{87, 3};
+constexpr Field second_predicate_destination{84, 3};
 constexpr Field second_guard{87, 4};
+constexpr Field stall{105, 4};
+constexpr Field write_scoreboard{110, 3};
+constexpr Field read_scoreboard{113, 3};
+constexpr Field awaited_scoreboards{116, Schedule::scoreboards};
 
 unsigned size_code(unsigned bytes) {
     switch (bytes) {
@@ -31,10 +36,15 @@ unsigned size_code(unsigned bytes) {
 }  // namespace
 
 Word scheduled(Word word, Schedule schedule) {
-    return word.with({105, 4}, schedule.stall_cycles)
-        .with({110, 3}, schedule.until_written)
-        .with({113, 3}, schedule.until_read)
-        .with({116, Schedule::scoreboards}, schedule.awaited);
+    return word.with(stall, schedule.stall_cycles)
+        .with(write_scoreboard, schedule.until_written)
+        .with(read_scoreboard, schedule.until_read)
+        .with(awaited_scoreboards, schedule.awaited);
+}
+
+Schedule schedule_of(Word word) {
+    const auto get = [word](Field field) { return static_cast<unsigned>(word.get(field)); };
+    return {get(stall), get(awaited_scoreboards), get(write_scoreboard), get(read_scoreboard)};
 }
 
 Word nop() {
@@ -101,6 +111,14 @@ Word one_if(unsigned to, unsigned predicate) {
     return Word(0x01ff007807, 0x04000000).with(destination, to).with(predicate_source, predicate);  // SEL RZ, 1, !P
 }
 
+Word read_clock(unsigned to) {
+    return Word(0x7805, 0x5000).with(destination, to);  // CS2R.32, SR_CLOCKLO
+}
+
+Word count_down(unsigned counter) {
+    return Word(0xffffffff00007836, 0).with(destination, counter).with(source_a, counter);  // VIADD -1
+}
+
 Word exp2(unsigned to, unsigned from) {
     return Word(0x7308, 0x800).with(destination, to).with(source_b, from);  // MUFU.EX2
 }
@@ -132,6 +150,17 @@ bool is_exit(Word word) {
 bool is_warpgroup_product(Word word) {
     constexpr uint64_t hgmma = 0x1f0;  // Then IGMMA, BGMMA and QGMMA.
     return word.get(field::operation) - hgmma < 4;
+}
+
+bool changes_flow(Word word) {
+    constexpr uint64_t first_of_control = 0x141;  // BSYNC, and on past BRA and EXIT.
+    constexpr uint64_t last_of_control = 0x15f;
+    return word.get(field::operation) >= first_of_control && word.get(field::operation) <= last_of_control;
+}
+
+bool may_write(Word word, unsigned first_register, unsigned last_register, unsigned predicate) {
+    return (word.get(destination) >= first_register && word.get(destination) <= last_register) ||
+           word.get(predicate_destination) == predicate || word.get(second_predicate_destination) == predicate;
 }
 
 bool stays_in_thread(Word word) {

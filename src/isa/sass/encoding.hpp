@@ -25,6 +25,7 @@ struct Schedule {
 };
 
 Word scheduled(Word word, Schedule schedule);
+Schedule schedule_of(Word word);
 
 Word nop();
 Word exit_thread();
@@ -47,6 +48,8 @@ Word store_global(unsigned address, unsigned from, unsigned bytes, unsigned desc
 
 Word set_if_not_zero(unsigned predicate, unsigned from);
 Word one_if(unsigned to, unsigned predicate);
+Word read_clock(unsigned to);
+Word count_down(unsigned counter);
 Word exp2(unsigned to, unsigned from);
 Word await_warpgroup_products();
 
@@ -58,6 +61,10 @@ Word branch_instead_of(Word exit, int64_t words);
 
 bool is_exit(Word word);
 bool is_warpgroup_product(Word word);
+bool changes_flow(Word word);
+
+/// By the fields that most instructions have for their results.
+bool may_write(Word word, unsigned first_register, unsigned last_register, unsigned predicate);
 
 /// Whether it is known to read and write only its own thread's registers and predicates.
 bool stays_in_thread(Word word);

@@ -57,7 +57,7 @@ void define_extremes(Operations& table, const std::string& min, const std::strin
                   [first](In x) { return extreme<F, rule>(first, x.a, x.b, x.setting); });
         if constexpr (t != f64) {
             for (const Extreme second : {least, greatest}) {
-                table.add(F::named(stem + (second == first ? "3" : (second == least ? min : max)) + suffix), t,
+                table.add(F::named((stem + (second == first ? "3" : (second == least ? min : max))).append(suffix)), t,
                           {t, t, t}, [first, second](In x) {
                               return extreme<F, rule>(second, extreme<F, rule>(first, x.a, x.b, x.setting), x.c,
                                                       x.setting);

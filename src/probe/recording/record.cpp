@@ -3,12 +3,14 @@
 #include <bit>
 #include <filesystem>
 #include <map>
+#include <utility>
 
 #include "probe/recording/digests.hpp"
 #include "support/bits.hpp"
 #include "support/fail.hpp"
 #include "support/files.hpp"
 #include "support/journal.hpp"
+#include "support/sha256.hpp"
 
 namespace assay {
 namespace {
@@ -42,6 +44,18 @@ void record_ranges(ProbeRecord& record, const Probe& probe, const Sweep& sweep) 
     }
 }
 
+Recording::Part keep_share(Suite& suite, Shard shard) {
+    std::vector<ProbeSpec> all = std::exchange(suite.probes, {});
+    std::string names;
+    for (size_t index = 0; index < all.size(); ++index) {
+        names.append(all[index].name).append("\n");
+        if (index % shard.count == shard.index) {
+            suite.probes.push_back(std::move(all[index]));
+        }
+    }
+    return {shard, all.size(), sha256_hex(names)};
+}
+
 }  // namespace
 
 ProbeRecord record_probe(const ProbeSpec& spec, const std::shared_ptr<Device>& device, Seconds timeout) {
@@ -62,13 +76,16 @@ ProbeRecord record_probe(const ProbeSpec& spec, const std::shared_ptr<Device>& d
     }
 }
 
-RecordResult record(const Suite& suite, const std::string& path, bool force, const JobOptions& options) {
+RecordResult record(Suite suite, const std::string& path, bool force, const JobOptions& options,
+                    std::optional<Shard> shard) {
     std::error_code ignored;
     if (!force && std::filesystem::exists(path, ignored)) {
         refuse_to_replace(path);
     }
     const std::shared_ptr<Device> device = options.open_device();
-    RecordResult result{{device->info(), ASSAY_VERSION, suite.sha256, std::vector<ProbeRecord>(suite.probes.size())}};
+    const std::optional<Recording::Part> part = shard ? std::optional(keep_share(suite, *shard)) : std::nullopt;
+    RecordResult result{
+        {device->info(), ASSAY_VERSION, suite.sha256, std::vector<ProbeRecord>(suite.probes.size()), part}};
     const std::string journal_path = path + ".partial";
     Journal journal(journal_path, encode_header(result.recording, suite.probes.size()), force);
 

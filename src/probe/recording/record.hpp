@@ -15,6 +15,7 @@ struct RecordResult {
 
 /// Records a suite to `path`. Until that is whole, the finished probes are kept in PATH.partial, from which a later
 /// call goes on. Without `force`, an existing recording, or a partial one of other work, is an Error.
-RecordResult record(const Suite& suite, const std::string& path, bool force, const JobOptions& options);
+RecordResult record(Suite suite, const std::string& path, bool force, const JobOptions& options,
+                    std::optional<Shard> shard = {});
 
 }  // namespace assay

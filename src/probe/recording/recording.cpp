@@ -6,6 +6,7 @@
 
 #include "isa/amdgpu/modes.hpp"
 #include "probe/json.hpp"
+#include "probe/shards.hpp"
 #include "runtime/launch.hpp"
 #include "support/compression.hpp"
 #include "support/fail.hpp"
@@ -105,19 +106,27 @@ uint64_t read_header(const Json& line, Recording& recording) {
                         device.at("compiler"), device.at("ptx_version"), device.at("hardware")};
     recording.assay_version = line.at("assay_version");
     recording.suite_sha256 = line.at("suite_sha256");
+    if (const std::optional<JsonField> part = JsonField(line, "the header").find("part")) {
+        recording.part = {read_shard((*part)["shard"]), (*part)["all_probes"].number(0, UINT32_MAX),
+                          (*part)["names_sha256"].text()};
+    }
     return number(line, "probes", 0, UINT32_MAX);
 }
 
 }  // namespace
 
 std::string encode_header(const Recording& recording, size_t probes) {
-    return json_text({{"format", format_name},
-                      {"version", Recording::format_version},
-                      {"assay_version", recording.assay_version},
-                      {"device", json_of(recording.device)},
-                      {"suite_sha256", recording.suite_sha256},
-                      {"probes", probes}},
-                     -1);
+    Json header = {{"format", format_name},
+                   {"version", Recording::format_version},
+                   {"assay_version", recording.assay_version},
+                   {"device", json_of(recording.device)},
+                   {"suite_sha256", recording.suite_sha256},
+                   {"probes", probes}};
+    if (const std::optional<Recording::Part>& part = recording.part) {
+        header["part"] = {
+            {"shard", json_of(part->shard)}, {"all_probes", part->all_probes}, {"names_sha256", part->names_sha256}};
+    }
+    return json_text(header, -1);
 }
 
 std::string encode_record(const ProbeRecord& record) {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "assay/diff.hpp"
 #include "probe/recording/suite.hpp"
 
 namespace assay {
@@ -35,6 +36,14 @@ struct Recording {
     std::string assay_version;
     std::string suite_sha256;
     std::vector<ProbeRecord> probes;
+
+    /// A shard takes its turns of the probes.
+    struct Part {
+        Shard shard;
+        uint64_t all_probes = 0;
+        std::string names_sha256;  ///< Of all the probes.
+    };
+    std::optional<Part> part;
 };
 
 Recording read_recording(const std::string& path);

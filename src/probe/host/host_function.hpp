@@ -1,0 +1,38 @@
+#pragma once
+
+#include "assay/device.hpp"
+#include "assay/snippet.hpp"
+
+namespace assay {
+
+struct HostSource {
+    std::string path;  ///< C if it ends in .c, a shared library if it is one, else C++.
+    std::string function;
+    std::vector<std::string> flags;  ///< For the compiler, after ours.
+    std::string prototype;           ///< For a library, a C declaration. Left out, it has the operands' own types.
+
+    /// Of FILE:FUNCTION.
+    static HostSource parse(const std::string& text);
+};
+
+/// A user's function with a snippet's operands, loaded into this process. docs/accuracy.md gives its forms.
+class HostFunction {
+public:
+    HostFunction(const HostSource& source, const Snippet& snippet);
+
+    /// Calls it for each row. A supervisor finds the inputs of the call in the notes. Threads may share it.
+    void run(const Rows& inputs, Rows& outputs) const;
+
+    /// As if it were a device. The code's hash is that of the user's file.
+    [[nodiscard]] const DeviceInfo& info() const { return info_; }
+    [[nodiscard]] const std::string& sha256() const { return sha256_; }
+    [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
+
+private:
+    void (*loop_)(const void* const* inputs, void* const* outputs, size_t rows, volatile uint64_t* notes) = nullptr;
+    DeviceInfo info_;
+    std::string sha256_;
+    std::vector<std::string> warnings_;
+};
+
+}  // namespace assay

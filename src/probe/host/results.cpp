@@ -1,0 +1,149 @@
+#include "probe/host/results.hpp"
+
+#include <bit>
+#include <mutex>
+
+#include "isa/ptx/results_kernel.hpp"
+#include "number/columns.hpp"
+#include "probe/fused_sweep.hpp"
+#include "support/bits.hpp"
+#include "support/parallel.hpp"
+
+namespace assay {
+namespace {
+
+/// Whole pages that a device keeps mapped.
+class Staging {
+public:
+    Staging(Device& device, size_t size) : device_(device), pages_(divide_up(size, sizeof(Page))) {
+        device_.keep_mapped(bytes());
+    }
+    Staging(const Staging&) = delete;
+    Staging& operator=(const Staging&) = delete;
+    ~Staging() { device_.keep_mapped({}); }
+
+    [[nodiscard]] std::span<std::byte> bytes() { return std::as_writable_bytes(std::span(pages_)); }
+
+private:
+    struct alignas(4096) Page {
+        std::byte bytes[4096];
+    };
+
+    Device& device_;
+    std::vector<Page> pages_;
+};
+
+/// Each thread has the GPU fill a slot of its own, and then uses that while the GPU serves the others.
+class Generator {
+public:
+    Generator(const Probe& probe, const Sweep& sweep, RowSpan span, const ResultUse& use)
+        : probe_(probe),
+          sweep_(sweep),
+          use_(use),
+          kernel_(probe, ptx::wrap_for_results(probe.snippet(), sweep, probe.device()->info()), false),
+          starts_(column_starts(probe.snippet().outputs())),
+          slot_rows_(std::max(std::bit_floor(std::min(bus_chunk_bytes / starts_.back(), span.size())),
+                              uint64_t{1} << smallest_block_rows_log2)),
+          staging_(*probe.device(), thread_count() * slot_rows_ * starts_.back()) {
+        for (unsigned thread = 0; thread < thread_count(); ++thread) {
+            chunks_.push_back({.inputs = probe.make_inputs(0), .thread = thread});
+        }
+    }
+
+    [[nodiscard]] uint64_t slot_rows() const { return slot_rows_; }
+
+    /// The rows must be within one multiple of `slot_rows` and the next.
+    void run(RowSpan rows, unsigned thread) {
+        constexpr uint64_t chunk_rows = 8192;
+        const std::span slot =
+            staging_.bytes().subspan(thread * slot_rows_ * starts_.back(), slot_rows_ * starts_.back());
+        const uint64_t covered = rows.first + FusedSweep::coverable(rows.size());
+        if (covered != rows.first) {
+            Launch launch = kernel_.launch({rows.first, smallest_block_rows_log2, static_cast<uint32_t>(slot_rows_)},
+                                           (covered - rows.first) >> smallest_block_rows_log2);
+            launch.add_buffer({slot, Buffer::Use::output, true});
+            kernel_.run(launch);
+        }
+        Chunk& chunk = chunks_[thread];
+        ColumnBytes results(probe_.snippet().outputs().size());
+        for (chunk.first_row = rows.first; chunk.first_row < covered; chunk.first_row += chunk.inputs.size()) {
+            chunk.inputs.reset(std::min(chunk_rows, covered - chunk.first_row));
+            sweep_.fill(chunk.first_row, chunk.inputs);
+            for (size_t output = 0; output < results.size(); ++output) {
+                const size_t width = info(probe_.snippet().outputs()[output].type).bytes();
+                results[output] = slot.subspan(starts_[output] * slot_rows_ + chunk.first_row % slot_rows_ * width,
+                                               chunk.inputs.size() * width);
+            }
+            use_(chunk, results);
+        }
+        if (covered != rows.end) {
+            chunk.inputs.reset(rows.end - covered);
+            sweep_.fill(covered, chunk.inputs);
+            use_(chunk, columns_of(probe_.run(chunk.inputs)));
+        }
+    }
+
+private:
+    const Probe& probe_;
+    const Sweep& sweep_;
+    const ResultUse& use_;
+    FusedSweep kernel_;
+    std::vector<size_t> starts_;
+    uint64_t slot_rows_;
+    Staging staging_;
+    std::vector<Chunk> chunks_;
+};
+
+}  // namespace
+
+ColumnBytes columns_of(const Rows& rows) {
+    ColumnBytes columns;
+    for (size_t column = 0; column < rows.columns().size(); ++column) {
+        columns.push_back(rows.bytes(column));
+    }
+    return columns;
+}
+
+ChunkTotals for_each_result(const Probe& probe, const DiffInputs& inputs, const ResultUse& use,
+                            const Progress& progress) {
+    std::vector<Rows> outputs(thread_count());
+    const auto work = [&](const Chunk& chunk) {
+        probe.run(chunk.inputs, outputs[chunk.thread]);
+        use(chunk, columns_of(outputs[chunk.thread]));
+    };
+    return inputs.for_each_chunk(
+        {.columns = probe.snippet().inputs(),
+         .group_size = probe.options().group_size,
+         .bytes_per_row = row_bytes(probe.snippet().inputs()) + 2 * row_bytes(probe.snippet().outputs()),
+         .chunk_bytes = probe.device()->info().is_hardware ? bus_chunk_bytes : cached_chunk_bytes,
+         .work = work,
+         .progress = progress});
+}
+
+std::string obstacle_to_generating(const Probe& probe, const DiffInputs& inputs) {
+    if (probe.snippet().isa() != Isa::ptx) {
+        return "the snippet is not PTX";
+    }
+    return inputs.span() ? "" : "the rows are given, or the snippet uses memory, other threads or special registers";
+}
+
+ChunkTotals for_each_generated_result(const Probe& probe, const DiffInputs& inputs, const ResultUse& use,
+                                      const Progress& progress) {
+    const RowSpan span = *inputs.span();
+    Generator generator(probe, *inputs.sweep(), span, use);
+    const uint64_t first_slot = span.first / generator.slot_rows();
+    std::mutex mutex;
+    uint64_t done = 0;
+    parallel_for(divide_up(span.end, generator.slot_rows()) - first_slot, [&](uint64_t task, unsigned thread) {
+        const uint64_t start = (first_slot + task) * generator.slot_rows();
+        const RowSpan rows{std::max(start, span.first), std::min(start + generator.slot_rows(), span.end)};
+        generator.run(rows, thread);
+        if (progress) {
+            const std::lock_guard lock(mutex);
+            progress(done += rows.size(), span.size());
+        }
+    });
+    return inputs.totals_of_span();
+}
+
+}  // namespace assay

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "assay/snippet.hpp"
+
+namespace assay {
+
+enum class Route : uint8_t { mma, wmma, wgmma };
+
+inline const std::vector<std::string> route_names = {"mma.sync", "wmma", "wgmma"};
+
+/// The type of a factor's elements.
+struct FactorType {
+    std::string_view name;
+    unsigned bits = 0;
+    ValueType held_as = ValueType::f16;  ///< A byte, for a narrower one.
+
+    /// Throws an Error that lists them.
+    static FactorType named(std::string_view name);
+};
+
+/// One tensor-core instruction, as a snippet in which each thread has a share of every matrix in its registers.
+class ProductForm {
+public:
+    enum Operand { a, b, sums };
+
+    struct Place {
+        size_t row = 0;
+        size_t column = 0;
+    };
+
+    /// Throws an Error if the route does not take these types. Left out, `sum_type` is the widest.
+    ProductForm(Route route, FactorType a_type, FactorType b_type, std::optional<ValueType> sum_type);
+
+    [[nodiscard]] std::string instruction() const;
+
+    /// Its inputs are the registers of A, B and C, and its outputs those of D.
+    [[nodiscard]] Snippet snippet() const;
+
+    [[nodiscard]] unsigned threads() const { return route == Route::wgmma ? 128 : 32; }
+    [[nodiscard]] unsigned element_bits(Operand operand) const {
+        return operand == sums ? info(sum_type).bits : a_type.bits;
+    }
+    [[nodiscard]] unsigned register_bits() const { return a_type.bits == 64 ? 64 : 32; }
+    [[nodiscard]] unsigned registers(Operand operand) const;
+
+    /// Of a thread's element, counted through its registers from the low end. It may be outside the tile.
+    [[nodiscard]] Place place_of(Operand operand, unsigned thread, unsigned element) const;
+
+    Route route;
+    FactorType a_type;
+    FactorType b_type;
+    ValueType sum_type;
+    unsigned m = 16;
+    unsigned n = 8;
+    unsigned k = 0;
+
+private:
+    [[nodiscard]] std::string wmma_text() const;
+    [[nodiscard]] std::string wgmma_text() const;
+};
+
+}  // namespace assay

@@ -1,0 +1,98 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "report/diff_document.hpp"
+#include "support/text.hpp"
+
+namespace assay {
+namespace {
+
+std::vector<DiffExample> cases_of(const DiffFindings& findings) {
+    std::vector<DiffExample> cases;
+    if (findings.ranges) {
+        for (const DiffRange& range : findings.ranges->ranges()) {
+            cases.insert(cases.end(), {range.lowest, range.worst, range.highest});
+        }
+    }
+    // A range hides the inputs between its ends, and a few are best shown all.
+    if (!findings.ranges || findings.report.different == findings.report.examples.size()) {
+        cases.insert(cases.end(), findings.report.examples.begin(), findings.report.examples.end());
+    }
+    if (findings.report.worst && findings.report.worst->kind != DifferenceClass::tolerated) {
+        cases.push_back(*findings.report.worst);
+    }
+    std::set<std::vector<uint64_t>> seen;
+    std::erase_if(cases, [&](const DiffExample& example) { return !seen.insert(example.inputs).second; });
+    return cases;
+}
+
+/// The inputs, then the outputs. A name that both have gets "_out" as an output.
+std::vector<Column> columns_of(const DiffReport& report) {
+    std::vector<Column> columns = report.input_columns;
+    for (const Column& output : report.output_columns) {
+        columns.push_back(
+            {output.name + (std::ranges::count(columns, output.name, &Column::name) != 0 ? "_out" : ""), output.type});
+    }
+    return columns;
+}
+
+std::vector<std::string> cells_of(const std::vector<Column>& columns, const DiffExample& example) {
+    std::vector<uint64_t> values = example.inputs;
+    values.insert(values.end(), example.a.begin(), example.a.end());
+    std::vector<std::string> cells(columns.size());
+    std::ranges::transform(values, columns, cells.begin(),
+                           [](uint64_t bits, const Column& column) { return "0x" + format_bits(bits, column.type); });
+    return cells;
+}
+
+/// Letters and digits stay. An underscore follows what could be a keyword or another column's name.
+std::string c_name(const std::vector<Column>& columns, size_t index) {
+    const std::string& given = columns[index].name;
+    std::string name = given;
+    std::ranges::replace_if(
+        name, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '_');
+    const bool may_be_keyword =
+        name.size() > 1 && std::ranges::all_of(name, [](unsigned char letter) { return std::islower(letter) != 0; });
+    return name != given ? fmt::format("{}_{}", name, index) : name + (may_be_keyword ? "_" : "");
+}
+
+}  // namespace
+
+std::string cases_as_csv(const DiffDocument& document) {
+    const std::vector<Column> columns = columns_of(document.findings.report);
+    std::vector<std::string> names(columns.size());
+    std::ranges::transform(columns, names.begin(), &Column::name);
+    std::string text = fmt::format("{}\n", fmt::join(names, ","));
+    for (const DiffExample& example : cases_of(document.findings)) {
+        text += fmt::format("{}\n", fmt::join(cells_of(columns, example), ","));
+    }
+    return text;
+}
+
+std::string cases_as_c(const DiffDocument& document) {
+    const std::vector<Column> columns = columns_of(document.findings.report);
+    const std::vector<DiffExample> cases = cases_of(document.findings);
+    const Json& receipt = document.receipts.at("a");
+    std::string text = fmt::format("// Inputs and results, as bits, of this on {} ({}):\n",
+                                   printable(receipt.value("name", "")), printable(receipt.value("driver", "")));
+    for (const std::string_view line : split(trim(document.snippet), '\n')) {
+        text += fmt::format("//   `{}`\n", printable(std::string(trim(line))));  // No line ends in a backslash.
+    }
+    text += "#include <stdint.h>\n\nstruct assay_case {\n";
+    for (size_t index = 0; index < columns.size(); ++index) {
+        text += fmt::format("    uint{}_t {};  // {}\n", 8 * info(columns[index].type).bytes(), c_name(columns, index),
+                            info(columns[index].type).name);
+    }
+    text +=
+        fmt::format("}};\n\nenum {{ assay_case_count = {} }};\n\nstatic const struct assay_case assay_cases[] = {{\n",
+                    cases.size());
+    for (const DiffExample& example : cases) {
+        text +=
+            fmt::format("    {{{}}},  // {}\n", fmt::join(cells_of(columns, example), ", "), words_for(example.kind));
+    }
+    return text + (cases.empty() ? "    {0},  // C has no empty array.\n" : "") + "};\n";
+}
+
+}  // namespace assay

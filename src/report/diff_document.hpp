@@ -1,0 +1,35 @@
+#pragma once
+
+#include "io/json_reader.hpp"
+#include "probe/host/host_diff.hpp"
+#include "report/diff_report.hpp"
+
+namespace assay {
+
+/// All that is shown of a comparison. Shards are joined at this level, and so the receipts are only JSON.
+struct DiffDocument {
+    DiffFindings findings;
+    Reproduction reproduction;
+    std::string snippet;  ///< Side A's text.
+    Json receipts;
+
+    static DiffDocument of(DiffFindings findings, Reproduction reproduction, std::string snippet);
+};
+
+std::string document_as_text(const DiffDocument& document);
+Json document_as_json(const DiffDocument& document);
+
+/// A table for a user's own tests, with side A's results: the ends and the worst of each range, or else the examples.
+std::string cases_as_c(const DiffDocument& document);
+std::string cases_as_csv(const DiffDocument& document);
+
+/// It must have an accuracy.
+std::string accuracy_as_svg(const DiffDocument& document);
+
+/// In the order of Rounding.
+inline const std::vector<std::string> rounding_names = {"nearest", "zero", "down", "up"};
+
+/// Rows whose results are the same on both sides.
+uint64_t identical_rows(const DiffReport& report);
+
+}  // namespace assay

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "probe/tensor/explain.hpp"
+
+namespace assay {
+
+struct Explanation {
+    ProductForm::Place element;
+    std::vector<SumStep> steps;
+};
+
+/// `format` is table, hex or csv.
+std::string matrix_as_text(const Matrix& matrix, std::string_view format);
+
+std::string explanation_as_text(const ProductForm& form, const Explanation& explanation);
+std::string product_as_json(const ProductForm& form, const ProductResult& result,
+                            const std::optional<Explanation>& explanation);
+
+}  // namespace assay

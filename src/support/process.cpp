@@ -110,8 +110,9 @@ std::optional<std::string> find_program(const std::string& name, const std::vect
             folders.emplace_back(folder);
         }
     }
-    for (const std::string& folder : folders) {
-        std::string candidate = fmt::format("{}/{}", folder, name);
+    const bool is_path = name.find('/') != std::string::npos;
+    for (const std::string& folder : is_path ? std::vector<std::string>{"."} : folders) {
+        std::string candidate = is_path ? name : fmt::format("{}/{}", folder, name);
         std::error_code ignored;
         if (!folder.empty() && ::access(candidate.c_str(), X_OK) == 0 &&
             std::filesystem::is_regular_file(candidate, ignored)) {

@@ -43,6 +43,15 @@ TEST_F(HostDiff, TakesEachFormInCAndCpp) {
         0, "same on");
 }
 
+TEST_F(HostDiff, TakesItsCompilerFromTheEnvironment) {
+    const auto with = [&](const std::string& compiler) {
+        return run_process({"env", "CC=" + compiler, program_path(), "diff", "not.b16 d, a", "--all", "-d", "model",
+                            "--host", folder.write("a.c", "short f(short a) { return ~a; }") + ":f"});
+    };
+    EXPECT_EQ(with(find_program("cc").value() + " -g").status, 0);
+    EXPECT_THAT(with("/nowhere/cc").output, HasSubstr("needs a C compiler"));
+}
+
 TEST_F(HostDiff, DoesNotFuseWhatTheUserWroteApart) {
     const std::string source = "float f(float a, float b, float c) { return a * b + c; }";
     expect_outcome(diff("mul.rn.f32 t, a, b; add.rn.f32 d, t, c", "a.c", source, {"--random", "9999", "--nan", "any"}),

@@ -13,9 +13,10 @@ struct Feed {
     bool is_from_output = true;
 };
 
+/// The copies take turns in `chains` chains, which share the inputs that nothing feeds.
 /// The first buffer has a 64-bit word for each input, then the trips of the loop, then a zero.
 /// The second gets `timing_words(snippet)` such words a thread. The first has its clock before the loop and after.
-WrappedModule wrap_for_timing(const Snippet& snippet, std::span<const Feed> feeds, unsigned copies,
+WrappedModule wrap_for_timing(const Snippet& snippet, std::span<const Feed> feeds, unsigned copies, unsigned chains,
                               const DeviceInfo& device);
 
 inline size_t timing_words(const Snippet& snippet) {

@@ -7,6 +7,8 @@ namespace assay {
 /// Copies of a snippet in a loop, each waiting for the one before. It comes in two lengths.
 class Chain {
 public:
+    static constexpr uint32_t warp_size = 32;
+
     virtual ~Chain() = default;
 
     /// Runs one group. Returns each thread's clock before the loop and after it.

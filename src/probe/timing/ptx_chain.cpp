@@ -15,6 +15,9 @@ namespace {
 
 using ptx::Feed;
 
+/// A full multiprocessor needs several in each warp: an operand's reuse does not outlast a change of warp.
+constexpr unsigned most_chains = 4;
+
 /// Without the NOPs, which pad.
 double instructions_in(const SnippetKernel& kernel) {
     if (!is_elf(kernel.machine_code())) {
@@ -96,11 +99,12 @@ public:
         const std::vector<Feed> feeds = plain_feeds(snippet_, options.feeds);
         const double alone = instructions_alone();
         constexpr double most_cached_instructions = 1024;
-        copies =
-            std::clamp(static_cast<unsigned>(most_cached_instructions / 2 / std::max(alone, 1.0)) / 2 * 2, 2U, copies);
+        copies = std::clamp(
+            static_cast<unsigned>(most_cached_instructions / 2 / std::max(alone, 1.0)) / most_chains * most_chains,
+            most_chains, copies);
 
         // A copy on its own may have a few moves that a chain does not need.
-        constexpr double least_share = 0.74;
+        constexpr double least_share = 0.8;
         const double needed = std::max(alone * least_share, 0.95);
         const double plain = build(feeds);
         if (plain < needed && build(crossed_feeds(snippet_, feeds)) < needed) {
@@ -116,7 +120,7 @@ public:
         std::vector<uint64_t> values = values_;
         values.insert(values.end(), {trips, 0});
         std::vector<std::array<uint32_t, 2>> results(threads * ptx::timing_words(snippet_));
-        const SnippetKernel& kernel = kernels_[is_doubled ? 1 : 0];
+        const SnippetKernel& kernel = kernels_[(threads > warp_size ? 2 : 0) + (is_doubled ? 1 : 0)];
         Launch launch = kernel.launch(1, threads);
         launch.add_buffer({std::as_writable_bytes(std::span(values)), Buffer::Use::input});
         launch.add_buffer({std::as_writable_bytes(std::span(results))});
@@ -157,8 +161,11 @@ private:
     /// Returns the instructions of a copy.
     double build(const std::vector<Feed>& feeds) {
         kernels_.clear();
-        for (const unsigned count : {copies, 2 * copies}) {
-            kernels_.push_back(compiled(ptx::wrap_for_timing(snippet_, feeds, count, device_->info())));
+        constexpr size_t most_registers = 32;
+        for (const unsigned chains : {1U, feeds.size() * most_chains <= most_registers ? most_chains : 1}) {
+            for (const unsigned count : {copies, 2 * copies}) {
+                kernels_.push_back(compiled(ptx::wrap_for_timing(snippet_, feeds, count, chains, device_->info())));
+            }
         }
         std::vector<std::string> links(feeds.size());
         std::ranges::transform(feeds, links.begin(), [&](const Feed& feed) {
@@ -172,14 +179,15 @@ private:
                                    .opt_level = options_.opt_level,
                                    .module_sha256 = kernels_[0].module().sha256(),
                                    .shared_bytes = options_.shared_bytes}};
-        return description.instructions;
+        return std::min(description.instructions,
+                        (instructions_in(kernels_[3]) - instructions_in(kernels_[2])) / copies);
     }
 
     std::shared_ptr<Device> device_;
     Snippet snippet_;
     ProbeOptions options_;
     std::vector<uint64_t> values_;
-    std::vector<SnippetKernel> kernels_;
+    std::vector<SnippetKernel> kernels_;  // Short and doubled for one warp, and then for many.
 };
 
 }  // namespace

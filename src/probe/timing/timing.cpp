@@ -10,7 +10,7 @@
 namespace assay {
 namespace {
 
-constexpr uint32_t warp_size = 32;
+constexpr uint32_t warp_size = Chain::warp_size;
 constexpr uint32_t trips = 32;
 
 /// From the first thread's start to the last one's end. The clock wraps.

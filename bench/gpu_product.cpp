@@ -40,10 +40,5 @@ void measure_all() {
 }  // namespace
 
 int main() {
-    try {
-        measure_all();
-    } catch (const std::exception& error) {
-        std::fprintf(stderr, "%s\n", error.what());
-        return 1;
-    }
+    return exit_code_of(measure_all);
 }

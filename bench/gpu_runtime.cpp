@@ -124,11 +124,8 @@ void measure_sass_variants() {
 }  // namespace
 
 int main() {
-    try {
+    return exit_code_of([] {
         measure_sass_variants();
         measure_launches();
-    } catch (const std::exception& error) {
-        std::fprintf(stderr, "%s\n", error.what());
-        return 1;
-    }
+    });
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
+#include <exception>
 #include <string>
 #include <vector>
 
@@ -40,4 +41,16 @@ void measure_in_turn(const std::string& name, int repetitions, const Work& work,
     }
     print_median(name, own);
     print_median(name + "_floor", floors);
+}
+
+/// For `main`: prints what `work` throws.
+template <typename Work>
+int exit_code_of(const Work& work) {
+    try {
+        work();
+        return 0;
+    } catch (const std::exception& error) {
+        std::fprintf(stderr, "%s\n", error.what());
+        return 1;
+    }
 }

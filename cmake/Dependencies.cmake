@@ -12,3 +12,16 @@ find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 # Built as C++, Lua runs destructors when it unwinds.
 find_library(LUA_LIBRARY NAMES liblua5.4-c++.a lua5.4-c++ liblua5.4.a lua5.4 lua REQUIRED)
 find_path(LUA_INCLUDE_DIR lua.hpp PATH_SUFFIXES lua5.4 REQUIRED)
+find_path(VULKAN_INCLUDE_DIR vulkan/vulkan_core.h REQUIRED)
+find_path(SPIRV_INCLUDE_DIR spirv/unified1/spirv.hpp11 REQUIRED)
+set(SHADER_LIBRARIES "")
+foreach(name glslang-default-resource-limits SPIRV glslang MachineIndependent GenericCodeGen OGLCompiler OSDependent
+    SPIRV-Tools-opt SPIRV-Tools)
+  # Later versions of glslang have merged some of these.
+  find_library(${name}_LIBRARY NAMES lib${name}.a ${name})
+  if(${name}_LIBRARY)
+    list(APPEND SHADER_LIBRARIES ${${name}_LIBRARY})
+  elseif(NOT name MATCHES "^(MachineIndependent|GenericCodeGen|OGLCompiler|OSDependent)$")
+    message(FATAL_ERROR "The library ${name} is missing; install glslang and SPIRV-Tools")
+  endif()
+endforeach()

@@ -16,7 +16,14 @@ find_path(CUDA_INCLUDE_DIR cuda.h HINTS ENV CUDA_HOME /usr/local/cuda PATH_SUFFI
 if(CUDA_INCLUDE_DIR)
   target_include_directories(assay_tests SYSTEM PRIVATE ${CUDA_INCLUDE_DIR})
 endif()
-gtest_discover_tests(assay_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 1200)
+gtest_discover_tests(assay_tests TEST_FILTER -*/vulkan DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 1200)
+
+# These run together, with Vulkan's validation layer on. It must have nothing to say.
+set(vulkan_log ${PROJECT_BINARY_DIR}/vulkan.log)
+add_test(NAME VulkanUnderValidation
+  COMMAND sh -c ": > \"$ASSAY_VULKAN_LOG\"; \"$0\" --gtest_filter='*/vulkan' && ! grep . \"$ASSAY_VULKAN_LOG\"" $<TARGET_FILE:assay_tests>)
+set_tests_properties(VulkanUnderValidation PROPERTIES
+  ENVIRONMENT "ASSAY_VULKAN_LOG=${vulkan_log};LSAN_OPTIONS=detect_leaks=0" SKIP_REGULAR_EXPRESSION "no vulkan device" TIMEOUT 1200)
 
 # The cuda back end's own code runs without a GPU too, over a stand-in for the driver that uses the model.
 set(stand_in_folder ${PROJECT_BINARY_DIR}/stand-in)

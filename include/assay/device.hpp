@@ -17,13 +17,14 @@ class Module {
 public:
     static constexpr int highest_opt_level = 3;
 
-    /// `code` is a PTX module, a cubin or an AMD code object; `opt_level`, for PTX, runs from 0 to 3.
+    /// `code` is a PTX module, a cubin, an AMD code object, SPIR-V, its assembly or a GLSL shader.
+    /// `opt_level` runs from 0 to 3; a Vulkan driver only tells 0 from the rest.
     explicit Module(std::string code, int opt_level = highest_opt_level);
 
     [[nodiscard]] const std::string& code() const { return contents_->code; }
     [[nodiscard]] int opt_level() const { return contents_->opt_level; }
 
-    /// Whether the code is an ELF file, which no compiler touches.
+    /// Whether the code is an ELF file or SPIR-V, and so has no lines.
     [[nodiscard]] bool is_machine_code() const;
 
     /// Of the code, in hex.
@@ -97,9 +98,11 @@ struct DeviceInfo {
     std::string target;  ///< Such as "sm_90a".
     std::string driver;
     std::string compiler;
-    std::string ptx_version;   ///< The newest that the device takes, such as "9.0".
-    bool is_hardware = false;  ///< False for a software model.
-    bool is_remote = false;    ///< On another machine, so rows are costly to move.
+    std::string ptx_version;                  ///< The newest that the device takes, such as "9.0".
+    bool is_hardware = false;                 ///< False for a software model.
+    bool is_remote = false;                   ///< On another machine, so rows are costly to move.
+    bool is_simulated = false;                ///< A driver in software, such as lavapipe. It is run as hardware is.
+    std::vector<std::string> float_controls;  ///< Those that a Vulkan device has.
 };
 
 /// How far a model's instruction is known to give the chip's bits, from least to most.
@@ -122,8 +125,16 @@ struct Compilation {
         std::string warning;
     };
 
-    std::string machine_code;  ///< A cubin or code object. A model has none.
+    /// What a Vulkan driver offers about a kernel.
+    struct DriverReport {
+        std::string kernel;
+        std::vector<std::pair<std::string, std::string>> statistics;
+        std::string listing;
+    };
+
+    std::string machine_code;  ///< A cubin, a code object or SPIR-V. A model has none.
     std::vector<Note> notes;
+    std::vector<DriverReport> reports;
 };
 
 /// Runs whole launches, and keeps no state that a caller can see. Threads may share one.
@@ -148,14 +159,17 @@ public:
     virtual void keep_mapped(std::span<std::byte> /*host*/) {}
 };
 
-/// Opens "cuda[:N]", "hsa[:N]", "model[:TARGET]", "exec:COMMAND" or "ssh://HOST/DEVICE". A number picks among the GPUs;
-/// no name gives the first GPU, else the model. A GPU runs in a worker process: the program ASSAY_WORKER, else the
-/// `assay` beside this program or on PATH.
+/// Opens "cuda[:N]", "hsa[:N]", "vulkan[:N]", "model[:TARGET]", "exec:COMMAND" or "ssh://HOST/DEVICE". A number picks
+/// among the GPUs; no name gives the first GPU, else the model. A GPU runs in a worker process: the program
+/// ASSAY_WORKER, else the `assay` beside this program or on PATH.
 std::shared_ptr<Device> open_device(std::string_view name = {});
 
 /// The same for AMD's code: a number picks among AMD's GPUs, no name gives the first of them if there is one, and the
 /// model is that of `target`.
 std::shared_ptr<Device> open_amd_device(std::string_view name = {}, std::string_view target = "gfx1036");
+
+/// The same for GLSL and SPIR-V: a number picks among the Vulkan devices, and no name gives the first.
+std::shared_ptr<Device> open_vulkan_device(std::string_view name = {});
 
 struct DeviceSurvey {
     struct Absence {

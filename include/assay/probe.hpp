@@ -9,6 +9,7 @@
 #include "assay/amd_options.hpp"
 #include "assay/device.hpp"
 #include "assay/rows.hpp"
+#include "assay/shader_options.hpp"
 #include "assay/snippet.hpp"
 
 namespace assay {
@@ -21,6 +22,7 @@ struct ProbeOptions {
     Seconds timeout = default_timeout;  ///< For each launch.
     uint32_t shared_bytes = 0;          ///< Dynamic shared memory for each group.
     AmdOptions amd;
+    ShaderOptions shader;
 };
 
 /// Where an answer came from.
@@ -44,6 +46,7 @@ struct Receipt {
     std::vector<std::string> warnings;
     uint32_t shared_bytes = 0;
     std::optional<AmdOptions> amd;
+    std::optional<ShaderOptions> shader;
 };
 
 /// The two buffers that a SASS snippet may use as it likes.

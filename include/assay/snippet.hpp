@@ -19,12 +19,15 @@ enum class Isa : uint8_t {
     ptx,
     sass,    ///< Hopper's 128-bit instruction words, in hex or in nvdisasm's listing with encodings.
     amdgpu,  ///< RDNA 2 to 4, as LLVM's assembly or as 32-bit words in hex.
+    glsl,    ///< Statements that declare their operands, or a whole compute shader.
+    spirv,   ///< Instructions, or a whole module as assembly or bytes.
 };
 
-/// "ptx", "sass" or "amdgpu". Throws an Error for any other name.
+/// "ptx", "sass", "amdgpu", "glsl" or "spirv". Throws an Error for any other name.
 Isa parse_isa(std::string_view name);
+std::string_view name(Isa isa);
 
-/// AMD's assembly if the text has its mnemonics, SASS if it has instruction words, else PTX.
+/// By the marks of each language, such as its mnemonics or declarations; else PTX.
 Isa infer_isa(std::string_view text);
 
 /// A name may be followed by the type to read its bits as: "a:bf16x2".

@@ -7,6 +7,8 @@
 #include "backend/hsa/hsa_backend.hpp"
 #include "backend/model/model_backend.hpp"
 #include "backend/pipe/client.hpp"
+#include "backend/vulkan/api.hpp"
+#include "backend/vulkan/vulkan_backend.hpp"
 #include "backend/worker/client.hpp"
 #include "isa/amdgpu/decoder.hpp"
 #include "runtime/backend_device.hpp"
@@ -27,21 +29,15 @@ struct DeviceName {
             kind = "cuda";
             detail = name;
         }
-        if (kind == "vulkan") {
-            unsupported(
-                "device {} is not available: this version has no {} back end; 'assay devices' lists what is usable",
-                in_quotes(name), kind);
-        }
         if (!is_gpu() && kind != "model" && !is_piped()) {
             bad_input(
-                "there is no device called {}; choose cuda[:N], hsa[:N], model[:TARGET], exec:COMMAND or "
-                "ssh://HOST/DEVICE ('assay "
-                "devices' lists those here)",
+                "there is no device called {}; choose cuda[:N], hsa[:N], vulkan[:N], model[:TARGET], exec:COMMAND or "
+                "ssh://HOST/DEVICE ('assay devices' lists those here)",
                 in_quotes(name));
         }
     }
 
-    [[nodiscard]] bool is_gpu() const { return kind == "cuda" || kind == "hsa"; }
+    [[nodiscard]] bool is_gpu() const { return kind == "cuda" || kind == "hsa" || kind == "vulkan"; }
     [[nodiscard]] std::string gpu_id() const { return fmt::format("{}:{}", kind, ordinal()); }
     [[nodiscard]] bool is_piped() const { return kind == "exec" || kind == "ssh"; }
 
@@ -57,7 +53,8 @@ struct DeviceName {
 
 /// Throws an Error that gives only the reason.
 std::shared_ptr<Device> open_gpu(const DeviceName& name) {
-    name.kind == "cuda" ? cuda::require_driver() : hsa::require_runtime();
+    name.kind == "cuda" ? cuda::require_driver()
+                        : (name.kind == "hsa" ? hsa::require_runtime() : vulkan::require_loader());
     return worker::open_in_worker(name.gpu_id());
 }
 
@@ -97,7 +94,10 @@ auto open_named(std::string_view name, std::string_view advice, const Open& open
     }
 }
 
-constexpr std::string_view gpu_advice = ". 'assay devices' lists what is usable; -d model needs no GPU";
+std::string advice_for(const DeviceName& name) {
+    return std::string(". 'assay devices' lists what is usable") +
+           (name.kind == "vulkan" ? "" : "; -d model needs no GPU");
+}
 
 }  // namespace
 
@@ -105,6 +105,9 @@ std::unique_ptr<Backend> open_backend(std::string_view name) {
     const DeviceName parts(name);
     if (!parts.is_gpu()) {
         return model::open_backend(parts.detail);
+    }
+    if (parts.kind == "vulkan") {
+        return vulkan::open_backend(parts.ordinal());
     }
     return parts.kind == "cuda" ? cuda::open_backend(parts.ordinal()) : hsa::open_backend(parts.ordinal());
 }
@@ -117,7 +120,7 @@ std::unique_ptr<Backend> open_local_backend(std::string_view name) {
     if (!parts.is_gpu()) {
         return parts.is_piped() ? nullptr : open_backend(name);
     }
-    return open_named(parts.gpu_id(), gpu_advice, [&] { return open_backend(name); });
+    return open_named(parts.gpu_id(), advice_for(parts), [&] { return open_backend(name); });
 }
 
 Runtime open_runtime(std::string_view name) {
@@ -142,7 +145,7 @@ std::shared_ptr<Device> open_device(std::string_view name) {
         const pipe::Route route = pipe::route_to(name);
         return open_named(in_quotes(name), "", [&] { return pipe::open_device(route); });
     }
-    return open_named(parts.gpu_id(), gpu_advice, [&] { return open_gpu(parts); });
+    return open_named(parts.gpu_id(), advice_for(parts), [&] { return open_gpu(parts); });
 }
 
 std::shared_ptr<Device> open_amd_device(std::string_view name, std::string_view target) {
@@ -151,6 +154,15 @@ std::shared_ptr<Device> open_amd_device(std::string_view name, std::string_view 
 
 std::unique_ptr<Backend> open_local_amd_backend(std::string_view name, std::string_view target) {
     return open_for_amd(name, target, open_local_backend);
+}
+
+std::string vulkan_name(std::string_view name) {
+    return name.find_first_not_of("0123456789") == std::string_view::npos ? fmt::format("vulkan:{}", name)
+                                                                          : std::string(name);
+}
+
+std::shared_ptr<Device> open_vulkan_device(std::string_view name) {
+    return open_device(vulkan_name(name));
 }
 
 DeviceSurvey survey_devices() {
@@ -168,7 +180,7 @@ DeviceSurvey survey_devices() {
             }
         }
     };
-    for (const char* kind : {"cuda", "hsa"}) {
+    for (const char* kind : {"cuda", "hsa", "vulkan"}) {
         try_to(kind, [&] {
             for (int ordinal = 0;; ++ordinal) {
                 survey.usable.push_back(open_gpu(DeviceName(fmt::format("{}:{}", kind, ordinal)))->info());

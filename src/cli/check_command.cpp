@@ -35,7 +35,7 @@ int run(const CheckArguments& arguments) {
     Recording recording = read_recording(arguments.recording);
     arguments.job.select(recording.probes, [](const ProbeRecord& probe) { return probe.spec.name; });
     const std::string amd_target = amdgpu::is_amd(recording.device.target) ? recording.device.target : "";
-    JobOptions job = arguments.job.job_options(amd_target);
+    JobOptions job = arguments.job.job_options(recording.probes.front().spec.language(), amd_target);
     options.reference = amd_target.empty() ? open_device("model") : open_amd_device("model", amd_target);
 
     ProgressLine progress("probe", !arguments.job.quiet,

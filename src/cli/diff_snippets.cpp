@@ -18,8 +18,10 @@ struct Side {
     Snippet snippet;
 };
 
-bool is_amd(const Side& side) {
-    return side.snippet.isa() == Isa::amdgpu;
+/// Languages that run on the same devices have the same one.
+Isa family_of(const Side& side) {
+    const Isa isa = side.snippet.isa();
+    return isa == Isa::sass ? Isa::ptx : (isa == Isa::spirv ? Isa::glsl : isa);
 }
 
 /// All but its inputs and outputs.
@@ -55,8 +57,17 @@ std::pair<Side, Side> read_sides(DiffArguments& arguments) {
     b.inputs = arguments.inputs_b || !shares_names ? arguments.inputs_b : a.inputs;
     b.outputs = arguments.outputs_b || !shares_names ? arguments.outputs_b : a.outputs;
     std::pair sides(Side{a, read_side(a, text_a, "")}, Side{b, read_side(b, text_b, "-b")});
-    if (is_amd(sides.first) != is_amd(sides.second)) {
-        (is_amd(sides.first) ? sides.second : sides.first).arguments.amd = {};
+
+    // A family's options are for the sides of that family, if there is one.
+    for (const auto& [own, other] : {std::pair(&sides.first, &sides.second), {&sides.second, &sides.first}}) {
+        if (family_of(*own) != family_of(*other) && family_of(*other) == Isa::amdgpu) {
+            own->arguments.amd = {};
+        } else if (family_of(*own) != family_of(*other) && family_of(*other) == Isa::glsl) {
+            own->arguments.shader = {};
+        }
+    }
+    if (!arguments.device_b && (family_of(sides.first) == Isa::glsl) != (family_of(sides.second) == Isa::glsl)) {
+        sides.second.arguments.device.clear();
     }
     return sides;
 }
@@ -86,7 +97,7 @@ private:
         : arguments_(arguments), a_(std::move(sides.first)), b_(std::move(sides.second)) {}
 
     [[nodiscard]] std::shared_ptr<Device> open_device_b() const {
-        const std::shared_ptr<Device> own = b_.arguments.device == a_.arguments.device && is_amd(a_) == is_amd(b_)
+        const std::shared_ptr<Device> own = b_.arguments.device == a_.arguments.device && family_of(a_) == family_of(b_)
                                                 ? device_a_
                                                 : open_device_for(b_.snippet.isa(), b_.arguments.device);
         return own->info().id == device_a_->info().id ? device_a_ : own;

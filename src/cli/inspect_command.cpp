@@ -2,8 +2,11 @@
 #include <filesystem>
 #include <set>
 
+#include "cli/inspect_shaders.hpp"
 #include "cli/kernel_arguments.hpp"
 #include "cli/terminal.hpp"
+#include "isa/spirv/files.hpp"
+#include "report/origin.hpp"
 #include "report/resource_report.hpp"
 #include "resources/kernel_json.hpp"
 #include "resources/receipt.hpp"
@@ -19,6 +22,8 @@ using resources::Kernel;
 struct InspectArguments : KernelArguments {
     std::vector<std::string> files;
     std::string sort;
+    std::string device;
+    bool show_code = false;
     bool parameters = false;
     std::string plot;
     std::string receipt;
@@ -90,11 +95,32 @@ void refuse_to_write_over_inputs(const InspectArguments& arguments) {
     }
 }
 
+int run_on_shaders(const InspectArguments& arguments) {
+    if (!(arguments.sort + arguments.plot + arguments.receipt).empty() || arguments.threads || arguments.shared ||
+        !arguments.targets.empty() || arguments.parameters) {
+        unsupported(
+            "of a shader, inspect has only what the driver tells; keep to --kernel, -d, --show-code, --format and -o");
+    }
+    const std::shared_ptr<Device> device = open_vulkan_device(arguments.device);
+    const std::vector<ShaderKernel> kernels = inspect_shaders(arguments.files, *device, arguments.kernel);
+    const bool as_json = choose_format(arguments.format, arguments.output, {"json"}) == "json";
+    write_file(arguments.output,
+               as_json ? shaders_as_json(kernels, device->info()) : shaders_as_text(kernels, arguments.show_code));
+    tell("origin", describe(device->info()));
+    return 0;
+}
+
 int run(const InspectArguments& arguments) {
     if (!arguments.source.empty() && arguments.receipt.empty()) {
         bad_input("--source is for the hash in a receipt; add --receipt FILE");
     }
     refuse_to_write_over_inputs(arguments);
+    if (spirv::read_shader(arguments.files.front())) {
+        return run_on_shaders(arguments);
+    }
+    if (!arguments.device.empty() || arguments.show_code) {
+        bad_input("-d and --show-code are for SPIR-V and GLSL, which a driver must compile; drop them");
+    }
     resources::Inspection inspection = arguments.inspect(arguments.files, !arguments.receipt.empty());
     std::vector<Kernel>& kernels = inspection.kernels;
     sort_by(arguments.sort, kernels);
@@ -139,7 +165,7 @@ Command inspect_command() {
   assay inspect kernels.cubin --threads 128 --receipt receipt.json --source kernels.cu)",
         .options = {{"FILE",
                      "FILE",
-                     "Cubins, fatbins, AMD code objects or bundles, programs, libraries, captures or PTX",
+                     "Cubins, fatbins, AMD code objects or bundles, programs, libraries, captures, PTX, SPIR-V or GLSL",
                      &arguments->files,
                      {},
                      true}},
@@ -151,6 +177,8 @@ Command inspect_command() {
                   "The order; numbers go from the worst",
                   &arguments->sort,
                   {"name", "target", "registers", "shared", "stack", "spills", "occupancy"}},
+                 {"-d,--device", "DEVICE", "The Vulkan device whose driver compiles a shader", &arguments->device},
+                 {"--show-code", "", "Add a shader's machine code", &arguments->show_code},
                  {"--parameters", "", "Add the parameters' layout to the table", &arguments->parameters},
                  {"--plot", "FILE.svg", "Draw occupancy against block size", &arguments->plot},
                  {"--receipt", "FILE", "Write a receipt, for screen", &arguments->receipt},

@@ -22,12 +22,13 @@ std::vector<Option> JobArguments::options() {
     };
 }
 
-JobOptions JobArguments::job_options(std::string_view amd_target) const {
+JobOptions JobArguments::job_options(Isa language, std::string_view amd_target) const {
     constexpr uint64_t most_jobs = 1024;
     // Once the default has been chosen, every job must get that same device.
     const auto name = std::make_shared<std::string>(device);
-    const auto open = [name, target = std::string(amd_target)] {
-        std::shared_ptr<Device> opened = target.empty() ? open_device(*name) : open_amd_device(*name, target);
+    const auto open = [name, language, target = std::string(amd_target)] {
+        std::shared_ptr<Device> opened =
+            language == Isa::amdgpu ? open_amd_device(*name, target) : open_device_for(language, *name);
         if (name->empty()) {
             *name = opened->info().id;
         }

@@ -17,8 +17,9 @@ struct JobArguments {
     bool quiet = false;
 
     std::vector<Option> options();
-    /// `amd_target` is empty unless the probes are AMD's, and then says which model is meant.
-    [[nodiscard]] JobOptions job_options(std::string_view amd_target) const;
+
+    /// For AMD's code, `amd_target` says which model is meant.
+    [[nodiscard]] JobOptions job_options(Isa language, std::string_view amd_target) const;
 
     /// Keeps the probes whose names match --only. Throws an Error if none does.
     template <typename Item, typename NameOf>

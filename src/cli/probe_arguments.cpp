@@ -10,6 +10,10 @@
 #include "isa/ptx/writer.hpp"
 #include "isa/sass/disassemble.hpp"
 #include "isa/sass/word_text.hpp"
+#include "isa/spirv/controls.hpp"
+#include "isa/spirv/files.hpp"
+#include "isa/spirv/snippet.hpp"
+#include "report/shader_report.hpp"
 #include "runtime/launch.hpp"
 #include "support/fail.hpp"
 #include "support/text.hpp"
@@ -70,14 +74,17 @@ void show_machine_code(const std::string& cubin) {
 }
 
 std::shared_ptr<Device> open_device_for(Isa language, const std::string& name) {
+    if (spirv::is_for_vulkan(language)) {
+        return open_vulkan_device(name);
+    }
     return language == Isa::amdgpu ? open_amd_device(name) : open_device(name);
 }
 
 Option device_option(std::string& device) {
-    return {
-        "-d,--device", "DEVICE",
-        "cuda[:N], hsa[:N], model[:TARGET], exec:COMMAND or ssh://HOST/DEVICE (default: the first GPU, else the model)",
-        &device};
+    return {"-d,--device", "DEVICE",
+            "cuda[:N], hsa[:N], vulkan[:N], model[:TARGET], exec:COMMAND or ssh://HOST/DEVICE (default: the first GPU, "
+            "else the model)",
+            &device};
 }
 
 Option timeout_option(std::string& timeout) {
@@ -96,7 +103,7 @@ Seconds parse_timeout(const std::string& text) {
 std::vector<Option> ProbeArguments::options() {
     std::vector<Option> list = {
         device_option(device),
-        {"--isa", "ISA", "The snippet's language: ptx, sass or amdgpu (default: inferred)", &isa},
+        {"--isa", "ISA", "The snippet's language: ptx, sass, amdgpu, glsl or spirv (default: inferred)", &isa},
         {"-b,--binary", "", "SNIPPET names a file of machine code: SASS, or with --isa amdgpu AMD's", &is_binary},
         {"--vary", "LO:HI[@WORD]", "Run each value of these bits of a SASS word", &vary},
         {"--shared", "BYTES", "Dynamic shared memory for each group (default 0, and 256 for SASS)", &shared_bytes},
@@ -110,6 +117,7 @@ std::vector<Option> ProbeArguments::options() {
         {"-q,--quiet", "", "Print no origin or progress", &quiet},
     };
     std::ranges::move(amd.options(), std::back_inserter(list));
+    std::ranges::move(shader.options(), std::back_inserter(list));
     return list;
 }
 
@@ -118,7 +126,15 @@ SnippetText ProbeArguments::read_text(const std::string& name) const {
     const bool is_file = is_binary || reads_standard_input() || names_a_file(snippet);
     const std::string path = snippet.substr(snippet.starts_with('@') ? 1 : 0);
     SnippetText result{snippet, is_file && !reads_standard_input() ? path : name};
+    if (std::optional<std::string> module = is_file ? spirv::read_shader(path) : std::nullopt) {
+        result.text = std::move(*module);
+        result.isa = chosen.value_or(infer_isa(result.text));
+        return result;
+    }
     if (is_binary) {
+        if (chosen && spirv::is_for_vulkan(*chosen)) {
+            bad_input("{} is not SPIR-V: it does not start with the magic number", path);
+        }
         if (chosen == Isa::ptx) {
             bad_input("-b reads machine code, which is not PTX; drop one of -b and --isa");
         }
@@ -149,6 +165,11 @@ ProbeOptions ProbeArguments::probe_options(Isa language) const {
     } else if (const std::string given = amd.command_line(); !given.empty()) {
         bad_input("{} is for AMD's code, and the snippet is not; drop it, or add --isa amdgpu", trim(given));
     }
+    options.shader = shader.parsed();
+    if (!spirv::is_for_vulkan(language) && options.shader != ShaderOptions{}) {
+        bad_input("{} is for GLSL and SPIR-V, and the snippet is neither; drop it",
+                  trim(spirv::command_line(options.shader)));
+    }
     if (shared_bytes) {
         options.shared_bytes = parse_count("--shared", *shared_bytes, 0, INT32_MAX);
     }
@@ -163,8 +184,17 @@ Probe ProbeArguments::make_probe(const std::shared_ptr<Device>& opened, const Sn
     if (show_code && parsed.isa() == Isa::amdgpu) {
         std::fputs(amdgpu::rows_kernel_text(parsed, opened->info(), chosen.amd).c_str(), stderr);
     }
+    if (show_code && parsed.isa() == Isa::glsl &&
+        spirv::parsed(parsed).form == spirv::ParsedSnippet::Form::statements) {
+        std::fputs(spirv::glsl_for_rows(parsed, chosen.group_size).c_str(), stderr);
+    }
     Probe probe(opened, parsed, chosen);
-    if (show_code && parsed.isa() == Isa::amdgpu) {
+    if (show_code && spirv::is_for_vulkan(parsed.isa())) {
+        std::fputs(spirv::disassemble(spirv::words_of(probe.module().code())).c_str(), stderr);
+        for (const Compilation::DriverReport& report : opened->compile(probe.module()).reports) {
+            std::fputs(driver_report_as_text(report, true).c_str(), stderr);
+        }
+    } else if (show_code && parsed.isa() == Isa::amdgpu) {
         std::fputs(amdgpu::list_body(probe.module(), opened->info(), chosen.amd).c_str(), stderr);
     } else if (show_code) {
         show_machine_code(probe.machine_code());
@@ -185,6 +215,9 @@ std::string ProbeArguments::run_command_line(const Probe& probe) const {
     }
     line += shared_bytes ? " --shared " + shell_word(*shared_bytes) : "";
     line += probe.snippet().isa() == Isa::amdgpu ? " --isa amdgpu" + amd.command_line() : "";
+    if (spirv::is_for_vulkan(probe.snippet().isa())) {
+        line += fmt::format(" --isa {}{}", name(probe.snippet().isa()), spirv::command_line(probe.options().shader));
+    }
     line += inputs ? " --in " + shell_word(*inputs) : "";
     line += outputs ? " --out " + shell_word(*outputs) : "";
     return line;

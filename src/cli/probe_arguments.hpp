@@ -4,6 +4,7 @@
 
 #include "assay/probe.hpp"
 #include "cli/amd_arguments.hpp"
+#include "cli/shader_arguments.hpp"
 
 namespace assay::cli {
 
@@ -30,6 +31,7 @@ struct ProbeArguments {
     bool show_code = false;
     bool quiet = false;
     AmdArguments amd;
+    ShaderArguments shader;
 
     /// All but the snippet itself.
     std::vector<Option> options();

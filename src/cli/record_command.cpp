@@ -25,8 +25,7 @@ int run(const RecordArguments& arguments) {
     const std::optional<Shard> shard = arguments.shard ? std::optional(parse_shard(*arguments.shard)) : std::nullopt;
     Suite suite = read_suite(arguments.suite);
     arguments.job.select(suite.probes, [](const ProbeSpec& probe) { return probe.name; });
-    JobOptions options =
-        arguments.job.job_options(suite.probes.front().language() == Isa::amdgpu ? amdgpu::usual_target : "");
+    JobOptions options = arguments.job.job_options(suite.probes.front().language(), amdgpu::usual_target);
 
     ProgressLine progress("probe", !arguments.job.quiet, "; run the same command to go on");
     options.progress = progress.callback();

@@ -6,6 +6,7 @@
 #include "cli/terminal.hpp"
 #include "io/settings.hpp"
 #include "isa/amdgpu/code_object.hpp"
+#include "isa/spirv/files.hpp"
 #include "probe/json.hpp"
 #include "report/origin.hpp"
 #include "report/replay_report.hpp"
@@ -57,7 +58,8 @@ std::string amd_target_of(const std::string& path) {
     return target.substr(0, target.find(':'));
 }
 
-std::unique_ptr<replay::Stage> open_stage(const std::string& device, const std::string& module) {
+std::unique_ptr<replay::Stage> open_stage(const std::string& name, const std::string& module) {
+    const std::string device = spirv::read_shader(module) ? vulkan_name(name) : name;
     const std::string target = amd_target_of(module);
     std::unique_ptr<Backend> backend =
         target.empty() ? open_local_backend(device) : open_local_amd_backend(device, target);

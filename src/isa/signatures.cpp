@@ -2,6 +2,7 @@
 
 #include "isa/amdgpu/code_object.hpp"
 #include "isa/sass/cubin.hpp"
+#include "isa/spirv/reflection.hpp"
 #include "runtime/launch.hpp"
 #include "support/bits.hpp"
 #include "support/fail.hpp"
@@ -27,6 +28,12 @@ std::vector<KernelSignature> read_signatures(const std::string& code) {
     if (amdgpu::is_code_object(code)) {
         const amdgpu::CodeObject object(code);
         for (const amdgpu::CodeKernel& kernel : object.kernels()) {
+            signatures.push_back(kernel.signature);
+        }
+        return signatures;
+    }
+    if (is_spirv(code)) {
+        for (const spirv::EntryPoint& kernel : spirv::reflect(spirv::words_of(code)).kernels) {
             signatures.push_back(kernel.signature);
         }
         return signatures;

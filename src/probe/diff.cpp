@@ -32,8 +32,9 @@ public:
     DiffReport of_sweep(const SweepOptions& sweep_options) {
         const DiffInputs inputs(Sweep(pairing_.inputs, sweep_options), options_.shard,
                                 a_.snippet().code().is_per_thread && b_.snippet().code().is_per_thread);
-        if (takes_fused_path(options_.path, obstacle_to_fusing(a_, b_),
-                             FusedSweep::is_worthwhile(a_.device()->info(), inputs.sweep()->size()))) {
+        if (takes_fused_path(
+                options_.path, obstacle_to_fusing(a_, b_),
+                FusedSweep::is_worthwhile(a_.device()->info(), inputs.sweep()->size()) && FusedSweep::can_run(a_))) {
             if (const std::optional<Tally> tally =
                     fused_diff(a_, b_, pairing_, *inputs.sweep(), *inputs.span(), options_)) {
                 return report(*tally, inputs, inputs.totals_of_span(), SweepPath::fused);

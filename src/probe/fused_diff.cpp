@@ -4,6 +4,7 @@
 
 #include "isa/amdgpu/sweep_kernels.hpp"
 #include "isa/ptx/diff_kernel.hpp"
+#include "isa/spirv/sweep_kernels.hpp"
 #include "probe/fused_sweep.hpp"
 
 namespace assay {
@@ -15,14 +16,21 @@ struct Findings {
     BlockWorst worst;
 };
 
+SweepModule module_for(const Probe& a, const Probe& b, const Pairing& pairing, const Sweep& sweep,
+                       Tolerance tolerance) {
+    switch (a.snippet().isa()) {
+        case Isa::amdgpu:
+            return amdgpu::wrap_for_diff({a, pairing.a}, {b, pairing.b}, pairing.outputs, sweep, tolerance);
+        case Isa::glsl:
+            return spirv::wrap_for_diff(pairing.a, pairing.b, pairing.outputs, sweep, tolerance, a.options().shader);
+        default: return ptx::wrap_for_diff(pairing.a, pairing.b, pairing.outputs, sweep, tolerance, a.device()->info());
+    }
+}
+
 Findings run_kernel(const Probe& a, const Probe& b, const Pairing& pairing, const Sweep& sweep, RowSpan span,
                     const DiffOptions& options) {
-    FusedSweep fused(
-        a,
-        a.snippet().isa() == Isa::amdgpu
-            ? amdgpu::wrap_for_diff({a, pairing.a}, {b, pairing.b}, pairing.outputs, sweep, options.tolerance)
-            : ptx::wrap_for_diff(pairing.a, pairing.b, pairing.outputs, sweep, options.tolerance, a.device()->info()),
-        FusedSweep::is_quick(pairing.a.snippet) && FusedSweep::is_quick(pairing.b.snippet));
+    FusedSweep fused(a, module_for(a, b, pairing, sweep, options.tolerance),
+                     FusedSweep::is_quick(pairing.a.snippet) && FusedSweep::is_quick(pairing.b.snippet));
     Findings findings;
     std::ranges::fill(findings.counts.examples, DiffCounts::no_example);
     std::vector<BlockWorst> worsts;
@@ -73,10 +81,10 @@ std::string obstacle_to_fusing(const Probe& a, const Probe& b) {
     if (a.device() != b.device()) {
         return "the sides are on two devices";
     }
-    if (a.snippet().isa() == Isa::sass || b.snippet().isa() == Isa::sass) {
-        return "a snippet is SASS";
+    if (!FusedSweep::can_hold(a.snippet()) || !FusedSweep::can_hold(b.snippet())) {
+        return "a snippet is SASS, SPIR-V, a whole shader, or GLSL with globals other than functions";
     }
-    if (a.options().amd != b.options().amd) {
+    if (a.options().amd != b.options().amd || a.options().shader != b.options().shader) {
         return "the sides have two sets of modes";
     }
     if (a.options().opt_level != b.options().opt_level) {

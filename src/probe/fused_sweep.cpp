@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "isa/ptx/snippet.hpp"
+#include "isa/spirv/sweep_kernels.hpp"
 #include "support/bits.hpp"
 #include "support/fail.hpp"
 #include "support/interrupt.hpp"
@@ -29,6 +30,29 @@ FusedSweep::FusedSweep(const Probe& probe, SweepModule module, bool is_quick)
 bool FusedSweep::is_worthwhile(const DeviceInfo& device, uint64_t rows) {
     constexpr uint64_t outlasts_compiling = uint64_t{1} << 20;
     return (device.is_hardware || device.is_remote) && rows >= outlasts_compiling;
+}
+
+bool FusedSweep::can_hold(const Snippet& snippet) {
+    return spirv::is_for_vulkan(snippet.isa()) ? spirv::may_fuse(snippet) : snippet.isa() != Isa::sass;
+}
+
+bool FusedSweep::can_run(const Probe& probe) {
+    constexpr const char* trial = R"(#version 460
+        #extension GL_EXT_shader_explicit_arithmetic_types : enable
+        #extension GL_EXT_shader_atomic_int64 : enable
+        layout(binding = 0) buffer counts { uint64_t count; };
+        void main() { atomicAdd(count, 1ul); })";
+    try {
+        if (is_vulkan(probe.device()->info())) {
+            probe.device()->compile(Module(trial));
+        }
+        return true;
+    } catch (const Error& error) {
+        if (error.kind() != ErrorKind::unsupported) {
+            throw;
+        }
+        return false;
+    }
 }
 
 bool FusedSweep::is_quick(const Snippet& snippet) {

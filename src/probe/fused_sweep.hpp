@@ -24,6 +24,12 @@ public:
     /// `is_quick` promises that the kernel does 2^32 rows well within any time-out.
     FusedSweep(const Probe& probe, SweepModule module, bool is_quick);
 
+    /// Whether its language has such kernels.
+    static bool can_hold(const Snippet& snippet);
+
+    /// Whether the device has what they need beyond the snippet: under Vulkan, 64-bit integers and their atomics.
+    static bool can_run(const Probe& probe);
+
     /// Straight-line and short.
     static bool is_quick(const Snippet& snippet);
 

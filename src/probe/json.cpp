@@ -1,14 +1,23 @@
 #include "probe/json.hpp"
 
 #include "isa/amdgpu/modes.hpp"
+#include "isa/spirv/controls.hpp"
 #include "support/sha256.hpp"
 
 namespace assay {
 
 Json json_of(const DeviceInfo& device) {
-    return {{"device", device.id},           {"name", device.name},         {"target", device.target},
-            {"driver", device.driver},       {"compiler", device.compiler}, {"ptx_version", device.ptx_version},
-            {"hardware", device.is_hardware}};
+    Json json = {{"device", device.id},
+                 {"name", device.name},
+                 {"target", device.target},
+                 {"driver", device.driver},
+                 {"compiler", device.compiler},
+                 {"ptx_version", device.ptx_version},
+                 {"hardware", device.is_hardware && !device.is_simulated}};
+    if (is_vulkan(device)) {
+        json["float_controls"] = device.float_controls;
+    }
+    return json;
 }
 
 Json json_of(const Receipt& receipt) {
@@ -24,6 +33,9 @@ Json json_of(const Receipt& receipt) {
         result["modes"]["extra_sha256"] = sha256_hex(receipt.amd->extra);
         result["modes"]["ignored"] =
             amdgpu::ignored_modes(receipt.amd->modes, amdgpu::target_named(receipt.device.target));
+    }
+    if (receipt.shader) {
+        result["modes"].update(spirv::json_of(*receipt.shader));
     }
     result["snippet_sha256"] = receipt.snippet_sha256;
     result["code_sha256"] = receipt.module_sha256;

@@ -6,8 +6,10 @@
 #include "isa/amdgpu/target.hpp"
 #include "isa/ptx/writer.hpp"
 #include "isa/sass/splice.hpp"
+#include "isa/spirv/snippet.hpp"
 #include "number/columns.hpp"
 #include "probe/amd_rows.hpp"
+#include "probe/shader_rows.hpp"
 #include "runtime/launch.hpp"
 #include "support/bits.hpp"
 #include "support/fail.hpp"
@@ -19,6 +21,13 @@ namespace assay {
 namespace {
 
 WrappedModule wrap(const Snippet& snippet, Device& device, const ProbeOptions& options) {
+    if (spirv::is_for_vulkan(snippet.isa()) != is_vulkan(device.info())) {
+        unsupported("{} does not run {}, which is in {}; GLSL and SPIR-V go with -d vulkan, and only they",
+                    device.info().id, snippet.code().source.name, name(snippet.isa()));
+    }
+    if (spirv::is_for_vulkan(snippet.isa())) {
+        return spirv::wrap_for_rows(snippet, options.group_size, options.shader);
+    }
     if (snippet.isa() == Isa::amdgpu) {
         return amdgpu::wrap_for_rows(snippet, device.info(), options.amd);
     }
@@ -92,6 +101,9 @@ void Probe::run_with(const Rows& inputs, Rows& outputs, Scratch* scratch) const 
     if (snippet_.isa() == Isa::amdgpu) {
         return run_amd_rows(*this, *kernel_, inputs, outputs);
     }
+    if (spirv::is_for_vulkan(snippet_.isa())) {
+        return run_shader_rows(*this, *kernel_, inputs, outputs);
+    }
     Launch launch = kernel_->launch(padded / options_.group_size, options_.group_size);
     for (size_t index = 0; snippet_.isa() == Isa::sass && index < std::tuple_size_v<Scratch>; ++index) {
         launch.add_buffer(scratch == nullptr ? Buffer{.streamed = true}
@@ -111,6 +123,9 @@ Receipt Probe::receipt() const {
                     .shared_bytes = options_.shared_bytes};
     if (snippet_.isa() == Isa::amdgpu) {
         receipt.amd = options_.amd;
+    }
+    if (spirv::is_for_vulkan(snippet_.isa())) {
+        receipt.shader = options_.shader;
     }
     kernel_->add_notes(receipt);
     return receipt;

@@ -12,7 +12,7 @@ Json json_of(Shard shard);
 Shard read_shard(const JsonField& field);
 
 /// Checks that files are the parts of one job.
-class ShardSet {
+class ShardSet {  // NOLINT(bugprone-exception-escape): the JSON library allocates as it destroys.
 public:
     /// `job` is an object of what they must have alike. Throws an Error for another job, or a part that is there.
     void add(const std::string& path, Shard shard, const Json& job);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "isa/signatures.hpp"
+#include "isa/spirv/files.hpp"
 #include "runtime/launch.hpp"
 #include "support/fail.hpp"
 #include "support/text.hpp"
@@ -44,7 +45,8 @@ Program::Program(const Fixture& fixture, Stage& stage, size_t index, const std::
       path_(path),
       timeout_(timeout),
       launch_{index, {}, fixture.shape, fixture.grouping} {
-    const Module module(InputFile(path).read_rest(largest_module_bytes));
+    const std::optional<std::string> shader = spirv::read_shader(path);
+    const Module module(shader ? *shader : InputFile(path).read_rest(largest_module_bytes));
     sha256_ = module.sha256();
     has_lines_ = !module.is_machine_code();
     blaming_the_module([&] {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "isa/amdgpu/modes.hpp"
+#include "isa/spirv/controls.hpp"
 #include "probe/json.hpp"
 #include "report/table.hpp"
 
@@ -15,7 +16,7 @@ constexpr const char* amd_notice =
 }  // namespace
 
 std::string describe(const DeviceInfo& device) {
-    if (!device.is_hardware) {
+    if (!device.is_hardware || is_vulkan(device)) {
         return fmt::format("{} ({}, {})", device.id, device.name, device.driver);
     }
     return fmt::format("{} ({}, {}, driver {}, {})", device.id, device.name, device.target, device.driver,
@@ -31,6 +32,11 @@ std::string describe(const Receipt& receipt) {
                 settings += fmt::format(", {} {}", mode.flag(), mode.in(receipt.amd->modes));
             }
         }
+    }
+    if (receipt.shader) {
+        const std::string flags = spirv::command_line(*receipt.shader);
+        settings += receipt.shader->controls.empty() ? ", the driver's own float modes" : "";
+        settings += flags.empty() ? "" : "," + flags;
     }
     std::string text = fmt::format("{}; {}, groups of {}; code {:.12}, inputs {:.12}", describe(receipt.device),
                                    settings, receipt.group_size, receipt.module_sha256, receipt.inputs_sha256);

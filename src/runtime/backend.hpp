@@ -70,6 +70,7 @@ struct KernelCall {
     std::vector<std::byte> arguments;
     Seconds timeout = Seconds::max();  ///< Only a model can stop a kernel; a GPU's worker is killed instead.
     LaunchGrouping grouping;
+    std::vector<DeviceSpan> buffers;  ///< Of a whole launch, as an allocation may be longer than its buffer.
 };
 
 struct CopyCall {

@@ -76,8 +76,14 @@ void BackendDevice::keep_mapped(std::span<std::byte> host) {
         backend_->unmap(std::exchange(mapped_, {}), mapped_address_);
     }
     if (!host.empty() && info().is_hardware) {
-        mapped_address_ = backend_->map(host, Backend::Mapping::writable);
-        mapped_ = host;
+        try {
+            mapped_address_ = backend_->map(host, Backend::Mapping::writable);
+            mapped_ = host;
+        } catch (const Error& error) {
+            if (error.kind() == ErrorKind::fault) {
+                throw;  // Otherwise the buffers are copied.
+            }
+        }
     }
 }
 
@@ -116,6 +122,7 @@ void BackendDevice::run_between(const Launch& launch, Marker* start, Marker* sto
     placements.reserve(launch.buffers.size());
     for (const Buffer& buffer : launch.buffers) {
         placements.emplace_back(*this, buffer).upload();
+        call.buffers.push_back({placements.back().address(), buffer.bytes.size()});
     }
     for (const BufferPointer& pointer : launch.pointers) {
         store(&call.arguments[pointer.argument_offset], placements[pointer.buffer].address() + pointer.buffer_offset);

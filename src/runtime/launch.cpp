@@ -17,7 +17,7 @@ Module::Module(std::string code, int opt_level) {
 }
 
 bool Module::is_machine_code() const {
-    return is_elf(code());
+    return is_elf(code()) || is_spirv(code());
 }
 
 Seconds Device::run_timed(const Launch& launch) {

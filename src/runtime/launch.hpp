@@ -15,6 +15,14 @@ inline bool is_elf(std::string_view bytes) {
     return bytes.starts_with("\177ELF");
 }
 
+inline bool is_spirv(std::string_view bytes) {
+    return bytes.starts_with("\x03\x02\x23\x07");
+}
+
+inline bool is_vulkan(const DeviceInfo& device) {
+    return device.target.starts_with("vulkan");
+}
+
 /// Refuses a launch that no device could run.
 void validate(const Launch& launch);
 void validate_shape(Dim3 grid, Dim3 group);

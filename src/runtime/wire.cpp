@@ -1,5 +1,7 @@
 #include "runtime/wire.hpp"
 
+#include <algorithm>
+
 #include <utility>
 
 #include "runtime/launch.hpp"
@@ -40,6 +42,10 @@ void encode(WireWriter& out, const DeviceInfo& info) {
         out.put_text(*text);
     }
     out.put<uint8_t>(info.is_hardware);
+    if (is_vulkan(info)) {
+        out.put<uint8_t>(info.is_simulated).put<uint32_t>(info.float_controls.size());
+        std::ranges::for_each(info.float_controls, [&](const std::string& control) { out.put_text(control); });
+    }
 }
 
 DeviceInfo decode_device_info(WireReader& in) {
@@ -48,6 +54,12 @@ DeviceInfo decode_device_info(WireReader& in) {
         *text = in.get_text();
     }
     info.is_hardware = in.get<uint8_t>() != 0;
+    if (in.remaining() != 0) {
+        info.is_simulated = in.get<uint8_t>() != 0;
+        for (auto count = in.get<uint32_t>(); count != 0; --count) {
+            info.float_controls.emplace_back(in.get_text());
+        }
+    }
     return info;
 }
 
@@ -56,6 +68,12 @@ void encode(WireWriter& out, const Compilation& compilation) {
     for (const Compilation::Note& note : compilation.notes) {
         out.put<int32_t>(note.line).put_text(note.instruction).put(note.verification).put_text(note.warning);
     }
+    for (const Compilation::DriverReport& report : compilation.reports) {
+        out.put_text(report.kernel).put_text(report.listing).put<uint32_t>(report.statistics.size());
+        for (const auto& [name, value] : report.statistics) {
+            out.put_text(name).put_text(value);
+        }
+    }
 }
 
 Compilation decode_compilation(WireReader& in) {
@@ -63,6 +81,15 @@ Compilation decode_compilation(WireReader& in) {
     for (auto count = in.get<uint32_t>(); count > 0; --count) {
         compilation.notes.push_back({in.get<int32_t>(), std::string(in.get_text()),
                                      get_choice(in, Verification::exhaustive, "a label"), std::string(in.get_text())});
+    }
+    while (in.remaining() != 0) {
+        Compilation::DriverReport& report = compilation.reports.emplace_back();
+        report.kernel = in.get_text();
+        report.listing = in.get_text();
+        for (auto count = in.get<uint32_t>(); count != 0; --count) {
+            const std::string_view name = in.get_text();
+            report.statistics.emplace_back(name, in.get_text());
+        }
     }
     return compilation;
 }

@@ -15,8 +15,10 @@ protected:
     using Words = std::vector<uint32_t>;
 
     Launch make_launch(const std::string& kernel, Words& x, Words& y, uint32_t n, bool streamed = false) {
-        Launch launch{
-            .module = conformance_module(device->info()), .kernel = kernel, .grid = {n / 100 + 1}, .group = {100}};
+        Launch launch{.module = conformance_module(device->info(), kernel),
+                      .kernel = kernel,
+                      .grid = {n / 100 + 1},
+                      .group = {100}};
         launch.add_buffer({std::as_writable_bytes(std::span(x)), Buffer::Use::input, streamed});
         launch.add_buffer({std::as_writable_bytes(std::span(y)), Buffer::Use::input_output, streamed});
         launch.arguments.resize(20);
@@ -34,13 +36,23 @@ protected:
         }
     }
 
+    struct Code {
+        std::string text;
+        SnippetOptions options;
+    };
+
+    [[nodiscard]] Snippet in_own_language(const Code& ptx, const Code& amd, const Code& glsl) const {
+        const Code& code = is_vulkan(device->info()) ? glsl : (is_amd(device->info()) ? amd : ptx);
+        return Snippet(code.text, code.options);
+    }
+
     Words small_ = {1, 2, 3, 4};
 };
 
 TEST_P(DeviceConformance, DescribesItself) {
-    EXPECT_THAT(device->info().target, testing::MatchesRegex("(sm_|gfx)[0-9a]+"));
-    EXPECT_EQ(device->info().is_hardware, GetParam() == "cuda" || GetParam() == "hsa");
-    if (!is_amd(device->info())) {
+    EXPECT_THAT(device->info().target, testing::MatchesRegex("(sm_|gfx|vulkan)[0-9a.]+"));
+    EXPECT_EQ(device->info().is_hardware, GetParam() == "cuda" || GetParam() == "hsa" || GetParam() == "vulkan");
+    if (device->info().target.starts_with("sm_")) {
         EXPECT_EQ(device->compile(conformance_module(device->info())).machine_code.empty(), GetParam() != "cuda");
     }
 }
@@ -70,7 +82,7 @@ TEST_P(DeviceConformance, PointsInsideAlignedBuffers) {
 TEST_P(DeviceConformance, GivesDynamicSharedMemoryBeyond48KiB) {
     Words y(100);
     Launch launch = make_launch("reverse", small_, y, 99);
-    launch.shared_bytes = 60400;
+    launch.shared_bytes = is_vulkan(device->info()) ? 16000 : 60400;  // Vulkan promises only 16 KiB.
     device->run(launch);
     EXPECT_EQ(Bits(y.begin(), y.end()), tabulate(100, [](uint64_t thread) { return 99 - thread; }));
 }
@@ -106,21 +118,23 @@ TEST_P(DeviceConformance, WorksAgainAfterAWildAddress) {
         Words y(4);
         Launch launch = make_launch("scale", small_, y, 4);
         launch.pointers.pop_back();
-        EXPECT_THAT(failure_of([&] { device->run(launch); }), fails(3, "address"));
+        EXPECT_THAT(failure_of([&] { device->run(launch); }),
+                    fails(3, device->info().is_simulated ? "signal" : "address"));
         expect_scaling_works(10);
     }
 }
 
 TEST_P(DeviceConformance, WorksAgainAfterATimeOut) {
-    // The loop ends by itself, after about a second on a GPU.
-    const Snippet loop =
-        is_amd(device->info())
-            ? Snippet("v_readfirstlane_b32 s8, v4; again: s_sub_u32 s8, s8, 1; s_cbranch_scc0 again",
-                      {.outputs = {{"s8"}}})
-            : Snippet("again: mad.lo.u32 d, d, d, n; sub.u32 n, n, 1; setp.ne.u32 p, n, 0; @p bra again",
-                      {.inputs = {{"n"}}, .outputs = {{"d"}}});
+    // The loop ends by itself, after about a second on a GPU. lavapipe cuts loops short, and so needs more rows.
+    const Snippet loop = in_own_language(
+        {"again: mad.lo.u32 d, d, d, n; sub.u32 n, n, 1; setp.ne.u32 p, n, 0; @p bra again",
+         {.inputs = {{"n"}}, .outputs = {{"d"}}}},
+        {"v_readfirstlane_b32 s8, v4; again: s_sub_u32 s8, s8, 1; s_cbranch_scc0 again", {.outputs = {{"s8"}}}},
+        {"in uint n; out uint d; for (; n != 0; --n) d = d * d + n;"});
     const Probe slow(device, loop, {.timeout = Seconds(0.05)});
-    EXPECT_THAT(failure_of([&] { first_outputs(slow, std::vector<Bits>(128, {1 << 28})); }),
+    EXPECT_THAT(failure_of([&] {
+                    first_outputs(slow, std::vector<Bits>(device->info().is_simulated ? 65536 : 128, {1 << 28}));
+                }),
                 fails(3, "time-out", "--timeout"));
     expect_scaling_works(10);
 }
@@ -142,11 +156,12 @@ TEST_P(PtxConformance, BlamesTheLineOfABrokenModule) {
 TEST_P(DeviceConformance, KeepsMoreModulesThanItHoldsLoaded) {
     const auto adding = [&](uint64_t number) {
         const std::string text = std::to_string(number);
-        return is_amd(device->info()) ? "v_add_nc_u32 v10, " + text + ", v4" : "add.u32 d, a, " + text;
+        return in_own_language({"add.u32 d, a, " + text}, {"v_add_nc_u32 v10, " + text + ", v4"},
+                               {"in uint a; out uint d; d = a + " + text});
     };
-    const Probe first(device, Snippet(adding(1000)));
+    const Probe first(device, adding(1000));
     for (uint64_t variant = 0; variant < 40; ++variant) {
-        EXPECT_THAT(first_outputs(Probe(device, Snippet(adding(variant))), {{0}}), ElementsAre(variant));
+        EXPECT_THAT(first_outputs(Probe(device, adding(variant)), {{0}}), ElementsAre(variant));
     }
     EXPECT_THAT(first_outputs(first, {{1}}), ElementsAre(1001));
 }
@@ -164,6 +179,8 @@ TEST_P(DeviceConformance, ServesThreadsAtOnce) {
 
 ASSAY_ON_EACH_DEVICE(DeviceConformance);
 ASSAY_ON_EACH_AMD_DEVICE(DeviceConformance);
+INSTANTIATE_TEST_SUITE_P(Vulkan, DeviceConformance, testing::Values("vulkan"),
+                         [](const auto& run) { return run.param; });
 ASSAY_ON_EACH_DEVICE(PtxConformance);
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "hip.hpp"
+#include "isa/spirv/tools.hpp"
 
 namespace assay::test {
 
@@ -10,8 +11,17 @@ inline bool is_amd(const DeviceInfo& device) {
     return device.target.starts_with("gfx");
 }
 
-/// Kernels that take (address x, address y, u32 n), for the conformance suites.
-inline Module conformance_module(const DeviceInfo& device) {
+/// Kernels that take (address x, address y, u32 n), for the conformance suites. A shader has only the one named.
+inline Module conformance_module(const DeviceInfo& device, const std::string& kernel = "scale") {
+    if (is_vulkan(device)) {
+        static std::mutex mutex;
+        static std::map<std::string, std::string> known;
+        const std::lock_guard lock(mutex);
+        if (std::string text = read_source("tests/programs/conformance.comp"); !known.contains(kernel)) {
+            known[kernel] = spirv::bytes_of(spirv::compile_glsl(text.replace(text.rfind("KERNEL"), 6, kernel), kernel));
+        }
+        return Module(known[kernel]);
+    }
     if (is_amd(device)) {
         return Module(compile_hip(read_source("tests/programs/conformance.hip"), device.target));
     }

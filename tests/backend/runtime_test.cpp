@@ -76,8 +76,8 @@ protected:
 
 TEST_P(RuntimeConformance, PassesTheTour) {
     std::vector<std::string> command = {built_program("runtime_tour"), runtime->info().id};
-    if (is_amd(runtime->info())) {
-        command.push_back(folder.write("module", conformance_module(runtime->info()).code()));
+    if (!runtime->info().target.starts_with("sm_")) {
+        command.push_back(folder.write("module", conformance_module(runtime->info(), "affine").code()));
     }
     const ProcessResult tour = run_process(command);
     EXPECT_EQ(tour.status, 0) << tour.output;
@@ -225,7 +225,10 @@ TEST_P(RuntimeConformance, KeepsMemoryAndKernelsUntilTheirWorkIsDone) {
     EXPECT_EQ(result.as<uint32_t>()[0], 42);
 }
 
-TEST_P(RuntimeConformance, GivesEachLibraryItsOwnLastingVariables) {
+/// SPIR-V has none.
+using ModuleVariables = RuntimeConformance;
+
+TEST_P(ModuleVariables, GivesEachLibraryItsOwnLastingVariables) {
     const Module module = conformance_module(runtime->info());
     const Library library = runtime->load(module);
     for (const char* name : {"add_one", "add_ten", "add_one"}) {
@@ -323,7 +326,9 @@ TEST_P(CudaCode, RunsCudaSourceAndNoticesAChangedHeader) {
                 fails(2, "mine.cu(2)", "EXTRA"));
 }
 
-INSTANTIATE_TEST_SUITE_P(Runtimes, RuntimeConformance, testing::Values("model", "cuda", "gfx1100", "hsa"),
+INSTANTIATE_TEST_SUITE_P(Runtimes, RuntimeConformance, testing::Values("model", "cuda", "gfx1100", "hsa", "vulkan"),
+                         [](const auto& run) { return run.param; });
+INSTANTIATE_TEST_SUITE_P(Runtimes, ModuleVariables, testing::Values("model", "cuda", "gfx1100", "hsa"),
                          [](const auto& run) { return run.param; });
 INSTANTIATE_TEST_SUITE_P(Runtimes, CudaCode, testing::Values("model", "cuda"),
                          [](const auto& run) { return run.param; });

@@ -12,7 +12,9 @@ namespace {
 TEST(Docs, ExamplesPrintWhatTheyShow) {
     std::vector<std::string> pages = {source_path("README.md")};
     for (const auto& entry : std::filesystem::directory_iterator(source_path("docs"))) {
-        pages.push_back(entry.path().string());
+        if (entry.path().extension() == ".md") {
+            pages.push_back(entry.path().string());
+        }
     }
     size_t examples = 0;
     for (const std::string& page : pages) {
@@ -22,9 +24,11 @@ TEST(Docs, ExamplesPrintWhatTheyShow) {
             if (!line->starts_with("$ assay ")) {
                 continue;
             }
-            const bool takes_device = !line->starts_with("$ assay inspect") && line->find(" -d ") == std::string_view::npos;
-            const std::string command = R"(cd "$1"; assay() { "$0" "$@" )" + std::string(takes_device ? "-d model" : "") +
-                                        " 2>/dev/null; }; " + std::string(line->substr(2));
+            const bool takes_device =
+                !line->starts_with("$ assay inspect") && line->find(" -d ") == std::string_view::npos;
+            const std::string command = R"(cd "$1"; assay() { "$0" "$@" )" +
+                                        std::string(takes_device ? "-d model" : "") + " 2>/dev/null; }; " +
+                                        std::string(line->substr(2));
             std::string shown;
             for (auto next = line + 1; next != lines.end() && !next->starts_with("```") && !next->starts_with("$ ");
                  ++next) {

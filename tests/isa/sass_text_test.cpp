@@ -108,7 +108,7 @@ TEST(SassCommands, SayWhatIsMissing) {
     expect({"run", "--isa", "sass", ex2_word, "-r", "1.5 2", "-r", "3"}, 4, "the model does not run SASS");
     expect({"run", "-b", folder.write("two.bin", std::string(32, 1))}, 4, "the model does not run SASS");
     expect({"run", "-b", folder.write("short.bin", std::string(17, 1))}, 2, "17 bytes");
-    expect({"run", "-b", folder.write("k.cubin", "\177ELF")}, 2, "whole cubin");
+    expect({"run", "-b", folder.write("k.cubin", "\177ELF")}, 2, "whole module");
     expect({"run", ex2_word, "--edges"}, 2, "--in R0");
     expect({"run", ex2_word, "-r", "1 x"}, 2, "row 1");
     expect({"run", "not.b32 d, a", "a=1", "--vary", "1:2"}, 2, "for SASS");

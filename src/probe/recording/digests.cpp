@@ -6,6 +6,7 @@
 
 #include "isa/amdgpu/sweep_kernels.hpp"
 #include "isa/ptx/digest_kernel.hpp"
+#include "isa/spirv/sweep_kernels.hpp"
 #include "number/digest.hpp"
 #include "probe/chunks.hpp"
 #include "support/bits.hpp"
@@ -26,6 +27,14 @@ uint64_t rows_per_launch(const Probe& probe) {
     return std::max<uint64_t>(rows / probe.options().group_size, 1) * probe.options().group_size;
 }
 
+SweepModule module_for(const Probe& probe, const Sweep& sweep) {
+    switch (probe.snippet().isa()) {
+        case Isa::amdgpu: return amdgpu::wrap_for_digest(probe, sweep);
+        case Isa::glsl: return spirv::wrap_for_digest(probe.snippet(), sweep, probe.options().shader);
+        default: return ptx::wrap_for_digest(probe.snippet(), sweep, probe.device()->info());
+    }
+}
+
 /// Copies as many rows as fit, to row `first` on.
 void copy_rows(const Rows& from, Rows& to, uint64_t first) {
     for (size_t column = 0; column < to.columns().size(); ++column) {
@@ -38,14 +47,11 @@ void copy_rows(const Rows& from, Rows& to, uint64_t first) {
 
 Digester::Digester(const Probe& probe, const Sweep& sweep, SweepPath path)
     : probe_(probe), sweep_(sweep), rows_per_launch_(rows_per_launch(probe)) {
-    const bool is_worthwhile = FusedSweep::is_worthwhile(probe.device()->info(), sweep.size());
-    if (probe.snippet().isa() != Isa::sass && probe.snippet().code().is_per_thread &&
-        (path == SweepPath::automatic ? is_worthwhile : path == SweepPath::fused)) {
-        fused_.emplace(probe,
-                       probe.snippet().isa() == Isa::amdgpu
-                           ? amdgpu::wrap_for_digest(probe, sweep)
-                           : ptx::wrap_for_digest(probe.snippet(), sweep, probe.device()->info()),
-                       FusedSweep::is_quick(probe.snippet()));
+    if (FusedSweep::can_hold(probe.snippet()) && probe.snippet().code().is_per_thread &&
+        (path == SweepPath::automatic
+             ? FusedSweep::is_worthwhile(probe.device()->info(), sweep.size()) && FusedSweep::can_run(probe)
+             : path == SweepPath::fused)) {
+        fused_.emplace(probe, module_for(probe, sweep), FusedSweep::is_quick(probe.snippet()));
     }
 }
 

@@ -5,6 +5,8 @@
 #include <utility>
 
 #include "isa/amdgpu/modes.hpp"
+#include "isa/spirv/controls.hpp"
+#include "isa/spirv/snippet.hpp"
 #include "probe/json.hpp"
 #include "probe/shards.hpp"
 #include "runtime/launch.hpp"
@@ -89,6 +91,12 @@ ProbeSpec spec_of(const Json& line) {
         spec.isa = Isa::amdgpu;
         spec.amd = amdgpu::read_options(JsonField(line, "the probe")["amdgpu"]);
     }
+    for (const Isa language : {Isa::glsl, Isa::spirv}) {
+        if (const std::optional<JsonField> options = JsonField(line, "the probe").find(std::string(name(language)))) {
+            spec.isa = language;
+            spec.shader = spirv::read_options(*options);
+        }
+    }
     return spec;
 }
 
@@ -104,6 +112,7 @@ uint64_t read_header(const Json& line, Recording& recording) {
     const Json& device = line.at("device");
     recording.device = {device.at("device"),   device.at("name"),        device.at("target"),  device.at("driver"),
                         device.at("compiler"), device.at("ptx_version"), device.at("hardware")};
+    recording.device.float_controls = device.value("float_controls", std::vector<std::string>());
     recording.assay_version = line.at("assay_version");
     recording.suite_sha256 = line.at("suite_sha256");
     if (const std::optional<JsonField> part = JsonField(line, "the header").find("part")) {
@@ -145,6 +154,9 @@ std::string encode_record(const ProbeRecord& record) {
     if (spec.language() == Isa::amdgpu) {
         line["amdgpu"] = amdgpu::json_of(spec.amd);
         line["amdgpu"]["extra"] = to_hex(spec.amd.extra);
+    }
+    if (spirv::is_for_vulkan(spec.language())) {
+        line[std::string(name(spec.language()))] = spirv::json_of(spec.shader);
     }
     if (spec.inputs) {
         line["in"] = *spec.inputs;

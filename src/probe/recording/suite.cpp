@@ -5,6 +5,7 @@
 
 #include "io/settings.hpp"
 #include "isa/amdgpu/modes.hpp"
+#include "isa/spirv/controls.hpp"
 #include "runtime/launch.hpp"
 #include "support/fail.hpp"
 #include "support/sha256.hpp"
@@ -65,13 +66,24 @@ void apply_setting(ProbeSpec& spec, std::string_view key, std::string_view text)
             parse_count(key, text, key == "keep" ? 0 : 1, ProbeSpec::most_sample_rows);
     } else if (key == "isa") {
         spec.isa = parse_isa(text);
+    } else if (key == "contract" || key == "optimize") {
+        (key == "contract" ? spec.shader.may_contract : spec.shader.optimizes) = parse_count(key, text, 0, 1) != 0;
+    } else if (std::ranges::count(spirv::control_settings, key) != 0) {
+        std::erase_if(spec.shader.controls,
+                      [&](FloatControl control) { return spirv::setting_of(control).first == key; });
+        spirv::add_controls(spec.shader, key, text);
     } else if (!apply_amd_setting(spec.amd, key, text)) {
         bad_input(
             "there is no setting {}; use code, inputs, seed, range, values, in, out, group-size, opt, sample, keep, "
-            "isa, "
-            "wave64, lds, coarse, extra or one of AMD's modes",
+            "isa, or one of AMD's or Vulkan's options",
             in_quotes(key));
     }
+}
+
+bool is_glsl_directive(std::string_view line) {
+    constexpr std::string_view directives[] = {"#version", "#extension", "#define", "#undef", "#pragma", "#if",
+                                               "#ifdef",   "#ifndef",    "#elif",   "#else",  "#endif"};
+    return std::ranges::count(directives, line.substr(0, line.find_first_of(" \t"))) != 0;
 }
 
 class SuiteParser {
@@ -100,7 +112,8 @@ private:
 
     void take(std::string_view line) {
         const std::string_view text = trim(line);
-        if (text.empty() || text.starts_with('#')) {
+        const bool is_directive = continues_code(line) && is_glsl_directive(text);
+        if (text.empty() || (text.starts_with('#') && !is_directive)) {
             return;
         }
         ProbeSpec& current = probes_.empty() ? defaults_ : probes_.back();
@@ -172,7 +185,7 @@ Snippet ProbeSpec::snippet() const {
 }
 
 Probe ProbeSpec::probe(std::shared_ptr<Device> device, Seconds timeout) const {
-    return {std::move(device), snippet(), {group_size, opt_level, timeout, 0, amd}};
+    return {std::move(device), snippet(), {group_size, opt_level, timeout, 0, amd, shader}};
 }
 
 SweepOptions ProbeSpec::sweep_options(const Snippet& parsed) const {

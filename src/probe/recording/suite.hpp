@@ -19,6 +19,7 @@ struct ProbeSpec {
     int opt_level = Module::highest_opt_level;
     std::optional<Isa> isa;
     AmdOptions amd;
+    ShaderOptions shader;
 
     SweepOptions::Mode mode = SweepOptions::Mode::edges;
     uint64_t count = 0;

@@ -31,8 +31,8 @@ public:
         size_t column = 0;
     };
 
-    /// Throws an Error if the route does not take these types. Left out, `sum_type` is the widest.
-    ProductForm(Route route, FactorType a_type, FactorType b_type, std::optional<ValueType> sum_type);
+    /// Throws an Error if the route does not take these types. Left out, `sum` is the widest.
+    ProductForm(Route chosen, FactorType first, FactorType second, std::optional<ValueType> sum);
 
     [[nodiscard]] std::string instruction() const;
 

@@ -96,7 +96,7 @@ public:
             values_.push_back(options.values.contains(input.name) ? options.values.at(input.name)
                                                                   : parse_value("1", input.type));
         }
-        const std::vector<Feed> feeds = plain_feeds(snippet_, options.feeds);
+        std::vector<Feed> feeds = plain_feeds(snippet_, options.feeds);
         const double alone = instructions_alone();
         constexpr double most_cached_instructions = 1024;
         copies = std::clamp(
@@ -106,12 +106,22 @@ public:
         // A copy on its own may have a few moves that a chain does not need.
         constexpr double least_share = 0.8;
         const double needed = std::max(alone * least_share, 0.95);
-        const double plain = build(feeds);
-        if (plain < needed && build(crossed_feeds(snippet_, feeds)) < needed) {
+        const double plain = build_one_chain(feeds);
+        if (plain < needed) {
+            feeds = crossed_feeds(snippet_, feeds);
+        }
+        if (plain < needed && build_one_chain(feeds) < needed) {
             bad_input(
                 "the compiler {} the chain: a copy has {:.2g} instructions in it, and {:.2g} on its own, so a time "
                 "would be wrong; write the instruction as SASS words",
                 plain < 0.05 ? "removed" : "shortened", std::max(plain, 0.0), alone);
+        }
+
+        // The compiler may pack two chains of halves into one instruction; then one chain serves.
+        constexpr size_t most_registers = 32;
+        several_chains_ = feeds.size() * most_chains <= most_registers ? loops_of(feeds, most_chains) : one_chain_;
+        if (instructions_a_copy(several_chains_) < needed) {
+            several_chains_ = one_chain_;
         }
     }
 
@@ -120,7 +130,7 @@ public:
         std::vector<uint64_t> values = values_;
         values.insert(values.end(), {trips, 0});
         std::vector<std::array<uint32_t, 2>> results(threads * ptx::timing_words(snippet_));
-        const SnippetKernel& kernel = kernels_[(threads > warp_size ? 2 : 0) + (is_doubled ? 1 : 0)];
+        const SnippetKernel& kernel = (threads > warp_size ? several_chains_ : one_chain_)[is_doubled ? 1 : 0];
         Launch launch = kernel.launch(1, threads);
         launch.add_buffer({std::as_writable_bytes(std::span(values)), Buffer::Use::input});
         launch.add_buffer({std::as_writable_bytes(std::span(results))});
@@ -133,6 +143,8 @@ public:
     }
 
 private:
+    using Loops = std::vector<SnippetKernel>;  // The short one and the doubled one.
+
     [[nodiscard]] SnippetKernel compiled(WrappedModule module) const {
         SnippetKernel kernel(device_, std::move(module), options_);
         kernel.compile();
@@ -158,36 +170,41 @@ private:
         return std::max((count(2 * few) - fewer) / few - moves, 0.0);
     }
 
+    [[nodiscard]] Loops loops_of(const std::vector<Feed>& feeds, unsigned chains) const {
+        const auto loop_of = [&](unsigned count) {
+            return compiled(ptx::wrap_for_timing(snippet_, feeds, count, chains, device_->info()));
+        };
+        return {loop_of(copies), loop_of(2 * copies)};
+    }
+
+    [[nodiscard]] double instructions_a_copy(const Loops& loops) const {
+        return (instructions_in(loops[1]) - instructions_in(loops[0])) / copies;
+    }
+
     /// Returns the instructions of a copy.
-    double build(const std::vector<Feed>& feeds) {
-        kernels_.clear();
-        constexpr size_t most_registers = 32;
-        for (const unsigned chains : {1U, feeds.size() * most_chains <= most_registers ? most_chains : 1}) {
-            for (const unsigned count : {copies, 2 * copies}) {
-                kernels_.push_back(compiled(ptx::wrap_for_timing(snippet_, feeds, count, chains, device_->info())));
-            }
-        }
+    double build_one_chain(const std::vector<Feed>& feeds) {
+        one_chain_ = loops_of(feeds, 1);
         std::vector<std::string> links(feeds.size());
         std::ranges::transform(feeds, links.begin(), [&](const Feed& feed) {
             return (feed.is_from_output ? snippet_.outputs() : snippet_.inputs())[feed.source].name + "->" +
                    snippet_.inputs()[feed.input].name;
         });
-        description = {.instructions = (instructions_in(kernels_[1]) - instructions_in(kernels_[0])) / copies,
+        description = {.instructions = instructions_a_copy(one_chain_),
                        .chain = fmt::format("{}", fmt::join(links, " ")),
-                       .machine_code = kernels_[0].machine_code(),
+                       .machine_code = one_chain_[0].machine_code(),
                        .receipt = {.device = device_->info(),
                                    .opt_level = options_.opt_level,
-                                   .module_sha256 = kernels_[0].module().sha256(),
+                                   .module_sha256 = one_chain_[0].module().sha256(),
                                    .shared_bytes = options_.shared_bytes}};
-        return std::min(description.instructions,
-                        (instructions_in(kernels_[3]) - instructions_in(kernels_[2])) / copies);
+        return description.instructions;
     }
 
     std::shared_ptr<Device> device_;
     Snippet snippet_;
     ProbeOptions options_;
     std::vector<uint64_t> values_;
-    std::vector<SnippetKernel> kernels_;  // Short and doubled for one warp, and then for many.
+    Loops one_chain_;
+    Loops several_chains_;
 };
 
 }  // namespace

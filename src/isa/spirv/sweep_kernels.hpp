@@ -1,0 +1,19 @@
+#pragma once
+
+// The kernels of isa/sweep_kernel.hpp for GLSL statements. Each buffer is a binding.
+
+#include "isa/spirv/snippet.hpp"
+#include "isa/sweep_kernel.hpp"
+
+namespace assay::spirv {
+
+/// Whether such a kernel can hold the snippet.
+inline bool may_fuse(const Snippet& snippet) {
+    return parsed(snippet).form == ParsedSnippet::Form::statements && !parsed(snippet).has_other_globals;
+}
+
+SweepModule wrap_for_diff(const SweepSide& a, const SweepSide& b, const std::vector<Column>& outputs,
+                          const Sweep& sweep, Tolerance tolerance, const ShaderOptions& options);
+SweepModule wrap_for_digest(const Snippet& snippet, const Sweep& sweep, const ShaderOptions& options);
+
+}  // namespace assay::spirv

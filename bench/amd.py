@@ -2,6 +2,7 @@
 
 import argparse
 import random
+import shlex
 import tempfile
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import timing
 
 ROWS = 1 << 20
 ROWS_A_START = 1024
-MODES = "--ieee 0 --dx10-clamp 1 --denorm32 0 --denorm16 3 --round32 0 --round16 0 --fp16-overflow 0".split()
+MODES = shlex.split("--ieee 0 --dx10-clamp 1 --denorm32 0 --denorm16 3 --round32 0 --round16 0 --fp16-overflow 0")
 
 
 def oracle_times(assay: Path, folder: Path) -> tuple[float, float]:
@@ -37,10 +38,15 @@ def main() -> None:
         "`v_not_b32`": ("v_not_b32 v10, v4", "v_xor_b32 v10, -1, v4", "not.b32 d, a", "xor.b32 d, a, -1"),
     }
     for name, codes in sweeps.items():
-        commands: list[timing.Command] = [[assay, "diff", *pair, "--all", "-d", "model"] for pair in (codes[:2], codes[2:])]
+        commands: list[timing.Command] = [
+            [assay, "diff", *pair, "--all", "-d", "model"] for pair in (codes[:2], codes[2:])
+        ]
         amd, ptx = timing.medians_in_turn(commands, 3)
         results[f"2^32 sweep of {name} and its like, against PTX"] = (amd, ptx)
-    rows = [[work, timing.duration(own), timing.duration(other), f"{own / other:.2f}"] for work, (own, other) in results.items()]
+    rows = [
+        [work, timing.duration(own), timing.duration(other), f"{own / other:.2f}"]
+        for work, (own, other) in results.items()
+    ]
     timing.print_table([["Work", "Time", "The other", "Ratio"], *rows])
 
 

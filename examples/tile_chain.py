@@ -46,9 +46,9 @@ def ask(assay: Path, *arguments: str | Path) -> Any:
 def build_for_amd(folder: Path) -> Path:
     module = folder / "tile_chain.co"
     folder.mkdir(parents=True, exist_ok=True)
-    flags = "-x hip --offload-arch=gfx1201 --cuda-device-only --no-gpu-bundle-output -nogpulib -nogpuinc -O2".split()
+    flags = "-x hip --offload-arch=gfx1201 --cuda-device-only --no-gpu-bundle-output -nogpulib -nogpuinc -O2"
     clang = shutil.which("clang-19") or "clang"
-    subprocess.run([clang, *flags, Path(__file__).with_suffix(".hip"), "-o", module], check=True)
+    subprocess.run([clang, *flags.split(), Path(__file__).with_suffix(".hip"), "-o", module], check=True)
     return module
 
 

@@ -31,7 +31,8 @@ add_library(stand_in_driver SHARED backend/stand_in_driver.cpp)
 target_link_libraries(stand_in_driver PRIVATE assay_backend)
 set_target_properties(stand_in_driver PROPERTIES
   OUTPUT_NAME cuda SOVERSION 1 VERSION 0.0-stand-in LIBRARY_OUTPUT_DIRECTORY ${stand_in_folder})
-add_test(NAME CudaBackEndOverStandInDriver COMMAND assay_tests --gtest_filter=*/cuda:Cuda*)
+# It runs no cubin, which is what CUDA C++ becomes on a GPU.
+add_test(NAME CudaBackEndOverStandInDriver COMMAND assay_tests --gtest_filter=*/cuda:Cuda*:-*RunsCudaSource*)
 set_tests_properties(CudaBackEndOverStandInDriver PROPERTIES
   ENVIRONMENT LD_LIBRARY_PATH=${stand_in_folder} FAIL_REGULAR_EXPRESSION "SKIPPED")
 

@@ -1,4 +1,4 @@
-"""Prints the suite for one of AMD's targets: a probe for each ALU instruction that LLVM knows, and some for the rest."""
+"""Prints the suite for an AMD target: a probe for each ALU instruction that LLVM knows, and some for the rest."""
 
 import argparse
 import re

@@ -114,6 +114,7 @@ Seconds BackendDevice::run_timed(const Launch& launch) {
 
 void BackendDevice::run_between(const Launch& launch, Marker* start, Marker* stop) {
     validate(launch);
+    std::call_once(has_queue_, [this] { queue_ = backend_->make_queue(Backend::QueueUse::whole_launches); });
     KernelCall call = make_call(kernel_of(load(launch.module), launch.kernel),
                                 {launch.grid, launch.group, launch.shared_bytes}, launch.arguments);
     call.timeout = launch.timeout;

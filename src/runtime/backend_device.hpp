@@ -30,7 +30,8 @@ private:
     void run_between(const Launch& launch, Marker* start, Marker* stop);
 
     std::unique_ptr<Backend> backend_;
-    std::unique_ptr<Queue> queue_ = backend_->make_queue(Backend::QueueUse::whole_launches);
+    std::once_flag has_queue_;
+    std::unique_ptr<Queue> queue_;  // Made for the first launch, as some devices only compile.
     BlockPool blocks_{*backend_};
     std::mutex modules_mutex_;
     Recent<std::shared_ptr<LoadedModule>> modules_{loaded_modules};

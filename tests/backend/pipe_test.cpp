@@ -95,7 +95,7 @@ TEST_F(BadServer, ThatIsAbsentOrSilentIsNotAvailable) {
     EXPECT_THAT(failure_of([] { open_device("exec:no-such-program"); }), fails(4, "cannot start no-such-program"));
     EXPECT_THAT(failure_of([] { open_device("exec: "); }), fails(2, "no command"));
     EXPECT_THAT(failure_of([] { open_device("exec:" + shell_word(program_path()) + " serve -d model:sm_1"); }),
-                fails(4, "the only model"));
+                fails(4, "the models are of"));
 }
 
 TEST(PipeDevice, StartsItsServerAgainAfterItDies) {

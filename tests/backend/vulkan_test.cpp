@@ -186,10 +186,11 @@ TEST(Radv, ShowsItsStatisticsAndMachineCode) {
         command.insert(command.begin(), {"env", "RADV_FORCE_FAMILY=navi21", program_path()});
         return run_process(command).output;
     };
-    if (radv({"devices"}).find("radv") == std::string::npos) {
+    if (!std::filesystem::exists("/usr/share/vulkan/icd.d/radeon_icd.x86_64.json")) {
         GTEST_SKIP() << "Mesa's RADV is not here";
     }
     EXPECT_THAT(radv({"inspect", shader, "--show-code"}), AllOf(HasSubstr("VGPRs"), HasSubstr("v_exp_f32")));
+    EXPECT_THAT(radv({"run", "out uint d; d = 1;"}), HasSubstr("only compiles"));
 }
 
 }  // namespace

@@ -59,7 +59,9 @@ def memory(generation: int) -> Iterator[Probe]:
     returns = "th:TH_ATOMIC_RETURN" if generation == 12 else "glc"
     for name in ("add", "sub", "smin", "umax", "xor", "inc", "dec", "swap"):
         code = [f"global_atomic_{name} v{result}, v1, v{data}, s[4:5] {returns}" for result, data in ((10, 5), (11, 6))]
-        yield Probe(f"global_atomic_{name}", [code[0], "s_waitcnt 0", code[1], "s_waitcnt 0"], {**settings, "coarse": "1"})
+        yield Probe(
+            f"global_atomic_{name}", [code[0], "s_waitcnt 0", code[1], "s_waitcnt 0"], {**settings, "coarse": "1"}
+        )
     barrier = ["s_barrier_signal -1", "s_barrier_wait -1"] if generation == 12 else ["s_barrier"]
     code = ["ds_write_b32 v1, v4", "s_waitcnt 0", *barrier, "v_xor_b32 v3, 0x7f0, v1", "ds_read_b32 v10, v3"]
     yield Probe("barrier", [*code, "s_waitcnt 0"], {**ROW, "out": "v10"})

@@ -47,7 +47,9 @@ Context::Context(int ordinal) : physical(device_numbered(api, ordinal)) {
 }
 
 Context::~Context() {
-    api.vkDeviceWaitIdle(device);
+    if (has_submitted_) {
+        api.vkDeviceWaitIdle(device);  // RADV crashes on this where it only compiles.
+    }
     api.vkDestroyDevice(device, nullptr);
 }
 
@@ -61,6 +63,7 @@ std::pair<VkPhysicalDeviceMemoryProperties, VkPhysicalDeviceMemoryBudgetProperti
 
 void Context::submit(const VkSubmitInfo& work) {
     const std::lock_guard lock(mutex_);
+    has_submitted_ = true;
     check(api.vkQueueSubmit(queue_, 1, &work, VK_NULL_HANDLE), "submit work");
 }
 

@@ -29,6 +29,7 @@ public:
 private:
     std::mutex mutex_;
     VkQueue queue_ = VK_NULL_HANDLE;
+    bool has_submitted_ = false;
 };
 
 /// Owns an object of a device.

@@ -1,5 +1,7 @@
 #include "backend/vulkan/vulkan_backend.hpp"
 
+#include <cstdlib>
+
 #include "backend/vulkan/queues.hpp"
 #include "backend/vulkan/shader.hpp"
 
@@ -51,7 +53,14 @@ public:
     DeviceAddress map(std::span<std::byte> host, Mapping /*mapping*/) override { return memory_.import(host); }
     void unmap(std::span<std::byte> /*host*/, DeviceAddress address) noexcept override { memory_.free(address); }
 
-    std::unique_ptr<Queue> make_queue(QueueUse use) override { return queues_.make_queue(use); }
+    std::unique_ptr<Queue> make_queue(QueueUse use) override {
+        // That driver would take a launch, and run nothing.
+        if (context_.abilities.properties_12.driverID == VK_DRIVER_ID_MESA_RADV &&
+            std::getenv("RADV_FORCE_FAMILY") != nullptr) {
+            unsupported("with RADV_FORCE_FAMILY set, the driver only compiles; use inspect, or unset it");
+        }
+        return queues_.make_queue(use);
+    }
     std::unique_ptr<Marker> make_marker(bool timed) override { return queues_.make_marker(timed); }
     std::shared_ptr<Replay> instantiate(const std::vector<GraphNode>& nodes) override {
         return queues_.instantiate(nodes);

@@ -21,10 +21,21 @@ bool takes_fused_path(SweepPath asked, const std::string& obstacle, bool is_wort
 FusedSweep::FusedSweep(const Probe& probe, SweepModule module, bool is_quick)
     : kernel_(probe.device(), std::move(module.wrapped), probe.options()),
       settings_(sizeof(SweepSettings)),
-      is_quick_(is_quick && probe.device()->info().is_hardware && probe.options().opt_level > 0 &&
-                probe.options().timeout >= default_timeout) {
+      pace_(pace_for(probe, is_quick)) {
     const std::span tables = std::as_bytes(std::span(module.tables));
     settings_.insert(settings_.end(), tables.begin(), tables.end());
+}
+
+FusedSweep::Pace FusedSweep::pace_for(const Probe& probe, bool is_quick) {
+    const DeviceInfo& device = probe.device()->info();
+    if (!is_quick || !device.is_hardware || device.is_simulated || probe.options().opt_level == 0 ||
+        probe.options().timeout < default_timeout) {
+        return {.first_rows_log2 = 20,
+                .most_growth = 8,
+                .longest_launch = std::min(Seconds(0.08), probe.options().timeout / 12)};
+    }
+    // Vulkan reaches small GPUs too, and desktops with a watchdog.
+    return {.first_rows_log2 = is_vulkan(device) ? 24U : 32U, .most_growth = 256, .longest_launch = Seconds(0.2)};
 }
 
 bool FusedSweep::is_worthwhile(const DeviceInfo& device, uint64_t rows) {
@@ -58,7 +69,7 @@ bool FusedSweep::can_run(const Probe& probe) {
 bool FusedSweep::is_quick(const Snippet& snippet) {
     constexpr size_t longest = 16;
     if (snippet.isa() != Isa::ptx) {
-        return false;
+        return snippet.isa() == Isa::glsl && spirv::is_short_and_straight(snippet);
     }
     const auto is_narrow = [](const ptx::Register& reg) { return reg.bits <= 32; };  // Many cards are slow at f64.
     const ptx::Body& body = snippet.parsed().body;
@@ -82,9 +93,7 @@ Launch FusedSweep::launch(const SweepSettings& settings, uint32_t blocks) const 
 void FusedSweep::cover(uint64_t first, uint64_t end, uint32_t largest_block_log2, uint32_t option,
                        const std::function<void(Launch& launch, uint64_t rows_done)>& each) {
     constexpr uint64_t most_rows = uint64_t{1} << 32;
-    constexpr uint64_t cautious_rows = uint64_t{1} << 20;
-    constexpr Seconds short_launch{0.01};
-    uint64_t rows_per_launch = is_quick_ ? most_rows : cautious_rows;
+    uint64_t rows_per_launch = uint64_t{1} << pace_.first_rows_log2;
     while (first < end) {
         check_interrupt();
         const uint64_t rows = std::min(rows_per_launch, end - first);
@@ -97,9 +106,9 @@ void FusedSweep::cover(uint64_t first, uint64_t end, uint32_t largest_block_log2
         first += blocks << block_log2;
         const auto start = std::chrono::steady_clock::now();
         each(next, first);
-        if (std::chrono::steady_clock::now() - start < std::min(short_launch, next.timeout / 100)) {
-            rows_per_launch = std::min(rows_per_launch * 8, most_rows);
-        }
+        const double headroom = pace_.longest_launch / (std::chrono::steady_clock::now() - start);
+        const auto growth = static_cast<uint64_t>(std::clamp(headroom, 1.0, pace_.most_growth));
+        rows_per_launch = std::min(rows_per_launch * std::bit_floor(growth), most_rows);
     }
 }
 

@@ -21,7 +21,7 @@ public:
     /// Whether such a kernel is quicker than moving that many rows to the device and back.
     static bool is_worthwhile(const DeviceInfo& device, uint64_t rows);
 
-    /// `is_quick` promises that the kernel does 2^32 rows well within any time-out.
+    /// `is_quick` promises that every row is cheap, so that launches can be large from the start.
     FusedSweep(const Probe& probe, SweepModule module, bool is_quick);
 
     /// Whether its language has such kernels.
@@ -47,9 +47,18 @@ public:
     void run(const Launch& launch) const { kernel_.run(launch); }
 
 private:
+    /// How launches grow, while their time allows.
+    struct Pace {
+        unsigned first_rows_log2;
+        double most_growth;
+        Seconds longest_launch;
+    };
+
+    static Pace pace_for(const Probe& probe, bool is_quick);
+
     SnippetKernel kernel_;
     std::vector<std::byte> settings_;
-    bool is_quick_;
+    Pace pace_;
 };
 
 }  // namespace assay

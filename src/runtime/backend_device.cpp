@@ -43,8 +43,8 @@ public:
 
     [[nodiscard]] DeviceAddress address() const { return place_.address; }
 
-    void upload() const { copy_unless(Buffer::Use::output, {address()}, host()); }
-    void download() const { copy_unless(Buffer::Use::input, host(), {address()}); }
+    void upload(Queue& queue) const { copy_unless(Buffer::Use::output, queue, {address()}, host()); }
+    void download(Queue& queue) const { copy_unless(Buffer::Use::input, queue, host(), {address()}); }
 
 private:
     enum class Kind { borrowed, mapped, allocated };
@@ -53,9 +53,9 @@ private:
         return {reinterpret_cast<uintptr_t>(buffer_.bytes.data()), CopyCall::Memory::ordinary};
     }
 
-    void copy_unless(Buffer::Use use, CopyCall::End to, CopyCall::End from) const {
+    void copy_unless(Buffer::Use use, Queue& queue, CopyCall::End to, CopyCall::End from) const {
         if (kind_ == Kind::allocated && buffer_.use != use && !buffer_.bytes.empty()) {
-            device_.queue_->submit(CopyCall{to, from, {buffer_.bytes.size()}});
+            queue.submit(CopyCall{to, from, {buffer_.bytes.size()}});
         }
     }
 
@@ -112,9 +112,20 @@ Seconds BackendDevice::run_timed(const Launch& launch) {
     return stop->since(*start);
 }
 
+/// Launches that run at once have a queue each, so that none waits for another's work.
+std::unique_ptr<Queue> BackendDevice::take_queue() {
+    const std::lock_guard lock(queues_mutex_);
+    if (idle_queues_.empty()) {
+        return backend_->make_queue(Backend::QueueUse::whole_launches);
+    }
+    std::unique_ptr<Queue> queue = std::move(idle_queues_.back());
+    idle_queues_.pop_back();
+    return queue;
+}
+
 void BackendDevice::run_between(const Launch& launch, Marker* start, Marker* stop) {
     validate(launch);
-    std::call_once(has_queue_, [this] { queue_ = backend_->make_queue(Backend::QueueUse::whole_launches); });
+    std::unique_ptr<Queue> queue = take_queue();
     KernelCall call = make_call(kernel_of(load(launch.module), launch.kernel),
                                 {launch.grid, launch.group, launch.shared_bytes}, launch.arguments);
     call.timeout = launch.timeout;
@@ -122,26 +133,28 @@ void BackendDevice::run_between(const Launch& launch, Marker* start, Marker* sto
     std::vector<Placement> placements;
     placements.reserve(launch.buffers.size());
     for (const Buffer& buffer : launch.buffers) {
-        placements.emplace_back(*this, buffer).upload();
+        placements.emplace_back(*this, buffer).upload(*queue);
         call.buffers.push_back({placements.back().address(), buffer.bytes.size()});
     }
     for (const BufferPointer& pointer : launch.pointers) {
         store(&call.arguments[pointer.argument_offset], placements[pointer.buffer].address() + pointer.buffer_offset);
     }
 
-    const auto mark = [this](Marker* marker) {
+    const auto mark = [&](Marker* marker) {
         if (marker != nullptr) {
-            queue_->record(*marker);
+            queue->record(*marker);
         }
     };
     const std::shared_ptr<const LoadedKernel> in_use = call.kernel;
     mark(start);
-    queue_->submit(std::move(call));
+    queue->submit(std::move(call));
     mark(stop);
     for (const Placement& placement : placements) {
-        placement.download();
+        placement.download(*queue);
     }
-    queue_->synchronize();
+    queue->synchronize();
+    const std::lock_guard lock(queues_mutex_);
+    idle_queues_.push_back(std::move(queue));
 }
 
 }  // namespace assay

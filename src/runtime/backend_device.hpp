@@ -27,11 +27,12 @@ private:
     class Placement;
 
     std::shared_ptr<LoadedModule> load(const Module& module);
+    std::unique_ptr<Queue> take_queue();
     void run_between(const Launch& launch, Marker* start, Marker* stop);
 
     std::unique_ptr<Backend> backend_;
-    std::once_flag has_queue_;
-    std::unique_ptr<Queue> queue_;  // Made for the first launch, as some devices only compile.
+    std::mutex queues_mutex_;
+    std::vector<std::unique_ptr<Queue>> idle_queues_;
     BlockPool blocks_{*backend_};
     std::mutex modules_mutex_;
     Recent<std::shared_ptr<LoadedModule>> modules_{loaded_modules};

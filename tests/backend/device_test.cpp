@@ -114,6 +114,9 @@ TEST_P(DeviceConformance, RefusesMalformedLaunches) {
 }
 
 TEST_P(DeviceConformance, WorksAgainAfterAWildAddress) {
+    if (is_vulkan(device->info()) && !device->info().is_simulated) {
+        GTEST_SKIP() << "NVIDIA's Vulkan driver does not report it, and stalls the GPU until the time-out";
+    }
     for (int round = 0; round < 2; ++round) {
         Words y(4);
         Launch launch = make_launch("scale", small_, y, 4);

@@ -149,6 +149,19 @@ TEST_P(HostPaths, GiveTheSameFindings) {
     EXPECT_EQ(findings_by(SweepPath::fused), general);
 }
 
+TEST_P(HostPaths, ReachTheLastOfAllInputs) {
+    const Probe probe(device, Snippet("not.b32 d, a"));
+    const Reference wrong_at_the_end = [](const Rows& inputs, Rows& outputs) {
+        for (size_t row = 0; row < inputs.size(); ++row) {
+            outputs.set(row, 0, std::max<uint64_t>(UINT32_MAX - inputs.get(row, 0), 1));
+        }
+    };
+    const DiffInputs last(Sweep(probe.snippet().inputs(), {}), {4095, 4096}, true);
+    const DiffReport report = diff(probe, wrong_at_the_end, last, {.path = SweepPath::fused}).report;
+    EXPECT_EQ(report.different, 1);
+    EXPECT_EQ(report.examples.at(0).index, UINT32_MAX);
+}
+
 ASSAY_ON_EACH_DEVICE(HostPaths);
 
 }  // namespace

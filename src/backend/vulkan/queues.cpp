@@ -204,7 +204,7 @@ private:
             piece.to.address += done;
             piece.from.address += done;
             piece.extent.row_bytes = std::min(step, copy.extent.row_bytes - done);
-            if (append(piece) || fetches || (step == piece_bytes && done != 0)) {
+            if (append(piece) || (fetches && !gathers_) || (step == piece_bytes && done != 0)) {
                 finish(true);
             }
         }

@@ -1,5 +1,7 @@
 #include "backend/vulkan/timeline.hpp"
 
+#include <thread>
+
 namespace assay::vulkan {
 
 Timeline::Timeline(Context& context, Memory& memory) : context_(context), memory_(memory) {
@@ -51,13 +53,23 @@ Timeline::Point Timeline::latest() {
 }
 
 bool Timeline::reach(uint64_t value, bool waits) {
-    if (waits) {
-        const VkSemaphoreWaitInfo awaited{
-            VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO, nullptr, 0, 1, &semaphore_->get(), &value};
-        check(context_.api.vkWaitSemaphores(context_.device, &awaited, UINT64_MAX), "wait");
-    }
     uint64_t reached = 0;
-    check(context_.api.vkGetSemaphoreCounterValue(context_.device, semaphore_->get(), &reached), "read a semaphore");
+    const auto is_reached = [&] {
+        check(context_.api.vkGetSemaphoreCounterValue(context_.device, semaphore_->get(), &reached),
+              "read a semaphore");
+        return reached >= value;
+    };
+    // Waking from a sleep takes longer than a small launch.
+    const auto end_of_spin = std::chrono::steady_clock::now() + std::chrono::milliseconds(3);
+    while (!is_reached() && waits) {
+        if (std::chrono::steady_clock::now() < end_of_spin) {
+            std::this_thread::yield();
+        } else {
+            const VkSemaphoreWaitInfo awaited{
+                VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO, nullptr, 0, 1, &semaphore_->get(), &value};
+            check(context_.api.vkWaitSemaphores(context_.device, &awaited, UINT64_MAX), "wait");
+        }
+    }
     retire(reached);
     return reached >= value;
 }

@@ -91,7 +91,7 @@ private:
 
         out_.add("$_scan:\nmov.pred %_differs, 0;");
         for (uint32_t row = 0; row < rows_at_once; ++row) {
-            out_.add("xor.b32 %_low, %_cursor, {};", row * sweep_group_size);
+            out_.add("xor.b32 %_low, %_block, %_cursor;\nxor.b32 %_low, %_low, {};", row * sweep_group_size);
             compare_row();
         }
         out_.add(R"(vote.sync.any.pred %_differs, %_differs, -1;
@@ -104,7 +104,7 @@ private:
     }
 
     void classifying_loop() {
-        out_.add("$_classify:\nmov.pred %_differs, 0;\nmov.b32 %_low, %_cursor;");
+        out_.add("$_classify:\nmov.pred %_differs, 0;\nxor.b32 %_low, %_block, %_cursor;");
         compare_row();
         count_one_ulp_quickly();
         out_.add("@!%_differs bra $_next;\nmov.b32 %_class, 0;\nmov.b64 %_ulp, 0;");
@@ -229,7 +229,7 @@ private:
                  DiffCounts::bins - 1, DiffCounts::bins);
         shared_word("$_counters", "%_t");
         out_.add(R"(red.shared.add.u32 [%_place], 1;
-                    sub.u32 %_x32, %_cursor, %_block;
+                    mov.u32 %_x32, %_cursor;
                     setp.gt.u64 %_p, %_ulp, %_own_worst_ulp;
                     @%_p mov.b64 %_own_worst_ulp, %_ulp;
                     @%_p mov.b32 %_own_worst_row, %_x32;

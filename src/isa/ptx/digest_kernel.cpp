@@ -15,7 +15,7 @@ SweepModule wrap_for_digest(const Snippet& snippet, const Sweep& sweep, const De
                barrier.sync 0;
                mov.b64 %_sum, 0;
                $_next:
-               mov.b32 %_low, %_cursor;)");
+               xor.b32 %_low, %_block, %_cursor;)");
     out.generate();
     out.evaluate(side, 0);
     uint32_t word = 0;

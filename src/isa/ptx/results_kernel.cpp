@@ -8,7 +8,7 @@ SweepModule wrap_for_results(const Snippet& snippet, const Sweep& sweep, const D
     const SweepSide side = SweepSide::whole(snippet);
     SweepWriter out(device, "results", {"settings", "results"}, sweep);
     out.declare_results(side, 0);
-    out.add("$_next:\nmov.b32 %_low, %_cursor;");
+    out.add("$_next:\nxor.b32 %_low, %_block, %_cursor;");
     out.generate();
     out.evaluate(side, 0);
     out.add("sub.u32 %_t, %_option, 1;\nand.b32 %_t, %_t, %_low;");

@@ -25,7 +25,7 @@ SweepWriter::SweepWriter(const DeviceInfo& device, std::string_view kernel,
            shl.b64 %_wide, %_wide, %_block_log2;
            add.u64 %_first, %_first, %_wide;
            mov.b64 {{%_block, %_high}}, %_first;
-           add.u32 %_cursor, %_block, %_thread;
+           mov.u32 %_cursor, %_thread;
            shl.b32 %_stop, 1, %_block_log2;
            add.u32 %_stop, %_stop, %_cursor;)",
         offsetof(SweepSettings, first_row), offsetof(SweepSettings, block_rows_log2), offsetof(SweepSettings, option));

@@ -10,8 +10,9 @@
 namespace assay::ptx {
 
 /// Writes a kernel that generates the rows of a Sweep and runs snippets on them.
-/// It sets %_thread, the halves of the block's first row in %_block and %_high, and the thread's first row in
-/// %_cursor; stepping by the group's size, the cursor reaches %_stop after the block's last row.
+/// It sets %_thread, the halves of the block's first row in %_block and %_high, and the thread's first place within the
+/// block in %_cursor; stepping by the group's size, the cursor reaches %_stop after the block's last row.
+/// The cursor must never wrap: ptxas unrolls such a loop into one that does not end.
 class SweepWriter : public KernelWriter {
 public:
     /// The first of `buffers` must be "settings".

@@ -1,7 +1,8 @@
 // The twin of number/difference.hpp and probe/tally.cpp.
 //
-// A thread runs several rows at a time. It only counts the commonest difference, one ulp between ordinary numbers, and
-// runs any other row again to classify it. A group gathers its findings in shared memory.
+// A thread runs several rows at a time, in a bare loop until some differ. From then on it counts the commonest
+// difference, one ulp between ordinary numbers, and runs any other row again to classify it. A group gathers its
+// findings in shared memory.
 
 #include "isa/spirv/glsl_writer.hpp"
 #include "isa/spirv/sweep_writer.hpp"
@@ -95,7 +96,12 @@ void main() {{
     barrier();
     assay_begin();
     wants_examples = assay_option != 0;
-    for (uint row = thread; row < assay_rows; row += {at_once} * gl_WorkGroupSize.x) {{
+    uint row = thread;
+    for (; row < assay_rows; row += {at_once} * gl_WorkGroupSize.x) {{
+        const uint low = assay_block + row;
+        {skip}
+    }}
+    for (; row < assay_rows; row += {at_once} * gl_WorkGroupSize.x) {{
         const uint low = assay_block + row;
         {scan}
         for (; others != 0; others &= others - 1) classify(row + findLSB(others) * gl_WorkGroupSize.x);
@@ -119,6 +125,21 @@ std::string measures_of(const std::vector<Column>& outputs) {
         }
     }
     return text;
+}
+
+/// Leaves the loop if any of the rows differs.
+std::string skip_of(const std::vector<Column>& outputs, unsigned rows_at_once) {
+    std::string text = "uint mismatch = 0;\n";
+    for (unsigned row = 0; row < rows_at_once; ++row) {
+        text += fmt::format("assay_run(low ^ {}u);\n", row * sweep_group_size);
+        for (size_t index = 0; index < outputs.size(); ++index) {
+            for (unsigned shift = 0; shift < info(outputs[index].type).bits; shift += 32) {
+                text +=
+                    fmt::format("mismatch |= uint((assay_result_1_{0} ^ assay_result_2_{0}) >> {1});\n", index, shift);
+            }
+        }
+    }
+    return text + "if (mismatch != 0) break;";
 }
 
 /// Sets a bit of `others` for each row that needs to be classified.
@@ -155,11 +176,12 @@ SweepModule wrap_for_diff(const SweepSide& a, const SweepSide& b, const std::vec
     const unsigned rows_at_once =
         a.snippet.text().size() + b.snippet.text().size() > longest_unrolled || sweep.is_random() ? 1 : 8;
     static_assert(8 * sweep_group_size <= 1 << smallest_block_rows_log2);
-    const std::string rest = fmt::format(
-        kernel, fmt::arg("counters", difference_classes * DiffCounts::bins), fmt::arg("bins", DiffCounts::bins),
-        fmt::arg("ulp", tolerance.ulp), fmt::arg("any_nan", tolerance.any_nan),
-        fmt::arg("any_zero", tolerance.any_zero), fmt::arg("measures", measures_of(outputs)),
-        fmt::arg("at_once", rows_at_once), fmt::arg("scan", scan_of(outputs, rows_at_once)));
+    const std::string rest =
+        fmt::format(kernel, fmt::arg("counters", difference_classes * DiffCounts::bins),
+                    fmt::arg("bins", DiffCounts::bins), fmt::arg("ulp", tolerance.ulp),
+                    fmt::arg("any_nan", tolerance.any_nan), fmt::arg("any_zero", tolerance.any_zero),
+                    fmt::arg("measures", measures_of(outputs)), fmt::arg("at_once", rows_at_once),
+                    fmt::arg("skip", skip_of(outputs, rows_at_once)), fmt::arg("scan", scan_of(outputs, rows_at_once)));
     return SweepWriter(sweep, {a, b}).finish(rest, options);
 }
 

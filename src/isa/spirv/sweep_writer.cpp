@@ -47,6 +47,13 @@ std::string bits_of_digit(const std::string& digit, const Axis& axis) {
 
 }  // namespace
 
+bool is_short_and_straight(const Snippet& snippet) {
+    constexpr size_t longest = 200;
+    const std::string& text = snippet.text();
+    const auto has = [&](std::string_view word) { return text.find(word) != std::string::npos; };
+    return text.size() <= longest && !has("for") && !has("while") && !has("#");
+}
+
 SweepWriter::SweepWriter(const Sweep& sweep, std::vector<SweepSide> sides) : sweep_(sweep), sides_(std::move(sides)) {
     if (sweep.is_random()) {
         const uint64_t row_key = sweep.key(0, 0);

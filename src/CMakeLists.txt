@@ -4,19 +4,26 @@ function(assay_library name)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(assay_${name} STATIC ${sources})
   target_link_libraries(assay_${name} PUBLIC ${ARGN})
+  # This saves a third of the time. Other compilers go without, so that clang-tidy notices a missing include.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    target_precompile_headers(assay_${name} PRIVATE
+      <algorithm> <chrono> <filesystem> <functional> <map> <memory> <mutex> <set> <span> <variant> <fmt/format.h>
+      $<$<IN_LIST:${name},cli$<SEMICOLON>report$<SEMICOLON>resources>:<nlohmann/json.hpp$<ANGLE-R>>)
+  endif()
 endfunction()
 
 assay_library(support ${CRYPTO_LIBRARY} ${ZSTD_LIBRARY} ${LZ4_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
-target_include_directories(assay_support PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
-target_include_directories(assay_support SYSTEM PUBLIC ${FMT_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
+target_include_directories(assay_support PUBLIC
+  "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include;${PROJECT_SOURCE_DIR}/src>" $<INSTALL_INTERFACE:include>)
+target_include_directories(assay_support SYSTEM PUBLIC "$<BUILD_INTERFACE:${FMT_INCLUDE_DIR};${XXHASH_INCLUDE_DIR}>")
 target_compile_features(assay_support PUBLIC cxx_std_20)
 target_compile_definitions(assay_support PUBLIC ASSAY_VERSION="${PROJECT_VERSION}")
 
 assay_library(number assay_support ${MPFR_LIBRARY} ${GMP_LIBRARY})
 assay_library(runtime assay_support)
-assay_library(io assay_number nlohmann_json::nlohmann_json)
+assay_library(io assay_number $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 assay_library(isa assay_io assay_runtime ${SHADER_LIBRARIES})
-target_include_directories(assay_isa SYSTEM PUBLIC ${SPIRV_INCLUDE_DIR} ${VULKAN_INCLUDE_DIR})
+target_include_directories(assay_isa SYSTEM PUBLIC "$<BUILD_INTERFACE:${SPIRV_INCLUDE_DIR};${VULKAN_INCLUDE_DIR}>")
 assay_library(model assay_isa)
 assay_library(backend assay_model)
 assay_library(probe assay_io assay_isa)
@@ -26,6 +33,10 @@ assay_library(resources assay_replay ${LUA_LIBRARY})
 target_include_directories(assay_resources SYSTEM PRIVATE ${LUA_INCLUDE_DIR})
 assay_library(report assay_probe assay_resources assay_capture)
 assay_library(cli assay_report assay_backend CLI11::CLI11)
+
+# g++ 12 warns falsely inside std::string here.
+set_source_files_properties(io/npy_header.cpp isa/amdgpu/instruction.cpp report/timing_report.cpp
+  PROPERTIES COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-Wno-array-bounds;-Wno-stringop-overread>")
 
 file(GLOB semantics CONFIGURE_DEPENDS model/semantics/* model/recipe.* number/*)
 set(evidence ${PROJECT_SOURCE_DIR}/data/hopper.evidence)
@@ -62,9 +73,12 @@ add_library(assay_cudart SHARED ${cudart_sources})
 add_library(assay::cudart ALIAS assay_cudart)
 target_link_libraries(assay_cudart PRIVATE assay_backend)
 target_link_options(assay_cudart PRIVATE LINKER:--exclude-libs,ALL)
-target_include_directories(assay_cudart BEFORE INTERFACE ${PROJECT_SOURCE_DIR}/include/assay/cuda)
+target_include_directories(assay_cudart BEFORE INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include/assay/cuda> $<INSTALL_INTERFACE:include/assay/cuda>)
 set_target_properties(assay_cudart PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 add_executable(assay cli/main.cpp)
 target_link_libraries(assay PRIVATE assay_cli)
-add_dependencies(assay assay_cudart)
+if(NOT SKBUILD)
+  add_dependencies(assay assay_cudart)
+endif()

@@ -57,6 +57,12 @@ if(NOT CMAKE_BUILD_TYPE STREQUAL Sanitize)  # A sanitizer must be the first libr
   endforeach()
 endif()
 
+if(ASSAY_PYTHON)
+  find_package(Python REQUIRED COMPONENTS Interpreter)
+  add_test(NAME Python COMMAND ${Python_EXECUTABLE} -B -m pytest -q -rs -p no:cacheprovider WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(Python PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python TIMEOUT 1200)
+endif()
+
 # What the tools make must be what is committed.
 function(add_generated_file_test name tool argument file)
   add_test(NAME ${name} COMMAND sh -c "\"$0\" -B \"$1\" \"$2\" | cmp - \"$3\""

@@ -25,7 +25,7 @@ struct DeviceName {
 
     explicit DeviceName(std::string_view name) : kind(name.substr(0, name.find(':'))) {
         detail = name.substr(std::min(kind.size() + 1, name.size()));
-        if (!name.empty() && name.find_first_not_of("0123456789") == std::string_view::npos) {
+        if (!name.empty() && has_only_digits(name)) {
             kind = "cuda";
             detail = name;
         }
@@ -77,7 +77,7 @@ auto open_for_amd(std::string_view name, std::string_view target, const Open& op
     if (name.empty()) {
         return open_default(open, "hsa", model);
     }
-    const bool is_number = name.find_first_not_of("0123456789") == std::string_view::npos;
+    const bool is_number = has_only_digits(name);
     return open(is_number ? fmt::format("hsa:{}", name) : (name == "model" ? model : std::string(name)));
 }
 
@@ -157,8 +157,7 @@ std::unique_ptr<Backend> open_local_amd_backend(std::string_view name, std::stri
 }
 
 std::string vulkan_name(std::string_view name) {
-    return name.find_first_not_of("0123456789") == std::string_view::npos ? fmt::format("vulkan:{}", name)
-                                                                          : std::string(name);
+    return has_only_digits(name) ? fmt::format("vulkan:{}", name) : std::string(name);
 }
 
 std::shared_ptr<Device> open_vulkan_device(std::string_view name) {

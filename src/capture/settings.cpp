@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "support/process.hpp"
 #include "support/text.hpp"
 
 namespace assay::capture {
@@ -17,8 +18,7 @@ void put(std::string_view name, const std::string& value) {
 }
 
 std::string get(std::string_view name) {
-    const char* value = std::getenv(variable(name).c_str());
-    return value == nullptr ? "" : value;
+    return environment_variable(variable(name));
 }
 
 }  // namespace

@@ -33,21 +33,26 @@ struct CaptureArguments {
     std::string format;
 };
 
-/// Only captures are ever removed from it, whole or not.
+/// Only the files of captures are ever removed from it.
 std::string prepare_folder(const std::string& folder, bool force) {
     std::error_code failure;
     if (fs::create_directories(folder, failure); failure || ::access(folder.c_str(), W_OK) != 0) {
         bad_input("cannot write in the folder {}: {}", folder, failure ? failure.message() : system_reason());
     }
     for (const fs::directory_entry& entry : fs::directory_iterator(folder, failure)) {
-        if (!replay::is_capture(entry.path()) && !fs::exists(entry.path() / replay::capture_file::chunks, failure)) {
+        if (!replay::is_capture(entry.path()) && !replay::is_unfinished_capture(entry.path())) {
             continue;
         }
         if (!force) {
             bad_input("{} has a capture already; choose another folder, or pass --force to replace its captures",
                       folder);
         }
-        fs::remove_all(entry.path(), failure);
+        namespace file = replay::capture_file;
+        for (const char* name :
+             {file::result, file::record, file::chunks, file::before, file::after, file::cubin, file::ptx}) {
+            fs::remove(entry.path() / name, failure);
+        }
+        fs::remove(entry.path(), failure);  // It stays if the user put more in it.
     }
     return fs::absolute(folder);
 }
@@ -109,6 +114,9 @@ void tell_outcome(const CaptureLog& log, const CaptureArguments& arguments) {
 int capture_program(const CaptureArguments& arguments) {
     if (arguments.lists == !arguments.output.empty()) {
         bad_input("give either -o DIR for the captures, or --list");
+    }
+    if (arguments.force && !find_program(arguments.program.front())) {
+        unsupported("cannot start {}: there is no such program", arguments.program.front());
     }
     const KernelPattern checked(arguments.kernel);
     const TemporaryFile log_file("");

@@ -48,6 +48,12 @@ Command replay_command();
 Command compare_command();
 Command inspect_command();
 Command screen_command();
+Command completion_command();
+
+std::vector<Command> all_commands();
+
+/// Sets the options from words such as "--opt=0". Throws an Error for bad usage.
+void parse_options(const std::vector<Option>& options, std::vector<std::string> words);
 
 /// Parses the command line and runs one of the commands. Throws an Error for bad usage.
 int dispatch(const std::vector<Command>& commands, int argc, char** argv);

@@ -67,6 +67,7 @@ replay::CompareOptions options_of(const CompareArguments& arguments) {
 }
 
 int run(const CompareArguments& arguments) {
+    refuse_to_write_over({arguments.a, arguments.b, arguments.before.value_or("")}, {arguments.output, arguments.plot});
     const replay::CompareOptions options = options_of(arguments);
     const replay::ArraySet a = replay::open_arrays(arguments.a);
     const replay::ArraySet b = replay::open_arrays(arguments.b);

@@ -11,6 +11,7 @@ struct DiffArguments {
     InputArguments inputs;
     DiffOutputArguments output;
 
+    std::optional<std::string> second_snippet;  ///< From a program. A command line has it among the assignments.
     std::optional<std::string> device_b;
     std::optional<std::string> isa_b;
     std::optional<std::string> opt_level_b;
@@ -30,6 +31,13 @@ struct DiffArguments {
     std::string examples = "5";
     std::string path;
     std::optional<std::string> shard;
+
+    /// All but the snippets, the assignments and the output's.
+    std::vector<Option> options();
+
+    /// Throws an Error for an option of one kind of side B beside another kind.
+    void refuse_stray_options() const;
+    void require_no_second_snippet();
 
     /// Takes B's snippet, if there is one, from the front of the assignments.
     std::optional<std::string> take_second_snippet();

@@ -3,8 +3,7 @@
 #include <csignal>
 
 #include "backend/devices.hpp"
-#include "cli/diff_arguments.hpp"
-#include "cli/reproduction.hpp"
+#include "cli/reference_comparison.hpp"
 #include "cli/terminal.hpp"
 #include "isa/amdgpu/target.hpp"
 #include "isa/spirv/snippet.hpp"
@@ -63,28 +62,16 @@ std::optional<HostFunction> load_function(const DiffArguments& arguments, const 
 }
 
 int compare(const DiffArguments& arguments, const Snippet& snippet) {
-    DiffOptions options = arguments.diff_options();
-    const std::unique_ptr<RowSource> source = arguments.inputs.source(snippet.inputs());
-    const DiffInputs inputs = arguments.inputs.is_sweep()
-                                  ? DiffInputs(Sweep(snippet.inputs(), arguments.inputs.sweep(snippet.inputs())),
-                                               options.shard, snippet.code().is_per_thread)
-                                  : DiffInputs(*source, options.shard);
+    const ReferenceComparison comparison(arguments, snippet);
     DiffOutput output = arguments.open_output();
     const std::optional<HostFunction> function = load_function(arguments, snippet);
-    const auto rounding = static_cast<Rounding>(
-        (std::ranges::find(rounding_names, arguments.rounding) - rounding_names.begin()) % std::ssize(rounding_names));
     const Probe probe = arguments.a.make_probe(open_watched_device(snippet.isa(), arguments.a.device), snippet);
 
     ProgressLine progress("input", !arguments.a.quiet);
-    options.progress = progress.callback();
-    DiffFindings findings = progress.during([&] {
-        return function ? diff(probe, *function, inputs, options)
-                        : diff(probe, ExactFunction::named(*arguments.exact), rounding, inputs, options);
+    const DiffDocument document = progress.during([&] {
+        return function ? comparison.with_function(probe, *function, progress.callback())
+                        : comparison.with_exact(probe, progress.callback());
     });
-    Reproduction reproduction =
-        reproduce({arguments.a.run_command_line(probe)}, findings.report, pair_up(snippet, snippet), arguments.inputs);
-    reproduction.b.clear();
-    const DiffDocument document = DiffDocument::of(std::move(findings), reproduction, snippet.text());
     const int status = output.write(document);
     tell_origin(document.findings.report, arguments.a.quiet);
     return status;
@@ -93,12 +80,7 @@ int compare(const DiffArguments& arguments, const Snippet& snippet) {
 }  // namespace
 
 int diff_against_host(DiffArguments& arguments) {
-    const bool has_other_side = arguments.take_second_snippet() || arguments.device_b || arguments.opt_level_b ||
-                                arguments.isa_b || arguments.inputs_b || arguments.outputs_b ||
-                                (arguments.host && arguments.exact);
-    if (has_other_side || arguments.a.vary) {
-        bad_input("--host or --exact is all of side B; drop any second snippet, its options and --vary");
-    }
+    arguments.require_no_second_snippet();
     if (arguments.a.reads_standard_input() && arguments.inputs.rows_file == "-") {
         bad_input("only one of the snippet and the rows can come from standard input; put the other in a file");
     }

@@ -12,29 +12,14 @@
 namespace assay::cli {
 namespace {
 
-/// Lists go side by side, and a single value serves every row.
-Rows zip_values(const std::vector<Column>& columns, const std::map<std::string, std::vector<uint64_t>>& values) {
-    size_t count = 1;
-    for (const Column& column : columns) {
-        if (!values.contains(column.name)) {
-            bad_input(
-                "input {} has no value; give {}=VALUE, or use -r, --rows, --edges, --random or --all (inputs: {})",
-                in_quotes(column.name), column.name, column_names(columns));
-        }
-        count = std::max(count, values.at(column.name).size());
+std::map<std::string, GivenValues> as_texts(const std::map<std::string, std::vector<uint64_t>>& lists) {
+    std::map<std::string, GivenValues> texts;
+    for (const auto& [name, list] : lists) {
+        std::vector<std::string> own(list.size());
+        std::ranges::transform(list, own.begin(), [](uint64_t bits) { return fmt::format("{:#x}", bits); });
+        texts.emplace(name, std::move(own));
     }
-    Rows rows(columns, count);
-    for (size_t index = 0; index < columns.size(); ++index) {
-        const std::vector<uint64_t>& list = values.at(columns[index].name);
-        if (list.size() != 1 && list.size() != count) {
-            bad_input("input {} has {} and another has {}; give each as many, or just one",
-                      in_quotes(columns[index].name), counted(list.size(), "value"), count);
-        }
-        for (size_t row = 0; row < count; ++row) {
-            rows.set(row, index, list[row % list.size()]);
-        }
-    }
-    return rows;
+    return texts;
 }
 
 }  // namespace
@@ -67,10 +52,21 @@ bool InputArguments::is_sweep() const {
     return generated;
 }
 
+std::map<std::string, std::vector<uint64_t>> InputArguments::named_bits(const std::vector<Column>& columns) const {
+    std::map<std::string, std::vector<uint64_t>> bits = parse_assignments(assignments, columns, bare_hex);
+    for (const auto& [name, values] : arrays) {
+        if (count_of(values) == 0) {
+            bad_input("input {} has an empty list of values", in_quotes(name));
+        }
+        bits[name] = bits_of(values, columns[input_named(columns, name)]);
+    }
+    return bits;
+}
+
 SweepOptions InputArguments::sweep(const std::vector<Column>& columns) const {
     SweepOptions sweep{.mode = all ? SweepOptions::Mode::all : SweepOptions::Mode::edges,
                        .ranges = parse_ranges(ranges, columns, bare_hex),
-                       .values = parse_assignments(assignments, columns, bare_hex)};
+                       .values = named_bits(columns)};
     if (!random.empty()) {
         sweep.mode = SweepOptions::Mode::random;
         sweep.count = parse_count("--random", random, 1, SweepOptions::most_inputs);
@@ -95,17 +91,17 @@ std::unique_ptr<RowSource> InputArguments::source(const std::vector<Column>& col
     if (is_sweep()) {
         return rows_of_sweep(Sweep(columns, sweep(columns)));
     }
-    const auto given = parse_assignments(assignments, columns, bare_hex);
     if (rows.empty() && rows_file.empty()) {
-        return rows_in_memory(zip_values(columns, given));
+        return rows_side_by_side(assignments.empty() ? arrays : as_texts(named_bits(columns)), columns);
     }
+    const auto given = named_bits(columns);
     std::vector<Column> free_columns;
     std::vector<std::optional<uint64_t>> fixed;
     for (const Column& column : columns) {
         const auto found = given.find(column.name);
         if (found == given.end()) {
             free_columns.push_back(column);
-        } else if (found->second.size() > 1) {
+        } else if (found->second.size() != 1) {
             bad_input("beside -r or --rows, {}= fixes an input; give it one value", column.name);
         }
         fixed.push_back(found == given.end() ? std::nullopt : std::optional(found->second.front()));

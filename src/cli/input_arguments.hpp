@@ -2,13 +2,14 @@
 
 #include "assay/sweep.hpp"
 #include "cli/command.hpp"
-#include "io/row_source.hpp"
+#include "io/given_values.hpp"
 
 namespace assay::cli {
 
 /// The options that say which rows to run.
 struct InputArguments {
-    std::vector<std::string> assignments;  ///< NAME=V,V
+    std::vector<std::string> assignments;       ///< NAME=V,V
+    std::map<std::string, GivenValues> arrays;  ///< From a program, in place of assignments.
     std::vector<std::string> rows;
     std::string rows_file;
     std::vector<std::string> ranges;
@@ -29,6 +30,7 @@ struct InputArguments {
         return !is_sweep() && assignments.empty() && rows.empty() && rows_file.empty();
     }
 
+    [[nodiscard]] std::map<std::string, std::vector<uint64_t>> named_bits(const std::vector<Column>& columns) const;
     [[nodiscard]] SweepOptions sweep(const std::vector<Column>& columns) const;
     [[nodiscard]] std::unique_ptr<RowSource> source(const std::vector<Column>& columns) const;
 

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <filesystem>
 #include <set>
 
 #include "cli/inspect_shaders.hpp"
@@ -83,18 +82,6 @@ std::vector<std::string> occupancy_warnings(const std::vector<Kernel>& kernels) 
     return warnings;
 }
 
-void refuse_to_write_over_inputs(const InspectArguments& arguments) {
-    std::vector<std::string> inputs = arguments.files;
-    inputs.push_back(arguments.source);
-    for (const std::string& input : inputs) {
-        for (const std::string* output : {&arguments.output, &arguments.plot, &arguments.receipt}) {
-            if (std::error_code ignored; std::filesystem::equivalent(input, *output, ignored)) {
-                bad_input("{} is an input; write to another file", *output);
-            }
-        }
-    }
-}
-
 int run_on_shaders(const InspectArguments& arguments) {
     if (!(arguments.sort + arguments.plot + arguments.receipt).empty() || arguments.threads || arguments.shared ||
         !arguments.targets.empty() || arguments.parameters) {
@@ -114,7 +101,9 @@ int run(const InspectArguments& arguments) {
     if (!arguments.source.empty() && arguments.receipt.empty()) {
         bad_input("--source is for the hash in a receipt; add --receipt FILE");
     }
-    refuse_to_write_over_inputs(arguments);
+    std::vector<std::string> inputs = arguments.files;
+    inputs.push_back(arguments.source);
+    refuse_to_write_over(inputs, {arguments.output, arguments.plot, arguments.receipt});
     if (spirv::read_shader(arguments.files.front())) {
         return run_on_shaders(arguments);
     }

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "cli/probe_arguments.hpp"
+#include "cli/device_arguments.hpp"
 #include "io/settings.hpp"
 #include "support/fail.hpp"
 #include "support/text.hpp"

@@ -1,9 +1,12 @@
+#include <csignal>
+
 #include "backend/worker/protocol.hpp"
 #include "backend/worker/server.hpp"
 #include "cli/command.hpp"
 #include "cli/terminal.hpp"
 #include "isa/amdgpu/decoder.hpp"
 #include "support/interrupt.hpp"
+#include "support/platform.hpp"
 #include "support/worker_program.hpp"
 
 int main(int argc, char** argv) {
@@ -15,14 +18,10 @@ int main(int argc, char** argv) {
         if (argc == 4 && argv[1] == amdgpu::decoder_argument) {
             return amdgpu::serve_decoder(argv[2], argv[3]);
         }
-        use_own_program();
+        std::signal(SIGCHLD, SIG_DFL);  // If a parent ignores it, no child's status can be had.
+        use_worker_program(running_executable());
         catch_interrupts();
-        return cli::dispatch(
-            {cli::devices_command(), cli::run_command(), cli::diff_command(), cli::record_command(),
-             cli::check_command(), cli::merge_command(), cli::mma_command(), cli::time_command(), cli::oracle_command(),
-             cli::serve_command(), cli::capture_command(), cli::replay_command(), cli::compare_command(),
-             cli::inspect_command(), cli::screen_command()},
-            argc, argv);
+        return cli::dispatch(cli::all_commands(), argc, argv);
     } catch (const Error& error) {
         cli::tell("assay", error.what());
         return static_cast<int>(error.kind());

@@ -1,4 +1,4 @@
-#include <filesystem>
+#include <algorithm>
 
 #include "cli/diff_output.hpp"
 #include "cli/terminal.hpp"
@@ -38,12 +38,10 @@ int merge_recorded(const MergeArguments& arguments) {
 }
 
 int run(const MergeArguments& arguments) {
-    for (const std::string& part : arguments.parts) {
-        if (std::error_code ignored;
-            part == "-" || std::filesystem::equivalent(part, arguments.output.output, ignored)) {
-            bad_input("{} cannot be a part: each is a file that stays as it is", part);
-        }
+    if (std::ranges::count(arguments.parts, "-") != 0) {
+        bad_input("standard input cannot be a part; each is read twice, so name its file");
     }
+    refuse_to_write_over(arguments.parts, {arguments.output.output, arguments.output.plot});
     if (is_recording(arguments.parts.front())) {
         return merge_recorded(arguments);
     }

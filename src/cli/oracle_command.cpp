@@ -9,6 +9,7 @@
 #include "report/origin.hpp"
 #include "support/bits.hpp"
 #include "support/fail.hpp"
+#include "support/process.hpp"
 #include "support/text.hpp"
 #include "support/text_reader.hpp"
 
@@ -36,19 +37,14 @@ std::vector<std::string> registers(unsigned first, unsigned count) {
     return names;
 }
 
-std::string variable(const char* name) {
-    const char* value = std::getenv(name);
-    return value == nullptr ? "" : value;
-}
-
 std::shared_ptr<Device> open_oracle_device(const std::string& name) {
-    if (const std::string runtime = variable("HW_ORACLE_RUNTIME"); !runtime.empty() && runtime != "hsa") {
+    if (const std::string runtime = environment_variable("HW_ORACLE_RUNTIME"); !runtime.empty() && runtime != "hsa") {
         unsupported("HW_ORACLE_RUNTIME is {}, and assay has only hsa; unset it", in_quotes(runtime));
     }
-    if (const std::string cache = variable("HW_ORACLE_CACHE"); !cache.empty()) {
+    if (const std::string cache = environment_variable("HW_ORACLE_CACHE"); !cache.empty()) {
         ::setenv("ASSAY_CACHE", cache.c_str(), 0);
     }
-    const std::string target = variable("HW_ORACLE_TARGET");
+    const std::string target = environment_variable("HW_ORACLE_TARGET");
     std::shared_ptr<Device> device = open_amd_device(name, target.empty() ? amdgpu::usual_target : target);
     if (!target.empty() && target != device->info().target) {
         unsupported("HW_ORACLE_TARGET is {}, and {} is a {}; unset it, or choose another device", in_quotes(target),
@@ -86,10 +82,10 @@ int run(OracleArguments& arguments) {
     options.amd.shortens_last_group = true;
     const auto outs = static_cast<unsigned>(parse_count("--outs", arguments.outs, 1, amdgpu::result_words));
 
-    // With a line end, no semicolon is taken for a separator.
-    const std::string body = read_text_file(arguments.body, Snippet::largest_bytes - 1) + '\n';
-    const Snippet snippet(body, {registers(amdgpu::first_row_register, amdgpu::row_words),
-                                 registers(amdgpu::first_result_register, outs), arguments.body, Isa::amdgpu});
+    const std::string body = read_text_file(arguments.body, Snippet::largest_bytes - 2) + '\n';
+    // With a second line, no semicolon is taken for a separator.
+    const Snippet snippet(body + ';', {registers(amdgpu::first_row_register, amdgpu::row_words),
+                                       registers(amdgpu::first_result_register, outs), arguments.body, Isa::amdgpu});
     const std::unique_ptr<RowSource> source = rows_in_file(arguments.rows, snippet.inputs(), false);
     if (arguments.validate_only) {
         return validate(arguments, snippet, options, *source);

@@ -35,9 +35,8 @@ CLI::Option* add(CLI::App& app, const Option& option, std::vector<std::string>* 
     return option.names.starts_with('-') ? added->allow_extra_args(false) : added;
 }
 
-void describe(CLI::App& app, const Command& command) {
-    app.footer("Examples:\n" + command.examples);
-    for (const Option& option : command.options) {
+void describe(CLI::App& app, const std::vector<Option>& options) {
+    for (const Option& option : options) {
         CLI::Option* added = std::visit([&](auto* target) { return add(app, option, target); }, option.target);
         added->required(option.required);
         if (!option.choices.empty()) {
@@ -49,6 +48,18 @@ void describe(CLI::App& app, const Command& command) {
 }
 
 }  // namespace
+
+void parse_options(const std::vector<Option>& options, std::vector<std::string> words) {
+    CLI::App app;
+    app.set_help_flag();
+    describe(app, options);
+    std::ranges::reverse(words);  // CLI11 takes them from the back.
+    try {
+        app.parse(words);
+    } catch (const CLI::ParseError& error) {
+        bad_input("{}", error.what());
+    }
+}
 
 int dispatch(const std::vector<Command>& commands, int argc, char** argv) {
     CLI::App app("Asks a GPU what it really does, to the bit.", "assay");
@@ -64,7 +75,8 @@ int dispatch(const std::vector<Command>& commands, int argc, char** argv) {
         names.push_back(command.name);
         if (command.name == first) {
             chosen = &command;
-            describe(*added, command);
+            added->footer("Examples:\n" + command.examples);
+            describe(*added, command.options);
         }
     }
     try {

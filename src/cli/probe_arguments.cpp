@@ -1,6 +1,5 @@
 #include "cli/probe_arguments.hpp"
 
-#include <charconv>
 #include <cstdio>
 #include <filesystem>
 
@@ -71,33 +70,6 @@ void show_machine_code(const std::string& cubin) {
     }
     std::fputs(sass::list_words(cubin).c_str(), stderr);
     tell("note", why_bare);
-}
-
-std::shared_ptr<Device> open_device_for(Isa language, const std::string& name) {
-    if (spirv::is_for_vulkan(language)) {
-        return open_vulkan_device(name);
-    }
-    return language == Isa::amdgpu ? open_amd_device(name) : open_device(name);
-}
-
-Option device_option(std::string& device) {
-    return {"-d,--device", "DEVICE",
-            "cuda[:N], hsa[:N], vulkan[:N], model[:TARGET], exec:COMMAND or ssh://HOST/DEVICE (default: the first GPU, "
-            "else the model)",
-            &device};
-}
-
-Option timeout_option(std::string& timeout) {
-    return {"--timeout", "SECONDS", "The longest that one launch may take (default 10)", &timeout};
-}
-
-Seconds parse_timeout(const std::string& text) {
-    double seconds = 0;
-    const auto result = std::from_chars(text.data(), text.data() + text.size(), seconds);
-    if (result.ptr != text.data() + text.size() || !(seconds > 0)) {
-        bad_input("--timeout takes a number of seconds above 0, not {}", in_quotes(text));
-    }
-    return Seconds(seconds);
 }
 
 std::vector<Option> ProbeArguments::options() {
@@ -200,6 +172,16 @@ Probe ProbeArguments::make_probe(const std::shared_ptr<Device>& opened, const Sn
         show_machine_code(probe.machine_code());
     }
     return probe;
+}
+
+bool ProbeArguments::is_self_contained() const {
+    return !is_binary && !reads_standard_input() && !names_a_file(snippet) && !amd.extra && !show_code;
+}
+
+void ProbeArguments::refuse_variants() const {
+    if (vary) {
+        bad_input("--vary is only for the command line; loop over the words instead");
+    }
 }
 
 std::string ProbeArguments::run_command_line(const Probe& probe) const {

@@ -4,6 +4,7 @@
 
 #include "assay/probe.hpp"
 #include "cli/amd_arguments.hpp"
+#include "cli/device_arguments.hpp"
 #include "cli/shader_arguments.hpp"
 
 namespace assay::cli {
@@ -46,18 +47,17 @@ struct ProbeArguments {
 
     [[nodiscard]] bool reads_standard_input() const { return snippet == "-" || snippet == "@-"; }
 
+    /// Whether it names no file and shows nothing, so that its probe may be kept for the next time.
+    [[nodiscard]] bool is_self_contained() const;
+
+    /// For callers that give one result.
+    void refuse_variants() const;
+
     /// The start of an `assay run` command that runs `probe` again.
     [[nodiscard]] std::string run_command_line(const Probe& probe) const;
 };
 
 /// Prints a cubin to standard error.
 void show_machine_code(const std::string& cubin);
-
-/// The device that a name means for code in that language.
-std::shared_ptr<Device> open_device_for(Isa language, const std::string& name);
-
-Option device_option(std::string& device);
-Option timeout_option(std::string& timeout);
-Seconds parse_timeout(const std::string& text);
 
 }  // namespace assay::cli

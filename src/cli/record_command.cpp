@@ -22,6 +22,7 @@ int run(const RecordArguments& arguments) {
     if (arguments.output == "-") {
         bad_input("a recording needs a file, so that it can be resumed; name one with -o");
     }
+    refuse_to_write_over({arguments.suite}, {arguments.output});
     const std::optional<Shard> shard = arguments.shard ? std::optional(parse_shard(*arguments.shard)) : std::nullopt;
     Suite suite = read_suite(arguments.suite);
     arguments.job.select(suite.probes, [](const ProbeSpec& probe) { return probe.name; });

@@ -2,7 +2,7 @@
 #include <filesystem>
 
 #include "backend/devices.hpp"
-#include "cli/probe_arguments.hpp"
+#include "cli/device_arguments.hpp"
 #include "cli/terminal.hpp"
 #include "io/settings.hpp"
 #include "isa/amdgpu/code_object.hpp"

@@ -63,6 +63,14 @@ Reproduction reproduce(Reproduction starts, const DiffReport& report, const Pair
         return {};
     }
     const std::optional<Rows> rows = rows_around(report.examples.front(), report, pairing, inputs);
+    if (!rows && !inputs.arrays.empty()) {
+        return {};
+    }
+    const bool reads_group_number =
+        (pairing.a.snippet.text() + pairing.b.snippet.text()).find("ctaid") != std::string::npos;
+    if (rows && reads_group_number && report.examples.front().index >= report.receipt_a.group_size) {
+        return {};  // On its own, the group would be number 0.
+    }
     starts.a += rows ? assignments_for(pairing.a, *rows) : repeated_rows(inputs);
     starts.b += rows ? assignments_for(pairing.b, *rows) : repeated_rows(inputs);
     return starts;

@@ -41,6 +41,7 @@ int run(RunArguments& arguments) {
     if (arguments.probe.reads_standard_input() && arguments.inputs.rows_file == "-") {
         bad_input("the snippet and the rows cannot both come from standard input; put one in a file");
     }
+    refuse_to_write_over({arguments.probe.snippet, arguments.inputs.rows_file}, {arguments.output});
     const bool is_array = lower_case(arguments.output).ends_with(".npy");
     if (is_array && !arguments.format.empty()) {
         bad_input("a file ending in .npy is an array; drop --format, or choose another name");

@@ -34,9 +34,7 @@ int screen_receipt(const ScreenArguments& arguments) {
     if (!arguments.force && path != "-" && std::filesystem::is_regular_file(path, ignored)) {
         refuse_to_replace(path);
     }
-    if (std::filesystem::equivalent(arguments.files.front(), path, ignored)) {
-        bad_input("{} is the receipt; write the analysis to another file", path);
-    }
+    refuse_to_write_over({arguments.files.front(), arguments.rules.value_or("")}, {path});
     const resources::Screening result = resources::screen(arguments.files.front(), arguments.rules);
     OutputFile file(path);
     file.write(json_text(result.analysis) + '\n');

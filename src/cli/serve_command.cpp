@@ -1,7 +1,7 @@
 #include <fcntl.h>
 
 #include "backend/pipe/server.hpp"
-#include "cli/probe_arguments.hpp"
+#include "cli/device_arguments.hpp"
 #include "cli/terminal.hpp"
 #include "support/fail.hpp"
 

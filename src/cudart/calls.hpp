@@ -14,6 +14,8 @@ namespace assay::cudart {
 /// Opened on first use, and kept to the end of the process. Throws an Error after a kernel's fault.
 const Runtime& runtime();
 
+void throw_any_fault();
+
 /// Notes the exception that is being handled as this thread's last error, and returns its code.
 cudaError_t note_current_exception() noexcept;
 

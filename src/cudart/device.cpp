@@ -1,10 +1,19 @@
 #include "cudart/calls.hpp"
 #include "runtime/launch.hpp"
+#include "support/process.hpp"
 
 using namespace assay;
 using namespace assay::cudart;
 
 namespace {
+
+const Runtime* open_chosen_device() {
+    try {
+        return new Runtime(open_runtime(environment_variable("ASSAY_DEVICE")));
+    } catch (const Error& error) {
+        refuse(cudaErrorNoDevice, fmt::format("ASSAY_DEVICE: {}", error.what()));
+    }
+}
 
 cudaDeviceProp describe_device(int device) {
     require_device(device);
@@ -47,6 +56,12 @@ int attribute_of(const cudaDeviceProp& properties, cudaDeviceAttr attribute) {
 }
 
 }  // namespace
+
+const Runtime& cudart::runtime() {
+    static const Runtime* const opened = open_chosen_device();
+    throw_any_fault();
+    return *opened;
+}
 
 void cudart::require_device(int device) {
     runtime();

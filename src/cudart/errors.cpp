@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <atomic>
-#include <cstdlib>
 #include <utility>
 
 #include "cudart/calls.hpp"
@@ -79,23 +78,12 @@ cudaError_t code_of(const Error& error) {
     return error.kind() == ErrorKind::bad_input ? cudaErrorInvalidValue : cudaErrorLaunchFailure;
 }
 
-const Runtime* open_chosen_device() {
-    const char* name = std::getenv("ASSAY_DEVICE");
-    try {
-        return new Runtime(open_runtime(name == nullptr ? "" : name));
-    } catch (const Error& error) {
-        refuse(cudaErrorNoDevice, fmt::format("ASSAY_DEVICE: {}", error.what()));
-    }
-}
-
 }  // namespace
 
-const Runtime& runtime() {
-    static const Runtime* const opened = open_chosen_device();
+void throw_any_fault() {
     if (first_fault != cudaSuccess) {
         refuse(first_fault, "a kernel faulted earlier, and the device cannot be used again by this process");
     }
-    return *opened;
 }
 
 cudaError_t note_current_exception() noexcept {

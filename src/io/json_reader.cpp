@@ -179,13 +179,11 @@ uint64_t JsonField::number(uint64_t lowest, uint64_t highest) const {
 }
 
 uint64_t JsonField::bits() const {
-    const std::string& digits = text();
-    uint64_t value = 0;
-    const auto [end, failure] = std::from_chars(digits.data(), digits.data() + digits.size(), value, 16);
-    if (failure != std::errc() || end != digits.data() + digits.size()) {
+    const std::optional<uint64_t> value = whole_number(text(), 16);
+    if (!value) {
         fail("must be up to 16 hex digits");
     }
-    return value;
+    return *value;
 }
 
 std::string JsonField::bytes() const {

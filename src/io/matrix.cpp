@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <filesystem>
 
 #include "io/npy_header.hpp"
@@ -29,20 +30,26 @@ public:
                       fmt::join(header.shape, ", "));
         }
         set_shape(header.shape[0], header.shape[1]);
-        const auto read_as = [&](ValueType type) {
-            Rows rows(columns_of(type), matrix_.rows);
-            read_npy_rows(InputFile(path), rows.columns())->next(rows.size()).fill(rows);
-            return rows;
-        };
-        const Rows bits = read_as(matrix_.type);
-        const char kind = header.fields.front().type.kind;
-        const bool may_round = is_narrow_float() && (kind == 'f' || kind == 'i');
-        const Rows exact = may_round ? read_as(ValueType::f64) : Rows();
-        for (size_t row = 0; row < matrix_.rows; ++row) {
-            for (size_t column = 0; column < matrix_.columns; ++column) {
-                add(bits.get(row, column), may_round ? std::optional(exact.get(row, column)) : std::nullopt);
+        add_array(header.fields.front().type,
+                  [&](Rows& rows) { read_npy_rows(InputFile(path), rows.columns())->next(rows.size()).fill(rows); });
+    }
+
+    void read_given(const GivenValues& values, size_t rows, size_t columns) {
+        set_shape(rows, columns);
+        if (const auto* texts = std::get_if<std::vector<std::string>>(&values)) {
+            for (size_t index = 0; index < texts->size(); ++index) {
+                at_place([&] { return fmt::format("[{},{}]", index / columns, index % columns); },
+                         [&] { add_text((*texts)[index]); });
             }
+            return;
         }
+        const Elements all = std::get<Elements>(values);
+        add_array(all.type, [&](Rows& filled) {
+            for (size_t column = 0; column < columns; ++column) {
+                fill_column(Elements{all.type, all.first + column * all.stride, columns * all.stride, rows}, 0, filled,
+                            column);
+            }
+        });
     }
 
     /// Lines above the first number are a title or a header.
@@ -57,8 +64,7 @@ public:
 
     Matrix finish(std::vector<std::string>& warnings) {
         if (skipped_ != 0) {
-            warnings.push_back(
-                fmt::format("{}: {} without numbers taken as a title or header", name_, counted(skipped_, "line")));
+            warnings.push_back(fmt::format("{}: {} taken as a title or header", name_, counted(skipped_, "line")));
         }
         if (rounded_ != 0) {
             warnings.push_back(fmt::format("{}: {} rounded to {}; the first, {}", name_, counted(rounded_, "value"),
@@ -91,11 +97,26 @@ private:
         matrix_.columns = columns;
     }
 
-    void take(const std::vector<std::string>& fields) {
-        if (fields.empty() || (matrix_.rows == 0 && std::ranges::none_of(fields, [](const std::string& field) {
-                                   return is_number(field);
-                               }))) {
+    /// A line above the rows with words and numbers is a title, unless it could be the first row with a slip in it.
+    bool is_above_the_rows(const std::vector<std::string>& fields) {
+        const auto numbers = std::ranges::count_if(fields, [](const std::string& field) { return is_number(field); });
+        if (numbers == 0 ||
+            (!is_number(fields.front()) && std::isalpha(static_cast<unsigned char>(fields.front()[0])) != 0)) {
             skipped_ += fields.empty() ? 0 : 1;
+            doubtful_title_ = numbers == 0 ? std::vector<std::string>() : fields;
+            return true;
+        }
+        if (doubtful_title_.size() == fields.size()) {
+            bad_input(
+                "the line above starts with {}, and could be a title or a row; correct it, or leave a line empty below "
+                "it",
+                in_quotes(doubtful_title_.front()));
+        }
+        return false;
+    }
+
+    void take(const std::vector<std::string>& fields) {
+        if ((matrix_.rows == 0 && is_above_the_rows(fields)) || fields.empty()) {
             return;
         }
         if (matrix_.rows != 0 && fields.size() != matrix_.columns) {
@@ -103,13 +124,34 @@ private:
         }
         set_shape(matrix_.rows + 1, fields.size());
         for (const std::string& field : fields) {
-            const std::string lower = lower_case(field);
-            const bool is_bits = lower.size() > 1 && lower[0] == '0' && std::isalpha(lower[1]) != 0 &&
-                                 lower.find('p') == std::string::npos;
-            const uint64_t bits = parse_value(field, matrix_.type);
-            add(bits, is_narrow_float() && !is_bits && lower.find("nan") == std::string::npos
-                          ? std::optional(parse_value(field, ValueType::f64))
-                          : std::nullopt);
+            add_text(field);
+        }
+    }
+
+    void add_text(const std::string& field) {
+        const std::string lower = lower_case(field);
+        const bool is_bits =
+            lower.size() > 1 && lower[0] == '0' && std::isalpha(lower[1]) != 0 && lower.find('p') == std::string::npos;
+        const uint64_t bits = parse_value(field, matrix_.type);
+        add(bits, is_narrow_float() && !is_bits && lower.find("nan") == std::string::npos
+                      ? std::optional(parse_value(field, ValueType::f64))
+                      : std::nullopt);
+    }
+
+    /// `fill` sets rows of the matrix's shape, in the type of their columns.
+    void add_array(NpyType from, const std::function<void(Rows&)>& fill) {
+        const auto read_as = [&](ValueType type) {
+            Rows rows(columns_of(type), matrix_.rows);
+            fill(rows);
+            return rows;
+        };
+        const Rows bits = read_as(matrix_.type);
+        const bool may_round = is_narrow_float() && (from.kind == 'f' || from.kind == 'i');
+        const Rows exact = may_round ? read_as(ValueType::f64) : Rows();
+        for (size_t row = 0; row < matrix_.rows; ++row) {
+            for (size_t column = 0; column < matrix_.columns; ++column) {
+                add(bits.get(row, column), may_round ? std::optional(exact.get(row, column)) : std::nullopt);
+            }
         }
     }
 
@@ -126,6 +168,7 @@ private:
 
     Matrix matrix_;
     const std::string& name_;
+    std::vector<std::string> doubtful_title_;
     size_t skipped_ = 0;
     size_t rounded_ = 0;
     std::string first_rounded_;
@@ -163,20 +206,42 @@ Matrix read_matrix(const std::string& argument, ValueType type, const std::strin
         if (InputFile file(path); file.size() && path != "-" && is_npy(file)) {
             return reader.read_array(path);
         }
-        reader.read_lines(read_text_file(path, largest_text_bytes), path + ", line");
+        const std::string text = read_text_file(path, largest_text_bytes);
+        if (const std::string_view all = trim(text); all.find('\n') == std::string::npos &&
+                                                     all.find(',') != std::string::npos &&
+                                                     all.find(';') < all.size() - 1) {
+            bad_input(
+                "{} is one line with commas and semicolons, so either could end a value; write a row a line, with "
+                "decimal points",
+                path);
+        }
+        reader.read_lines(text, path + ", line");
     };
     at_place([&]() -> const std::string& { return name; }, read);
     return reader.finish(warnings);
 }
 
-std::string matrix_as_npy(const Matrix& matrix) {
-    const size_t width = info(matrix.type).bytes();
-    std::string bytes = format_npy_header(
-        {.fields = {{"", NpyType::of(matrix.type)}}, .item_bytes = width, .shape = {matrix.rows, matrix.columns}});
-    for (const uint64_t& element : matrix.elements) {
-        bytes.append(reinterpret_cast<const char*>(&element), width);
+Matrix read_matrix(const GivenMatrix& given, ValueType type, const std::string& name,
+                   std::vector<std::string>& warnings) {
+    MatrixReader reader(type, name);
+    at_place([&]() -> const std::string& { return name; },
+             [&] { reader.read_given(given.values, given.rows, given.columns); });
+    return reader.finish(warnings);
+}
+
+std::vector<std::byte> Matrix::bytes() const {
+    const size_t width = info(type).bytes();
+    std::vector<std::byte> packed(elements.size() * width);
+    for (size_t index = 0; index < elements.size(); ++index) {
+        std::memcpy(&packed[index * width], &elements[index], width);
     }
-    return bytes;
+    return packed;
+}
+
+std::string matrix_as_npy(const Matrix& matrix) {
+    const NpyType type = NpyType::of(matrix.type);
+    return format_npy_header({.fields = {{"", type}}, .item_bytes = type.bytes, .shape = {matrix.rows, matrix.columns}})
+        .append(as_text(matrix.bytes()));
 }
 
 }  // namespace assay

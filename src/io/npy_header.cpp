@@ -143,7 +143,8 @@ NpyType NpyType::of(ValueType type) {
 }
 
 std::string NpyType::text() const {
-    return fmt::format("{}{}{}", bytes == 1 ? '|' : (big_endian ? '>' : '<'), kind, bytes);
+    return format ? std::string(info(*format).name)
+                  : fmt::format("{}{}{}", bytes == 1 ? '|' : (big_endian ? '>' : '<'), kind, bytes);
 }
 
 NpyHeader read_npy_header(InputFile& file) {

@@ -17,6 +17,7 @@ struct NpyType {
     char kind = 'u';  ///< b, i, u, f, or V for opaque bytes.
     unsigned bytes = 4;
     bool big_endian = false;
+    std::optional<ValueType> format;  ///< Of a float in memory that NumPy itself lacks, such as bf16.
 
     /// NumPy's own type where it has one, else unsigned bits.
     static NpyType of(ValueType type);

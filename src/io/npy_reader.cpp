@@ -1,68 +1,16 @@
 #include "io/npy_reader.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <utility>
 
-#include "io/npy_header.hpp"
+#include "io/elements.hpp"
 #include "io/text_rows.hpp"
 #include "number/columns.hpp"
-#include "number/float_format.hpp"
 #include "support/fail.hpp"
-#include "support/simd.hpp"
 #include "support/text.hpp"
 
 namespace assay {
 namespace {
-
-/// Whether the array's elements are the column's bits as they stand.
-bool holds_bits(NpyType from, ValueType to) {
-    const TypeInfo& type = info(to);
-    if (from.bytes != type.bytes() || to == ValueType::pred) {
-        return false;
-    }
-    return from.kind == 'u' || from.kind == 'V' || type.kind == ValueKind::untyped || from.kind == NpyType::of(to).kind;
-}
-
-uint64_t convert_value(uint64_t bits, NpyType from, ValueType to) {
-    if (from.kind != 'f') {
-        const bool is_signed = from.kind == 'i';
-        return parse_value(is_signed ? std::to_string(sign_extend(bits, from.bytes * 8)) : std::to_string(bits), to);
-    }
-    const FloatFormat format = float_format(*find_type(ValueKind::floating, from.bytes * 8));
-    if (!format.is_finite(bits)) {
-        return parse_value(
-            fmt::format("{}{}", format.is_negative(bits) ? "-" : "", format.is_nan(bits) ? "nan" : "inf"), to);
-    }
-    if (to == ValueType::f32 || to == ValueType::f64 || to == ValueType::f16 || to == ValueType::bf16) {
-        const uint64_t rounded = round_to_format(float_format(to), unpack(format, bits), Rounding::nearest_even);
-        if (float_format(to).is_finite(rounded)) {
-            return rounded;
-        }
-    }
-    return parse_value(fmt::format("{:a}", to_double(format, bits)), to);
-}
-
-template <typename Word>
-void gather(Word* to, const std::byte* from, size_t stride, size_t count) {
-    const auto copy = [&](auto step) {
-        vectorised(
-            [step](Word* out, const std::byte* in, size_t rows) {
-                ASSAY_INDEPENDENT_LANES
-                for (size_t row = 0; row < rows; ++row) {
-                    out[row] = load<Word>(in + row * step);
-                }
-            },
-            to, from, count);
-    };
-    // With a constant stride the compiler uses shuffles.
-    switch (stride % sizeof(Word) == 0 ? stride / sizeof(Word) : 0) {
-        case 1: return copy(std::integral_constant<size_t, sizeof(Word)>());
-        case 2: return copy(std::integral_constant<size_t, 2 * sizeof(Word)>());
-        case 3: return copy(std::integral_constant<size_t, 3 * sizeof(Word)>());
-        default: return copy(stride);
-    }
-}
 
 class NpyRowSource final : public RowSource {
 public:
@@ -124,14 +72,7 @@ private:
 
     void check_types(const std::vector<Column>& columns) const {
         for (size_t column = 0; column < columns.size(); ++column) {
-            const NpyType from = fields_[column].type;
-            const TypeInfo& to = info(columns[column].type);
-            const bool may_be_bits = from.kind == 'V' || (from.kind == 'u' && to.kind == ValueKind::floating);
-            const bool is_unclear = may_be_bits || to.elements > 1 || (from.kind == 'f' && from.bytes == 1);
-            if (is_unclear && !holds_bits(from, columns[column].type)) {
-                bad_input("{} could be bits or values for input {}, which is {}; save it as {}", from.text(),
-                          columns[column].name, to.name, NpyType::of(columns[column].type).text());
-            }
+            check_elements(fields_[column].type, columns[column]);
         }
     }
 
@@ -175,42 +116,25 @@ private:
             for (size_t column = 0; column < fields_.size(); ++column) {
                 const uint64_t item = column * rows_ + first + done;
                 require_all(file_.read_at(header_.data_offset + item * header_.item_bytes, piece) == piece.size());
-                fill_column({piece.data(), header_.item_bytes, count}, column, first, rows, done);
+                fill_column({fields_[column].type, piece.data(), header_.item_bytes, count}, column, first, rows, done);
             }
         }
     }
 
-    struct Elements {
-        const std::byte* first;
-        size_t stride;
-        size_t count;
-    };
-
     void fill_from_records(std::span<const std::byte> records, uint64_t first, Rows& rows, size_t at) const {
         for (size_t column = 0; column < fields_.size(); ++column) {
-            fill_column({records.data() + fields_[column].offset, row_bytes_, records.size() / row_bytes_}, column,
-                        first, rows, at);
+            fill_column({fields_[column].type, records.data() + fields_[column].offset, row_bytes_,
+                         records.size() / row_bytes_},
+                        column, first, rows, at);
         }
     }
 
     /// `rows` starts at row `first` of the array, and the elements go to its row `at`.
-    void fill_column(Elements elements, size_t column, uint64_t first, Rows& rows, size_t at) const {
-        const NpyType from = fields_[column].type;
+    void fill_column(const Elements& elements, size_t column, uint64_t first, Rows& rows, size_t at) const {
         const Column& to = rows.columns()[column];
-        const bool is_bits = holds_bits(from, to.type);
-        if (is_bits && !from.big_endian) {
-            with_word_type(from.bytes, [&]<typename Word>(Word) {
-                gather(rows.as<Word>(column).data() + at, elements.first, elements.stride, elements.count);
-            });
-            return;
-        }
-        for (size_t index = 0; index < elements.count; ++index) {
-            uint64_t bits = 0;
-            std::memcpy(&bits, elements.first + index * elements.stride, from.bytes);
-            bits = from.big_endian ? __builtin_bswap64(bits) >> (64 - 8 * from.bytes) : bits;
-            at_place([&] { return fmt::format("{}, row {}: input {}", file_.name(), first + at + index + 1, to.name); },
-                     [&] { rows.set(at + index, column, is_bits ? bits : convert_value(bits, from, to.type)); });
-        }
+        convert_elements(elements, to.type, rows.bytes(column).subspan(at * info(to.type).bytes()), [&](size_t index) {
+            return fmt::format("{}, row {}: input {}", file_.name(), first + at + index + 1, to.name);
+        });
     }
 
     InputFile file_;

@@ -67,9 +67,13 @@ private:
 
 }  // namespace
 
+std::unique_ptr<RowSource> indexed_rows(uint64_t count, std::function<void(uint64_t first, Rows&)> fill) {
+    return std::make_unique<IndexedSource>(count, std::move(fill));
+}
+
 std::unique_ptr<RowSource> rows_in_memory(Rows rows) {
     const uint64_t size = rows.size();
-    return std::make_unique<IndexedSource>(size, [all = std::move(rows)](uint64_t first, Rows& part) {
+    return indexed_rows(size, [all = std::move(rows)](uint64_t first, Rows& part) {
         for (size_t column = 0; column < all.columns().size(); ++column) {
             const std::span<std::byte> to = part.bytes(column);
             std::ranges::copy(all.bytes(column).subspan(first * info(all.columns()[column].type).bytes(), to.size()),
@@ -84,7 +88,7 @@ std::unique_ptr<RowSource> rows_of_sweep(Sweep sweep) {
 }
 
 std::unique_ptr<RowSource> rows_of_sweep(Sweep sweep, uint64_t first_row, uint64_t count) {
-    return std::make_unique<IndexedSource>(count, [held = std::move(sweep), first_row](uint64_t first, Rows& rows) {
+    return indexed_rows(count, [held = std::move(sweep), first_row](uint64_t first, Rows& rows) {
         held.fill(first_row + first, rows);
     });
 }

@@ -27,6 +27,9 @@ public:
     [[nodiscard]] virtual uint64_t size() const { return 0; }
 };
 
+/// `fill` sets Rows to those from number `first` on.
+std::unique_ptr<RowSource> indexed_rows(uint64_t count, std::function<void(uint64_t first, Rows&)> fill);
+
 std::unique_ptr<RowSource> rows_in_memory(Rows rows);
 std::unique_ptr<RowSource> rows_of_sweep(Sweep sweep);
 std::unique_ptr<RowSource> rows_of_sweep(Sweep sweep, uint64_t first_row, uint64_t count);

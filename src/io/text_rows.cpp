@@ -53,6 +53,30 @@ std::vector<std::string> split_fields(std::string_view line, Separators separato
     return fields;
 }
 
+/// As a spreadsheet writes them: a cell may be empty, or have spaces in it.
+std::vector<std::string> split_cells(std::string_view line, char delimiter) {
+    std::vector<std::string> cells(1);
+    bool quoted = false;
+    for (const char letter : line) {
+        if (letter == '"') {
+            quoted = !quoted;
+        } else if (!quoted && letter == '#') {
+            break;
+        } else if (!quoted && letter == delimiter) {
+            cells.emplace_back();
+        } else {
+            cells.back() += letter;
+        }
+    }
+    for (std::string& cell : cells) {
+        cell = std::string(trim(cell));
+    }
+    while (!cells.empty() && cells.back().empty()) {
+        cells.pop_back();
+    }
+    return cells;
+}
+
 /// A spreadsheet's error values start like a comment, and taking one for that would drop a row unnoticed.
 void refuse_spreadsheet_error(std::string_view line) {
     const std::string_view comment = line.substr(std::min(line.find('#'), line.size()));
@@ -76,6 +100,8 @@ struct RowLayout {
     std::vector<size_t> field_of_column;
     size_t fields = 0;
     bool decimal_commas = false;  // The header shows that commas do not separate.
+    char delimiter = 0;           // Of a header with other columns, whose cells could hold anything.
+    bool may_end_early = false;   // Before other columns, where that cannot be taken for a shift.
 
     static RowLayout in_order(size_t columns) {
         RowLayout layout{std::vector<size_t>(columns), columns};
@@ -123,17 +149,20 @@ void parse_line(std::string_view line, const RowLayout& layout, bool bare_hex, R
         parse_plain_line(line, rows, row)) {
         return;
     }
+    const bool has_cells = layout.delimiter != 0 && line.find(layout.delimiter) != std::string_view::npos;
     std::vector<std::string> fields =
-        split_fields(line, layout.decimal_commas ? separators_beside_decimal_commas : all_separators);
-    if (fields.size() > layout.fields && line.find_first_of(";\t") < trim(line).size() - 1) {
+        has_cells ? split_cells(line, layout.delimiter)
+                  : split_fields(line, layout.decimal_commas ? separators_beside_decimal_commas : all_separators);
+    if (!has_cells && fields.size() > layout.fields && line.find_first_of(";\t") < trim(line).size() - 1) {
         fields = split_fields(line, separators_beside_decimal_commas);
     }
     const size_t needed = columns.empty() ? 0 : *std::ranges::max_element(layout.field_of_column) + 1;
-    const bool has_spare_fields = needed < layout.fields;
+    const bool has_spare_fields = needed < layout.fields && (has_cells || layout.may_end_early);
     if (fields.size() < needed || fields.size() > layout.fields ||
         (fields.size() < layout.fields && !has_spare_fields)) {
-        bad_input("the row is too {}: it has {} and needs {} (inputs: {})", fields.size() < needed ? "short" : "long",
-                  counted(fields.size(), "value"), layout.fields, column_names(columns));
+        bad_input("the row is too {}: it has {} and needs {} (inputs: {})",
+                  fields.size() < layout.fields ? "short" : "long", counted(fields.size(), "value"), layout.fields,
+                  column_names(columns));
     }
     const bool semicolons = line.find(';') != std::string_view::npos;
     for (size_t column = 0; column < columns.size(); ++column) {
@@ -146,6 +175,26 @@ void parse_line(std::string_view line, const RowLayout& layout, bool bare_hex, R
                               parse_value(with_point(std::move(field), is_float && semicolons), type, bare_hex));
                  });
     }
+}
+
+/// Nothing unless the line names every column.
+std::optional<RowLayout> layout_of_header(std::string_view line, const std::vector<Column>& columns) {
+    const auto has = [&](auto text) { return line.find(text) != std::string_view::npos; };
+    const bool decimal_commas = has(';') && !has(',');
+    const auto lined_up_by_tabs = has("\t\t");
+    for (const char delimiter : {'\t', ';', ','}) {
+        const std::vector<std::string> cells = split_cells(line, delimiter);
+        const bool has_other_columns = cells.size() > columns.size() && !lined_up_by_tabs;
+        if (const auto places = has_other_columns ? match_names(columns, cells) : std::nullopt) {
+            return RowLayout{*places, cells.size(), decimal_commas, delimiter};
+        }
+    }
+    const std::vector<std::string> fields = split_fields(line, all_separators);
+    if (const auto places = match_names(columns, fields)) {
+        return RowLayout{*places, fields.size(), decimal_commas, 0,
+                         line.find_first_of("\t;,") == std::string_view::npos};
+    }
+    return std::nullopt;
 }
 
 class TextRowSource final : public RowSource {
@@ -199,11 +248,9 @@ private:
         while (!columns.empty() && pending_.size() <= longest_title && read_line()) {
             const std::string& text = pending_.back().text;
             const std::vector<std::string> fields = split_fields(text, all_separators);
-            std::optional<std::vector<size_t>> places;
-            at_place([&] { return reader_.place(); }, [&] { places = match_names(columns, fields); });
-            if (places) {
-                const bool semicolons_only = text.find(';') != std::string::npos && text.find(',') == std::string::npos;
-                layout_ = {*places, fields.size(), semicolons_only};
+            if (const auto layout =
+                    at_place([&] { return reader_.place(); }, [&] { return layout_of_header(text, columns); })) {
+                layout_ = *layout;
                 pending_.clear();
                 return;
             }

@@ -23,6 +23,15 @@ inline constexpr uint32_t sweep_group_size = 256;
 inline constexpr uint32_t smallest_block_rows_log2 = 11;
 inline constexpr uint32_t largest_block_rows_log2 = 24;
 
+/// The table from which a kernel draws random values of a type: three words for each pattern.
+inline std::vector<uint64_t> pattern_words(ValueType type) {
+    std::vector<uint64_t> words;
+    for (const Pattern& pattern : patterns_of(type)) {
+        words.insert(words.end(), {pattern.from_random, pattern.from_previous, pattern.flipped});
+    }
+    return words;
+}
+
 /// A snippet in a sweep.
 struct SweepSide {
     Snippet snippet;
@@ -54,6 +63,11 @@ struct DiffCounts {
     uint64_t inputs[difference_classes][bins] = {};
     uint64_t examples[sweep_group_size] = {};  ///< The first rows that differ, rising. Start them at `no_example`.
 };
+
+/// The number under which a kernel counts such a difference.
+constexpr uint32_t class_code(DifferenceClass kind, bool is_tolerated = false) {
+    return static_cast<uint32_t>(is_tolerated ? DifferenceClass::tolerated : kind);
+}
 
 /// Its third buffer has one of these for each block, which it overwrites.
 struct BlockWorst {

@@ -30,6 +30,18 @@ std::optional<Call> Call::of(const ptx::Statement& statement) {
     return call;
 }
 
+namespace {
+
+bool declares(const Function& function, const std::string& name) {
+    const auto has = [&](const std::vector<ptx::Variable>& variables) {
+        return std::ranges::count(variables, name, &ptx::Variable::name) != 0;
+    };
+    return has(function.parameters) || has(function.results) ||
+           std::ranges::any_of(function.body, has, &ptx::Statement::variables);
+}
+
+}  // namespace
+
 CallGraph::CallGraph(ptx::ModuleSyntax& module) : functions_(module.functions) {
     for (const Function& function : module.functions) {
         if (!function.is_kernel) {
@@ -42,7 +54,8 @@ CallGraph::CallGraph(ptx::ModuleSyntax& module) : functions_(module.functions) {
     for (Function& function : module.functions) {
         for (ptx::Statement& statement : function.body) {
             if (statement.name.ends_with("64") && statement.name.starts_with("mov.") &&
-                statement.arguments.size() == 2) {
+                statement.arguments.size() == 2 && by_name_.contains(statement.arguments.back().name) &&
+                !declares(function, statement.arguments.back().name)) {
                 replace_function_names(std::span(statement.arguments).last(1));
             }
         }

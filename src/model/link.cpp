@@ -300,9 +300,14 @@ private:
             }
         };
         move(return_site, "b32");
+        std::set<std::string> moved;
         for (const size_t scope : open_) {
             for (const Variable& variable : scopes_[scope].variables) {
                 for (const std::string& name : register_names(variable)) {
+                    if (!moved.insert(name).second) {
+                        refuse(ErrorKind::unsupported, variable.place,
+                               in_quotes(name) + " hides another of its name across a recursive call; rename one");
+                    }
                     move(name, passed_type(variable));
                 }
             }

@@ -1,7 +1,6 @@
 #include "model/module.hpp"
 
 #include <algorithm>
-#include <cfenv>
 #include <thread>
 
 #include "isa/amdgpu/code_object.hpp"
@@ -12,26 +11,12 @@
 #include "runtime/launch.hpp"
 #include "support/bits.hpp"
 #include "support/fail.hpp"
+#include "support/float_environment.hpp"
 #include "support/parallel.hpp"
 #include "support/text.hpp"
 
 namespace assay::model {
 namespace {
-
-/// The caller's program may flush subnormals or round another way.
-class DefaultFloatEnvironment {
-public:
-    DefaultFloatEnvironment() {
-        std::fegetenv(&saved_);
-        std::fesetenv(FE_DFL_ENV);
-    }
-    DefaultFloatEnvironment(const DefaultFloatEnvironment&) = delete;
-    DefaultFloatEnvironment& operator=(const DefaultFloatEnvironment&) = delete;
-    ~DefaultFloatEnvironment() { std::fesetenv(&saved_); }
-
-private:
-    std::fenv_t saved_{};
-};
 
 struct Machine {
     Machine(const Program& program, uint32_t groups, uint32_t threads)

@@ -42,8 +42,14 @@ void Storage::place_variables(size_t first_parameter, size_t parameters) {
             }
         }
     }
-    // An array with no size is the dynamic shared memory, which follows the rest.
+    // Every array with no size is the dynamic shared memory, which follows the rest.
     for (const bool dynamic : {false, true}) {
+        for (size_t index = 0; dynamic && index < body_.variables.size(); ++index) {
+            if (const ptx::Variable& variable = body_.variables[index];
+                is_used[index] && variable.elements == 0 && variable.space == Space::shared) {
+                take_room(program_.static_shared_bytes, variable);  // Only its alignment.
+            }
+        }
         for (size_t index = 0; index < body_.variables.size(); ++index) {
             const ptx::Variable& variable = body_.variables[index];
             if (dynamic != (variable.elements == 0)) {

@@ -17,6 +17,11 @@ bool is_capture(const std::string& folder) {
     return fs::exists(fs::path(folder) / capture_file::record, ignored);
 }
 
+bool is_unfinished_capture(const std::string& folder) {
+    std::error_code ignored;
+    return !is_capture(folder) && fs::exists(fs::path(folder) / capture_file::chunks, ignored);
+}
+
 bool is_fixture(const std::string& folder) {
     std::error_code ignored;
     return is_capture(folder) || fs::exists(fs::path(folder) / manifest_name, ignored);
@@ -33,7 +38,7 @@ std::vector<std::string> fixtures_in(const std::string& folder) {
     std::error_code failure;
     std::vector<std::string> found;
     const auto require_finished = [&](const fs::path& path) {
-        if (std::error_code ignored; !is_capture(path) && fs::exists(path / capture_file::chunks, ignored)) {
+        if (is_unfinished_capture(path)) {
             bad_input(
                 "{} is an incomplete capture: it was stopped, or the disk was full, before its inputs were saved; "
                 "remove it and capture again",

@@ -64,6 +64,7 @@ struct Fixture : LaunchRecord {
 };
 
 bool is_capture(const std::string& folder);
+bool is_unfinished_capture(const std::string& folder);
 bool is_fixture(const std::string& folder);
 
 /// Checks all that can be checked without reading the memory. What cannot be replayed is an Error of kind

@@ -1,6 +1,5 @@
 #include "replay/manifest.hpp"
 
-#include <charconv>
 #include <filesystem>
 #include <map>
 
@@ -18,9 +17,7 @@ public:
     explicit FileContents(std::vector<std::string> paths) : paths_(std::move(paths)) {}
 
     void read(size_t region, uint64_t offset, std::span<std::byte> bytes) const override {
-        if (InputFile(paths_[region]).read_at(offset, bytes) != bytes.size()) {
-            bad_input("{} became shorter while it was read", paths_[region]);
-        }
+        read_exactly(paths_[region], offset, bytes);
     }
 
 private:
@@ -29,13 +26,12 @@ private:
 
 uint64_t number_in(std::string_view word, std::string_view role, uint64_t lowest, uint64_t highest, int base = 10) {
     const std::string_view digits = word.substr(base == 16 && lower_case(word).starts_with("0x") ? 2 : 0);
-    uint64_t value = 0;
-    const auto [end, failure] = std::from_chars(digits.data(), digits.data() + digits.size(), value, base);
-    if (failure != std::errc() || end != digits.data() + digits.size() || value < lowest || value > highest) {
+    const std::optional<uint64_t> value = whole_number(digits, base);
+    if (!value || *value < lowest || *value > highest) {
         bad_input("{} is {}; it must be a {} number from {} to {}", role, in_quotes(word),
                   base == 16 ? "hex" : "decimal", lowest, highest);
     }
-    return value;
+    return *value;
 }
 
 class ManifestReader {

@@ -7,6 +7,7 @@
 #include "runtime/launch.hpp"
 #include "support/fail.hpp"
 #include "support/text.hpp"
+#include "support/text_reader.hpp"
 
 namespace assay::replay {
 namespace {
@@ -17,6 +18,17 @@ constexpr uint32_t preparing_threads = 128;
 void fit_arguments(StagedLaunch& launch, size_t bytes) {
     launch.arguments.resize(bytes);
     std::erase_if(launch.pointer_offsets, [&](uint32_t offset) { return offset + sizeof(DeviceAddress) > bytes; });
+}
+
+/// PTX that an editor on Windows saved starts with a byte-order mark.
+std::string read_module(const std::string& path) {
+    if (std::optional<std::string> shader = spirv::read_shader(path)) {
+        return std::move(*shader);
+    }
+    std::string code = InputFile(path).read_rest(largest_module_bytes);
+    const bool has_mark =
+        code.starts_with("\xef\xbb\xbf") || code.starts_with("\xff\xfe") || code.starts_with("\xfe\xff");
+    return has_mark ? read_text_file(path, largest_module_bytes) : code;
 }
 
 }  // namespace
@@ -45,8 +57,7 @@ Program::Program(const Fixture& fixture, Stage& stage, size_t index, const std::
       path_(path),
       timeout_(timeout),
       launch_{index, {}, fixture.shape, fixture.grouping} {
-    const std::optional<std::string> shader = spirv::read_shader(path);
-    const Module module(shader ? *shader : InputFile(path).read_rest(largest_module_bytes));
+    const Module module(read_module(path));
     sha256_ = module.sha256();
     has_lines_ = !module.is_machine_code();
     blaming_the_module([&] {

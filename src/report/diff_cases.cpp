@@ -32,8 +32,11 @@ std::vector<DiffExample> cases_of(const DiffFindings& findings) {
 std::vector<Column> columns_of(const DiffReport& report) {
     std::vector<Column> columns = report.input_columns;
     for (const Column& output : report.output_columns) {
-        columns.push_back(
-            {output.name + (std::ranges::count(columns, output.name, &Column::name) != 0 ? "_out" : ""), output.type});
+        std::string name = output.name;
+        while (std::ranges::count(columns, name, &Column::name) != 0) {
+            name += "_out";
+        }
+        columns.push_back({name, output.type});
     }
     return columns;
 }
@@ -47,7 +50,8 @@ std::vector<std::string> cells_of(const std::vector<Column>& columns, const Diff
     return cells;
 }
 
-/// Letters and digits stay. An underscore follows what could be a keyword or another column's name.
+/// Letters and digits stay. An underscore follows what could be a keyword, and a number what could be a macro or
+/// another's name.
 std::string c_name(const std::vector<Column>& columns, size_t index) {
     const std::string& given = columns[index].name;
     std::string name = given;
@@ -55,7 +59,8 @@ std::string c_name(const std::vector<Column>& columns, size_t index) {
         name, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '_');
     const bool may_be_keyword =
         name.size() > 1 && std::ranges::all_of(name, [](unsigned char letter) { return std::islower(letter) != 0; });
-    return name != given ? fmt::format("{}_{}", name, index) : name + (may_be_keyword ? "_" : "");
+    const bool may_clash = name.find('_') != std::string::npos && !(name == given && name.ends_with("_out"));
+    return may_clash ? fmt::format("{}_{}", name, index) : name + (may_be_keyword ? "_" : "");
 }
 
 }  // namespace

@@ -3,7 +3,9 @@
 #include <bit>
 
 #include "probe/shards.hpp"
+#include "probe/tally.hpp"
 #include "support/fail.hpp"
+#include "support/text.hpp"
 
 namespace assay {
 namespace {
@@ -62,8 +64,11 @@ public:
         for (const JsonField& warning : root_["warnings"].items()) {
             report_.warnings.push_back(warning.text());
         }
+        Tally::of(report_).put_in(report_);
         DiffDocument document{{report_}, {}, part_["snippet"].text(), root_["receipts"].value()};
-        static_cast<void>(root_["receipts"]["a"]["name"].text() + root_["receipts"]["a"]["driver"].text());
+        for (const JsonField& receipt : {root_["receipts"]["a"], root_["receipts"]["b"]}) {
+            static_cast<void>(receipt["name"].text() + receipt["driver"].text());
+        }
         if (const JsonField commands = root_["reproduce"]; !commands.value().is_null()) {
             document.reproduction = {commands["a"].text(), commands["b"].text()};
         }
@@ -84,7 +89,14 @@ private:
             if (!type) {
                 item["type"].fail("is no type");
             }
-            result.push_back({item["name"].text(), *type});
+            const std::string& name = item["name"].text();
+            const auto is_plain = [](char letter) {
+                return is_name_letter(letter) || letter == '$' || letter == '%' || letter == '.';
+            };
+            if (name.empty() || !std::ranges::all_of(name, is_plain)) {
+                item["name"].fail("is no operand's name");
+            }
+            result.push_back({name, *type});
         }
         return result;
     }
@@ -175,10 +187,12 @@ void join(DiffDocument& whole, const DiffDocument& part, size_t most_examples) {
         whole.reproduction = part.reproduction;
     }
     std::vector<std::string> warnings = part.findings.report.warnings;
-    for (const char* key : {"name", "driver"}) {
-        if (whole.receipts.at("a").at(key) != part.receipts.at("a").at(key)) {
-            warnings.push_back(fmt::format("a part ran with the {} {}; the receipts are the first part's", key,
-                                           part.receipts.at("a").value(key, "")));
+    for (const char* side : {"a", "b"}) {
+        for (const char* key : {"name", "driver"}) {
+            if (whole.receipts.at(side).at(key) != part.receipts.at(side).at(key)) {
+                warnings.push_back(fmt::format("a part ran with the {} {}; the receipts are the first part's", key,
+                                               part.receipts.at(side).value(key, "")));
+            }
         }
     }
     for (const std::string& warning : warnings) {

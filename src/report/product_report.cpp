@@ -117,15 +117,15 @@ std::string matrix_as_text(const Matrix& matrix, std::string_view format) {
 std::string explanation_as_text(const ProductForm& form, const Explanation& explanation) {
     std::string text = fmt::format("D[{},{}] through {}, as the model sums it\n", explanation.element.row,
                                    explanation.element.column, form.instruction());
-    const bool adds_c_last = form.route == Route::mma && form.a_type.bits == 8 && form.sum_type != ValueType::s32;
     size_t shown = 0;
     uint64_t before = 0;
     for (const SumStep& step : explanation.steps) {
         const bool has_product =
             std::ranges::any_of(step.terms, [](const SumStep::Term& term) { return term.k.has_value(); });
         if (std::exchange(before, step.result) != step.result || has_product || step.kind != SumStep::Kind::aligned) {
-            text += fmt::format("\n{}. {}", ++shown,
-                                step_as_text(step, form.sum_type, &step == &explanation.steps.front() && !adds_c_last));
+            text +=
+                fmt::format("\n{}. {}", ++shown,
+                            step_as_text(step, form.sum_type, &step == &explanation.steps.front() && !form.widens()));
         }
     }
     return text + fmt::format("\nD[{},{}] = {}\n", explanation.element.row, explanation.element.column,

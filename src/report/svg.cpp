@@ -17,6 +17,11 @@ std::string escaped(std::string_view words) {
             result += static_cast<unsigned char>(letter) < ' ' ? ' ' : letter;
         }
     }
+    for (const std::string_view not_a_character : {"\xef\xbf\xbe", "\xef\xbf\xbf"}) {
+        for (size_t at = 0; (at = result.find(not_a_character, at)) != std::string::npos;) {
+            result.replace(at, not_a_character.size(), " ");
+        }
+    }
     return result;
 }
 

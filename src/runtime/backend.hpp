@@ -163,9 +163,9 @@ public:
     virtual void free(DeviceAddress address) noexcept = 0;
 
     /// Memory at just these addresses, which are multiples of `page_bytes`; false if they cannot be had.
-    virtual bool allocate_at(DeviceSpan span) = 0;
-    virtual void free_at(DeviceSpan span) noexcept = 0;
-    virtual size_t page_bytes() = 0;
+    virtual bool allocate_at(DeviceSpan /*span*/) { return false; }
+    virtual void free_at(DeviceSpan /*span*/) noexcept {}
+    virtual size_t page_bytes() { return 1; }
 
     /// Pinned and mapped; gives the host's address and the device's.
     virtual std::pair<std::byte*, DeviceAddress> allocate_host(size_t bytes) = 0;

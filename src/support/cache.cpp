@@ -5,6 +5,7 @@
 
 #include "support/fail.hpp"
 #include "support/files.hpp"
+#include "support/process.hpp"
 #include "support/sha256.hpp"
 
 namespace assay {
@@ -17,21 +18,16 @@ std::string seal(const std::string& key, std::string_view value) {
     return Sha256().add(key).add(value).finish();
 }
 
-std::string environment(const char* name) {
-    const char* value = std::getenv(name);
-    return value == nullptr ? "" : value;
-}
-
 }  // namespace
 
 Cache Cache::from_environment() {
-    if (const std::string chosen = environment("ASSAY_CACHE"); !chosen.empty()) {
+    if (const std::string chosen = environment_variable("ASSAY_CACHE"); !chosen.empty()) {
         return Cache(chosen == "off" ? "" : chosen);
     }
-    if (const std::string base = environment("XDG_CACHE_HOME"); !base.empty()) {
+    if (const std::string base = environment_variable("XDG_CACHE_HOME"); !base.empty()) {
         return Cache(base + "/assay");
     }
-    const std::string home = environment("HOME");
+    const std::string home = environment_variable("HOME");
     return Cache(home.empty() ? "" : home + "/.cache/assay");
 }
 

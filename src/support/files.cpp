@@ -197,6 +197,12 @@ TemporaryFile::TemporaryFile(std::string_view contents) {
     }
 }
 
+void read_exactly(const std::string& path, uint64_t offset, std::span<std::byte> bytes) {
+    if (InputFile(path).read_at(offset, bytes) != bytes.size()) {
+        bad_input("{} became shorter while it was read", path);
+    }
+}
+
 bool write_all(int descriptor, std::string_view bytes) {
     while (!bytes.empty()) {
         const ssize_t count = ::write(descriptor, bytes.data(), bytes.size());
@@ -215,6 +221,21 @@ void write_file(const std::string& path, std::string_view bytes) {
     OutputFile file(path);
     file.write(bytes);
     file.commit();
+}
+
+void refuse_to_write_over(const std::vector<std::string>& inputs, const std::vector<std::string>& outputs) {
+    std::error_code ignored;
+    for (const std::string& output : outputs) {
+        if (output == "-" || !std::filesystem::is_regular_file(output, ignored)) {
+            continue;
+        }
+        for (const std::string& input : inputs) {
+            if (std::filesystem::equivalent(input, output, ignored) ||
+                (input.starts_with('@') && std::filesystem::equivalent(input.substr(1), output, ignored))) {
+                bad_input("{} is an input; write to another file", output);
+            }
+        }
+    }
 }
 
 void refuse_to_replace(const std::string& path) {

@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "support/descriptor.hpp"
 
@@ -89,6 +90,9 @@ private:
     std::string path_;
 };
 
+/// The file is open only meanwhile, as a folder may have thousands.
+void read_exactly(const std::string& path, uint64_t offset, std::span<std::byte> bytes);
+
 /// Writes all of `bytes`, or returns false with errno set.
 bool write_all(int descriptor, std::string_view bytes);
 
@@ -96,6 +100,9 @@ void write_file(const std::string& path, std::string_view bytes);
 
 /// Every command words this alike.
 [[noreturn]] void refuse_to_replace(const std::string& path);
+
+/// Throws an Error if an output is the same regular file as an input. An input may start with @.
+void refuse_to_write_over(const std::vector<std::string>& inputs, const std::vector<std::string>& outputs);
 
 inline std::string_view as_text(std::span<const std::byte> bytes) {
     return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};

@@ -20,8 +20,14 @@ void catch_interrupts() {
     sigaction(SIGTERM, &action, nullptr);
 }
 
+const std::atomic<bool>*& own_interrupt_flag() {
+    thread_local const std::atomic<bool>* flag = nullptr;
+    return flag;
+}
+
 void check_interrupt() {
-    if (interrupted.load(std::memory_order_relaxed)) {
+    const std::atomic<bool>* const own = own_interrupt_flag();
+    if (interrupted || (own != nullptr && *own)) {
         throw Error(ErrorKind::interrupted, "interrupted");
     }
 }

@@ -42,7 +42,8 @@ void parallel_for(uint64_t tasks, const std::function<void(uint64_t task, unsign
     std::mutex failure_mutex;
     std::exception_ptr failure;
     uint64_t failed_task = tasks;
-    const auto work = [&](unsigned thread) {
+    const auto work = [&, flag = own_interrupt_flag()](unsigned thread) {
+        own_interrupt_flag() = flag;
         inside_parallel_for = true;
         for (uint64_t task = next_task++; task < tasks; task = next_task++) {
             try {

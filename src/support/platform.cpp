@@ -47,6 +47,10 @@ PipeEnds open_pipe() {
     return {Descriptor(ends[0]), Descriptor(ends[1])};
 }
 
+bool is_main_thread() {
+    return ::gettid() == ::getpid();
+}
+
 void end_with_parent() {
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
 }

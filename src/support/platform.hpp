@@ -27,6 +27,8 @@ PipeEnds open_pipe();
 
 std::string running_executable();
 
+bool is_main_thread();
+
 /// This process is killed when its parent ends.
 void end_with_parent();
 

@@ -9,11 +9,11 @@
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
-#include <thread>
 
 #include "support/fail.hpp"
 #include "support/files.hpp"
 #include "support/platform.hpp"
+#include "support/polling.hpp"
 #include "support/text.hpp"
 
 namespace assay {
@@ -73,12 +73,18 @@ int Process::wait() {
 }
 
 std::optional<int> Process::wait_for(std::chrono::milliseconds patience) {
-    const auto deadline = std::chrono::steady_clock::now() + patience;
-    while (!status_ && std::chrono::steady_clock::now() < deadline) {
-        std::this_thread::sleep_for(std::chrono::milliseconds(1));
-        reap(WNOHANG);
-    }
+    poll_for(patience, [this] {
+        if (!status_) {
+            reap(WNOHANG);
+        }
+        return status_.has_value();
+    });
     return status_;
+}
+
+std::string environment_variable(const std::string& name) {
+    const char* value = std::getenv(name.c_str());
+    return value == nullptr ? "" : value;
 }
 
 std::string describe_end(int status) {

@@ -56,6 +56,9 @@ struct ProcessResult {
 /// Runs a command to its end, with `input` as a regular file on its standard input.
 ProcessResult run_process(const std::vector<std::string>& command, std::string_view input = {});
 
+/// Empty if it is not set.
+std::string environment_variable(const std::string& name);
+
 /// The path of a program in `first_folders` or on PATH. A name with a slash is its own path.
 std::optional<std::string> find_program(const std::string& name, const std::vector<std::string>& first_folders = {});
 

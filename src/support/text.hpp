@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -10,6 +11,15 @@ namespace assay {
 
 std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
+
+/// True for no text too.
+bool has_only_digits(std::string_view text);
+
+/// A letter, digit or underscore.
+bool is_name_letter(char letter);
+
+/// Nothing unless all of the text is digits, and they fit.
+std::optional<uint64_t> whole_number(std::string_view digits, int base = 10);
 
 /// The pieces between separators, empty ones included.
 std::vector<std::string_view> split(std::string_view text, char separator);

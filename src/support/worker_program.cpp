@@ -1,6 +1,5 @@
 #include "support/worker_program.hpp"
 
-#include <atomic>
 #include <cstdlib>
 #include <filesystem>
 
@@ -11,13 +10,13 @@
 namespace assay {
 namespace {
 
-std::atomic<bool> runs_own_program;
+std::string chosen_program;
 
 }  // namespace
 
 std::string worker_program() {
-    if (runs_own_program) {
-        return running_executable();
+    if (!chosen_program.empty()) {
+        return chosen_program;
     }
     if (const char* chosen = std::getenv("ASSAY_WORKER")) {
         return chosen;
@@ -30,8 +29,8 @@ std::string worker_program() {
     return *found;
 }
 
-void use_own_program() {
-    runs_own_program = true;
+void use_worker_program(std::string path) {
+    chosen_program = std::move(path);
 }
 
 }  // namespace assay

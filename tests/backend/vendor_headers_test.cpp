@@ -125,7 +125,6 @@ TEST(DriverDeclarations, MatchTheVendorsHeader) {
     const std::pair<int, int> constants[] = {
         {invalid_value, CUDA_ERROR_INVALID_VALUE},
         {out_of_memory, CUDA_ERROR_OUT_OF_MEMORY},
-        {no_device, CUDA_ERROR_NO_DEVICE},
         {invalid_ptx, CUDA_ERROR_INVALID_PTX},
         {not_found, CUDA_ERROR_NOT_FOUND},
         {illegal_address, CUDA_ERROR_ILLEGAL_ADDRESS},

@@ -11,7 +11,7 @@ namespace {
 
 TEST(Docs, ExamplesPrintWhatTheyShow) {
     std::vector<std::string> pages = {source_path("README.md")};
-    for (const auto& entry : std::filesystem::directory_iterator(source_path("docs"))) {
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(source_path("docs"))) {
         if (entry.path().extension() == ".md") {
             pages.push_back(entry.path().string());
         }

@@ -52,6 +52,24 @@ TEST_P(ModuleFeatures, IgnoresCacheHints) {
                 ElementsAre(7));
 }
 
+TEST_P(ModuleFeatures, LetsARegisterHideAFunction) {
+    EXPECT_THAT(run(".func v() { ret; }", ".reg .b64 v; add.u64 v, 7, 0; mov.u64 q, v; cvt.u32.u64 d, q;", 1),
+                ElementsAre(7));
+}
+
+TEST_P(ModuleFeatures, StartsAllDynamicSharedArraysAtOneAddress) {
+    EXPECT_THAT(run(".extern .shared .align 4 .b8 x[]; .extern .shared .align 16 .b8 y[]; .shared .b8 fixed[4];",
+                    "st.volatile.shared.u8 [fixed], 1; mov.u32 d, x; .reg .b32 e; mov.u32 e, y; sub.u32 d, d, e;", 1),
+                ElementsAre(0));
+}
+
+// C would pad the first row.
+TEST_P(ModuleFeatures, FlattensShortInitialRowsAsPtxasDoes) {
+    EXPECT_THAT(
+        run(".global .u32 g[2][2] = {{1}, {2}};", "mov.u64 q, g; mad.wide.u32 q, t, 4, q; ld.global.u32 d, [q];"),
+        ElementsAre(1, 2, 0, 0));
+}
+
 INSTANTIATE_TEST_SUITE_P(Devices, ModuleFeatures, testing::Values("model", "cuda"),
                          [](const auto& run) { return run.param; });
 
@@ -63,6 +81,8 @@ TEST_P(ModuleLimits, AreNamed) {
     EXPECT_THAT(failure_of([&] { run(".extern .func malloc();", "call malloc;"); }), fails(4, "'malloc'"));
     EXPECT_THAT(failure_of([&] { run(".extern .func __assertfail();", "@odd call __assertfail;"); }),
                 fails(3, "thread 1", "trap"));
+    const std::string hiding = ".func f() { .reg .b32 x; { .reg .b32 x; call f; } ret; }";
+    EXPECT_THAT(failure_of([&] { run(hiding, "call f;"); }), fails(4, "'x' hides"));
     EXPECT_THAT(run(".entry other() { .reg .b32 c; mov.u32 c, %clock; }", "mov.b32 d, t;", 2), ElementsAre(0, 1));
 }
 

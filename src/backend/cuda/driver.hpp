@@ -25,7 +25,6 @@ using Pointer = unsigned long long;
 enum Constant : int {
     invalid_value = 1,
     out_of_memory = 2,
-    no_device = 100,
     invalid_image = 200,
     no_binary_for_gpu = 209,
     invalid_ptx = 218,

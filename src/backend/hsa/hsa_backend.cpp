@@ -43,10 +43,6 @@ public:
     }
     void free(DeviceAddress address) noexcept override { api_.hsa_amd_memory_pool_free(pointer(address)); }
 
-    bool allocate_at(DeviceSpan /*span*/) override { return false; }
-    void free_at(DeviceSpan /*span*/) noexcept override {}
-    size_t page_bytes() override { return 1; }
-
     std::pair<std::byte*, DeviceAddress> allocate_host(size_t bytes) override {
         std::byte* const host = agent_.allocate(agent_.host_pool, bytes);
         return {host, reinterpret_cast<uintptr_t>(host)};

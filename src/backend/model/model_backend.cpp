@@ -77,7 +77,6 @@ public:
     }
 
     void free_at(DeviceSpan span) noexcept override { free(span.address); }
-    size_t page_bytes() override { return 1; }
 
     std::pair<std::byte*, DeviceAddress> allocate_host(size_t bytes) override {
         Block block = new_block(bytes, false);

@@ -40,7 +40,7 @@ std::vector<std::string> ssh_command(std::string_view name) {
     }
     if (const size_t colon = host.rfind(':'); colon != std::string_view::npos && !host.ends_with(']')) {
         const std::string_view port = host.substr(colon + 1);
-        is_valid &= !port.empty() && port.find_first_not_of("0123456789") == std::string_view::npos;
+        is_valid &= !port.empty() && has_only_digits(port);
         command.insert(command.end(), {"-p", std::string(port)});
         host = host.substr(0, colon);
     }

@@ -264,6 +264,10 @@ std::shared_ptr<Replay> Queues::instantiate(const std::vector<GraphNode>& nodes)
         }
     };
     for (const GraphNode& node : nodes) {
+        if (const auto* copy = std::get_if<CopyCall>(&node.command);
+            copy && copy->from.memory == CopyCall::Memory::ordinary) {
+            unsupported("a Vulkan graph cannot read ordinary memory afresh at each launch; copy from pinned memory");
+        }
         std::visit(add, node.command);
     }
     close();

@@ -32,7 +32,7 @@ std::shared_ptr<Batch> Timeline::begin_batch() {
     return batch;
 }
 
-Timeline::Point Timeline::submit(const std::shared_ptr<Batch>& batch, const Point& other) {
+void Timeline::submit(const std::shared_ptr<Batch>& batch, const Point& other) {
     const std::lock_guard lock(mutex_);
     const std::shared_ptr<const Owned<VkSemaphore>> awaited =
         other.timeline && other.timeline.get() != this ? other.timeline->semaphore_ : nullptr;
@@ -44,7 +44,6 @@ Timeline::Point Timeline::submit(const std::shared_ptr<Batch>& batch, const Poin
     context_.submit({VK_STRUCTURE_TYPE_SUBMIT_INFO, &values, waits, awaited ? &awaited->get() : nullptr, &stage,
                      batch ? 1U : 0U, batch ? &batch->handle() : nullptr, 1, &semaphore_->get()});
     pending_.push_back({submitted_ = value, batch, awaited});
-    return {shared_from_this(), value};
 }
 
 Timeline::Point Timeline::latest() {

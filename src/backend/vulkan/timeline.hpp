@@ -24,7 +24,7 @@ public:
     std::shared_ptr<Batch> begin_batch();
 
     /// `batch` has ended, and may be null. It starts after `other`, if there is one.
-    Point submit(const std::shared_ptr<Batch>& batch, const Point& other = {nullptr, 0});
+    void submit(const std::shared_ptr<Batch>& batch, const Point& other = {nullptr, 0});
 
     Point latest();
 

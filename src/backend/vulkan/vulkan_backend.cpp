@@ -40,10 +40,6 @@ public:
     DeviceAddress allocate(size_t bytes) override { return memory_.allocate(bytes, false).span.address; }
     void free(DeviceAddress address) noexcept override { memory_.free(address); }
 
-    bool allocate_at(DeviceSpan /*span*/) override { return false; }
-    void free_at(DeviceSpan /*span*/) noexcept override {}
-    size_t page_bytes() override { return 1; }
-
     std::pair<std::byte*, DeviceAddress> allocate_host(size_t bytes) override {
         const Allocation& allocation = memory_.allocate(bytes, true);
         return {allocation.host, allocation.span.address};

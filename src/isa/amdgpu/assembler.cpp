@@ -6,6 +6,7 @@
 #include "support/fail.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"
+#include "support/text.hpp"
 
 namespace assay::amdgpu {
 namespace {
@@ -46,7 +47,7 @@ Assembled assemble_with_tools(const std::string& text, const Target& target, uns
 }  // namespace
 
 Assembled assemble(const std::string& text, const Target& target, unsigned wave_size) {
-    const bool reads_files = text.find(".inc") != std::string::npos;
+    const bool reads_files = lower_case(text).find(".inc") != std::string::npos;
     const Cache cache = reads_files ? Cache("") : Cache::from_environment();
     const std::string key = Cache::key({"amdgpu", text, target.name, std::to_string(wave_size), rocm_folder(),
                                         find_llvm_tool("llvm-mc").value_or("")});

@@ -14,10 +14,6 @@ constexpr uint32_t worst_ulp_address = 2 * sweep_group_size * sizeof(uint64_t);
 constexpr uint32_t worst_row_address = worst_ulp_address + sizeof(uint64_t);
 static_assert(counters <= 2 * sweep_group_size);
 
-constexpr uint32_t code(DifferenceClass kind, bool is_tolerated = false) {
-    return static_cast<uint32_t>(is_tolerated ? DifferenceClass::tolerated : kind);
-}
-
 struct Measure {
     Word kind;
     Pair ulp;
@@ -54,7 +50,7 @@ private:
     Pair distance(const Pair& a, const Pair& b) { return lanes_.subtract(lanes_.max(a, b), lanes_.min(a, b)); }
 
     Word unless_tolerated(const Word& kind, const Pair& ulp) {
-        return lanes_.select(lanes_.less(tolerance_.ulp, ulp), kind, code(DifferenceClass::tolerated));
+        return lanes_.select(lanes_.less(tolerance_.ulp, ulp), kind, class_code(DifferenceClass::tolerated));
     }
 
     Measure measure_floats(const Pair& x, const Pair& y, FloatFormat format) {
@@ -68,17 +64,17 @@ private:
         const Word has_nan = lanes_.less(format.max_number(), lanes_.max(m, n));
         const Word both_are_nan = lanes_.less(format.max_number(), lanes_.min(m, n));
 
-        Word kind = unless_tolerated(lanes_.select(has_subnormal, code(subnormal), code(value)), ulp);
-        kind = lanes_.select(lanes_.differ(ulp, 0), kind, code(zero_sign, tolerance_.any_zero));
-        kind = lanes_.select(has_nan, code(nan_or_number), kind);
-        return {lanes_.select(both_are_nan, code(nan_bits, tolerance_.any_nan), kind),
+        Word kind = unless_tolerated(lanes_.select(has_subnormal, class_code(subnormal), class_code(value)), ulp);
+        kind = lanes_.select(lanes_.differ(ulp, 0), kind, class_code(zero_sign, tolerance_.any_zero));
+        kind = lanes_.select(has_nan, class_code(nan_or_number), kind);
+        return {lanes_.select(both_are_nan, class_code(nan_bits, tolerance_.any_nan), kind),
                 lanes_.select_pair(has_nan, 0, ulp)};
     }
 
     Measure measure_integers(const Pair& x, const Pair& y, ValueType type) {
         const uint64_t sign = ValueOrder(type).sign();
         const Pair ulp = distance(lanes_.bits_xor(x, sign), lanes_.bits_xor(y, sign));
-        return {unless_tolerated(code(DifferenceClass::value), ulp), ulp};
+        return {unless_tolerated(class_code(DifferenceClass::value), ulp), ulp};
     }
 
     /// The worst of all the elements of all the outputs.

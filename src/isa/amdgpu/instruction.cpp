@@ -16,12 +16,11 @@ std::optional<int64_t> integer_in(std::string_view text) {
     text.remove_prefix(is_negative ? 1 : 0);
     const bool is_hex = text.starts_with("0x");
     text.remove_prefix(is_hex ? 2 : 0);
-    uint64_t value = 0;
-    const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), value, is_hex ? 16 : 10);
-    if (failure != std::errc() || end != text.data() + text.size()) {
+    const std::optional<uint64_t> value = whole_number(text, is_hex ? 16 : 10);
+    if (!value) {
         return std::nullopt;
     }
-    return static_cast<int64_t>(is_negative ? 0 - value : value);
+    return static_cast<int64_t>(is_negative ? 0 - *value : *value);
 }
 
 bool unwrap(std::string_view& text, std::string_view start, char end) {
@@ -174,6 +173,10 @@ std::optional<Instruction> parse_instruction(std::string_view text) {
         const std::vector<std::string_view> parts = outer_pieces(piece, " \t");
         instruction.operands.push_back(parse_operand(parts.front()));
         for (const std::string_view part : std::span(parts).subspan(1)) {
+            if (const Operand operand = parse_operand(part); operand.is_register()) {
+                instruction.operands.push_back(operand);  // LLVM needs no comma.
+                continue;
+            }
             const size_t colon = std::min(part.find(':'), part.size());
             instruction.modifiers[std::string(part.substr(0, colon))] = part.substr(std::min(colon + 1, part.size()));
         }

@@ -18,7 +18,7 @@ std::string without_comments(std::string text) {
         const bool starts_line = index == 0 || text[index - 1] == '\n';
         size_t length = 0;
         if (rest.starts_with("/*")) {
-            length = std::min(rest.find("*/"), rest.size() - 2) + 2;
+            length = std::min(rest.find("*/", 2), rest.size() - 2) + 2;
         } else if (rest.starts_with(';') || rest.starts_with("//") || (starts_line && rest.starts_with('#'))) {
             length = std::min(rest.find('\n'), rest.size());
         }
@@ -36,7 +36,7 @@ std::string_view without_label(std::string_view line) {
 
 /// In AMD's assembly a semicolon starts a comment. On a lone line, one before a mnemonic is meant as a separator.
 std::string with_separators(std::string text) {
-    if (text.find('\n') != std::string::npos) {
+    if (trim(text).find('\n') != std::string::npos) {
         return text;
     }
     for (size_t at = 0; (at = text.find(';', at)) != std::string::npos; ++at) {

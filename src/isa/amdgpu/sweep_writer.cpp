@@ -86,11 +86,7 @@ Pair SweepWriter::random_value(size_t index, const Word& row_word, const Word& g
         return from_table(add_table(axis.values),
                           lanes.op("mul_hi_u32", {choice, static_cast<uint32_t>(axis.values.size())}));
     }
-    std::vector<uint64_t> words;
-    for (const Pattern& pattern : patterns_of(axis.type)) {
-        words.insert(words.end(), {pattern.from_random, pattern.from_previous, pattern.flipped});
-    }
-    const uint32_t table = add_table(words);
+    const uint32_t table = add_table(pattern_words(axis.type));
     const Word has_own_mood = lanes.op("bfe_i32", {group_word, 0, 1});
     const Word multiplier = lanes.select(has_own_mood, Sweep::mood_multiplier(index), Sweep::mood_multiplier(0));
     const Word mood = lanes.op("lshrrev_b32", {32 - mood_bits, lanes.op("mul_lo_u32", {multiplier, group_word})});

@@ -36,10 +36,6 @@ public:
     }
 
 private:
-    [[nodiscard]] int code(DifferenceClass kind, bool is_tolerated = false) const {
-        return static_cast<int>(is_tolerated ? DifferenceClass::tolerated : kind);
-    }
-
     void begin() {
         out_.declare_results(a_, 0);
         out_.declare_results(b_, 1);
@@ -153,7 +149,8 @@ private:
         } else {
             out_.add("xor.b{0} %_m{0}, %_x{0}, {1};\nxor.b{0} %_n{0}, %_y{0}, {1};", bits,
                      ValueOrder(type.element).sign());
-            out_.add("sad.u{0} %_d{0}, %_m{0}, %_n{0}, 0;\nmov.b32 %_kind, {1};", bits, code(DifferenceClass::value));
+            out_.add("sad.u{0} %_d{0}, %_m{0}, %_n{0}, 0;\nmov.b32 %_kind, {1};", bits,
+                     class_code(DifferenceClass::value));
             apply_ulp_tolerance(bits);
         }
         out_.add(R"(setp.ne.b{0} %_p, %_x{0}, %_y{0};
@@ -165,7 +162,7 @@ private:
 
     void apply_ulp_tolerance(unsigned bits) {
         out_.add("setp.le.u{0} %_p, %_d{0}, {1};\n@%_p mov.b32 %_kind, {2};", bits,
-                 std::min(tolerance_.ulp, low_bits(bits)), code(DifferenceClass::tolerated));
+                 std::min(tolerance_.ulp, low_bits(bits)), class_code(DifferenceClass::tolerated));
     }
 
     void measure_floats(unsigned bits, FloatFormat format) {
@@ -183,8 +180,8 @@ private:
                     min.u{0} %_m{0}, %_m{0}, %_n{0};
                     setp.lt.u{0} %_p, %_m{0}, {3};
                     selp.b32 %_kind, {4}, {5}, %_p;)",
-                 bits, format.magnitude_mask(), format.max_number(), format.fraction_mask(), code(subnormal),
-                 code(value));
+                 bits, format.magnitude_mask(), format.max_number(), format.fraction_mask(), class_code(subnormal),
+                 class_code(value));
         apply_ulp_tolerance(bits);
         out_.add(R"(setp.eq.u{0} %_p, %_d{0}, 0;
                     @%_p mov.b32 %_kind, {1};
@@ -193,7 +190,8 @@ private:
                     @%_p mov.b{0} %_d{0}, 0;
                     and.pred %_p, %_x_nan, %_y_nan;
                     @%_p mov.b32 %_kind, {3};)",
-                 bits, code(zero_sign, tolerance_.any_zero), code(nan_or_number), code(nan_bits, tolerance_.any_nan));
+                 bits, class_code(zero_sign, tolerance_.any_zero), class_code(nan_or_number),
+                 class_code(nan_bits, tolerance_.any_nan));
     }
 
     /// Sorted insertion without a lock: each slot keeps the smaller number, and the larger is carried to the next.
@@ -244,7 +242,7 @@ private:
     }
 
     void gather() {
-        const size_t one_ulp_counter = code(DifferenceClass::value, tolerance_.ulp > 0) * DiffCounts::bins;
+        const size_t one_ulp_counter = class_code(DifferenceClass::value, tolerance_.ulp > 0) * DiffCounts::bins;
         out_.add(R"($_gather:
                     setp.ne.u64 %_differs, %_own_worst_ulp, 0;
                     @%_differs red.shared.add.u32 [$_counters + {}], %_one_ulp_rows;

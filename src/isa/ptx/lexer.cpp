@@ -118,7 +118,7 @@ Token Lexer::take() {
                                                   deepest_nesting));
         }
     } else if (next_.text == "}" || next_.text == ")" || next_.text == "]") {
-        --depth_;
+        depth_ = std::max(depth_ - 1, 0);
     }
     if (!recorded_.empty() && last_.text.data() + last_.text.size() != next_.text.data()) {
         recorded_ += ' ';
@@ -151,7 +151,7 @@ Token Lexer::expect_name(std::string_view what) {
 }
 
 void Lexer::skip_line() {
-    while (next_.kind != Token::Kind::end && next_.place.line == last_.place.line) {
+    while (next_.kind != Token::Kind::end && next_.place.line == last_.place.line && last_.text != ";") {
         take();
     }
 }

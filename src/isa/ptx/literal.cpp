@@ -13,15 +13,6 @@ namespace {
 
 using Kind = Literal::Kind;
 
-std::optional<uint64_t> whole_number(std::string_view digits, int base) {
-    uint64_t value = 0;
-    const auto result = std::from_chars(digits.data(), digits.data() + digits.size(), value, base);
-    if (result.ec != std::errc() || result.ptr != digits.data() + digits.size()) {
-        return std::nullopt;
-    }
-    return value;
-}
-
 std::optional<Literal> read_number(std::string_view text) {
     const std::string_view prefix = text.substr(0, 2);
     if (prefix == "0f" || prefix == "0d") {

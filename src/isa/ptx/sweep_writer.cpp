@@ -75,8 +75,8 @@ void SweepWriter::prepare_input(size_t index) {
         }
         if (axis.kind != Axis::Kind::list) {
             const auto [entry, is_new] = pattern_tables_.emplace(axis.type, next_table_offset());
-            for (const Pattern& pattern : is_new ? std::span(patterns_of(axis.type)) : std::span<const Pattern>()) {
-                tables_.insert(tables_.end(), {pattern.from_random, pattern.from_previous, pattern.flipped});
+            if (is_new) {
+                add_table(pattern_words(axis.type));
             }
             table = entry->second;
         }

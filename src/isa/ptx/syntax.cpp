@@ -116,7 +116,13 @@ private:
             result.kind = Kind::close_scope;
         } else if (lexer_.accept(".pragma")) {
             result.kind = Kind::pragma;
-            skip_past(";");
+            do {
+                if (!lexer_.peek().text.starts_with('"')) {
+                    lexer_.fail_expected("a text in quotes");
+                }
+                lexer_.take();
+            } while (lexer_.accept(","));
+            end_statement("',' or ");
         } else if (starts_declaration(first)) {
             result.kind = Kind::declaration;
             result.variables = declaration();

@@ -8,10 +8,6 @@
 namespace assay::spirv {
 namespace {
 
-bool is_name_letter(char letter) {
-    return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
-}
-
 /// Lines stay.
 void blank(std::string& text, size_t first, size_t end) {
     std::replace_if(

@@ -283,8 +283,7 @@ void read_instructions(ParsedSnippet& snippet, const SnippetOptions& options) {
         }
     }
     for (const ParsedSnippet::Variable& variable : snippet.variables) {
-        if (!std::ranges::all_of(variable.column.name,
-                                 [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; })) {
+        if (!std::ranges::all_of(variable.column.name, is_name_letter)) {
             bad_input("{}: {} is no id; keep to letters, digits and underscores", snippet.source.name,
                       in_quotes(variable.column.name));
         }

@@ -46,8 +46,7 @@ void read_module(ParsedSnippet& snippet) {
                     number);
             }
             const bool is_plain =
-                std::ranges::all_of(binding.name,
-                                    [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; }) &&
+                std::ranges::all_of(binding.name, is_name_letter) &&
                 std::ranges::none_of(snippet.variables, [&name = binding.name](const Variable& other) {
                     return other.column.name == name;
                 });

@@ -117,10 +117,7 @@ std::string SweepWriter::random_value(size_t index) {
         return fmt::format("assay_tables[{} + uint({} * {}ul >> 32)]", add_table(axis.values), choice,
                            axis.values.size());
     }
-    const size_t table = tables_.size();
-    for (const Pattern& pattern : patterns_of(axis.type)) {
-        tables_.insert(tables_.end(), {pattern.from_random, pattern.from_previous, pattern.flipped});
-    }
+    const size_t table = add_table(pattern_words(axis.type));
     const std::string low = word(Sweep::low_stream);
     run_ += fmt::format(R"(const uint64_t random_{0} = packUint2x32(uvec2({1}, {2}));
 const uint mood_{0} = group_word * (group_word % 2 == 1 ? {3}u : {4}u) >> {5};

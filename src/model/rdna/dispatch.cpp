@@ -7,6 +7,7 @@
 #include "model/recipe.hpp"
 #include "runtime/launch.hpp"
 #include "support/fail.hpp"
+#include "support/float_environment.hpp"
 #include "support/interrupt.hpp"
 #include "support/parallel.hpp"
 
@@ -43,7 +44,7 @@ public:
     void run() const {
         std::vector<uint8_t> has_room(thread_count());
         parallel_for(divide_up(grid_.count(), groups_per_batch_), [&](uint64_t task, unsigned thread) {
-            const HostRounding nearest(Rounding::nearest_even);
+            const DefaultFloatEnvironment environment;
             thread_local Batch batch;  // Its memory serves later launches too.
             if (std::exchange(has_room[thread], 1) == 0) {
                 make_room(batch);

@@ -122,7 +122,8 @@ DiffFindings diff(const Probe& probe, const HostFunction& function, const DiffIn
         diff(probe, Reference([&](const Rows& rows, Rows& outputs) { function.run(rows, outputs); }), inputs, options);
     Receipt& receipt = findings.report.receipt_b;
     receipt.device = function.info();
-    receipt.snippet_sha256 = receipt.module_sha256 = function.sha256();
+    receipt.snippet_sha256 = function.call_sha256();
+    receipt.module_sha256 = function.sha256();
     receipt.warnings = function.warnings();
     return findings;
 }

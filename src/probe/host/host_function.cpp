@@ -1,13 +1,13 @@
 #include "probe/host/host_function.hpp"
 
 #include <algorithm>
-#include <cfenv>
 #include <filesystem>
 
 #include "probe/host/host_loop.hpp"
 #include "runtime/launch.hpp"
 #include "support/fail.hpp"
 #include "support/files.hpp"
+#include "support/float_environment.hpp"
 #include "support/process.hpp"
 #include "support/sha256.hpp"
 #include "support/shared_library.hpp"
@@ -16,18 +16,6 @@
 
 namespace assay {
 namespace {
-
-/// The user's code may change the rounding or flush subnormals, even as it is loaded.
-class KeptEnvironment {
-public:
-    KeptEnvironment() { std::fegetenv(&saved_); }
-    KeptEnvironment(const KeptEnvironment&) = delete;
-    KeptEnvironment& operator=(const KeptEnvironment&) = delete;
-    ~KeptEnvironment() { std::fesetenv(&saved_); }
-
-private:
-    std::fenv_t saved_{};
-};
 
 class Builder {
 public:
@@ -135,10 +123,12 @@ HostFunction::HostFunction(const HostSource& source, const Snippet& snippet) {
     const Builder builder(source, snippet, is_library);
     const TemporaryFile built("");
     builder.build(built.path());
-    const KeptEnvironment environment;
+    const DefaultFloatEnvironment environment;
     SharedLibrary({built.path()}, "cannot load " + source.path).find(loop_, host_loop_name);
 
     sha256_ = sha256_hex(contents);
+    call_sha256_ = sha256_hex(
+        fmt::format("{}\n{}\n{}\n{}", sha256_, source.function, source.prototype, fmt::join(source.flags, "\n")));
     info_ = {.id = "host",
              .name = source.path + ':' + source.function,
              .target = "host",
@@ -161,7 +151,7 @@ void HostFunction::run(const Rows& inputs, Rows& outputs) const {
     for (size_t column = 0; column < outputs.columns().size(); ++column) {
         to[column] = outputs.bytes(column).data();
     }
-    const KeptEnvironment environment;
+    const DefaultFloatEnvironment environment;
     const Watched watched(Activity::function);
     loop_(from.data(), to.data(), inputs.size(), watched.notes());
 }

@@ -26,12 +26,17 @@ public:
     /// As if it were a device. The code's hash is that of the user's file.
     [[nodiscard]] const DeviceInfo& info() const { return info_; }
     [[nodiscard]] const std::string& sha256() const { return sha256_; }
+
+    /// Of the file with the function's name, its flags and its prototype.
+    [[nodiscard]] const std::string& call_sha256() const { return call_sha256_; }
+
     [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
 
 private:
     void (*loop_)(const void* const* inputs, void* const* outputs, size_t rows, volatile uint64_t* notes) = nullptr;
     DeviceInfo info_;
     std::string sha256_;
+    std::string call_sha256_;
     std::vector<std::string> warnings_;
 };
 

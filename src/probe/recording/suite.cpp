@@ -6,6 +6,7 @@
 #include "io/settings.hpp"
 #include "isa/amdgpu/modes.hpp"
 #include "isa/spirv/controls.hpp"
+#include "isa/spirv/snippet.hpp"
 #include "runtime/launch.hpp"
 #include "support/fail.hpp"
 #include "support/sha256.hpp"
@@ -156,6 +157,11 @@ private:
             const Snippet snippet = probes_.back().snippet();
             if (snippet.outputs().empty()) {
                 bad_input("the snippet has no output to record; name some with out = ...");
+            }
+            if ((snippet.isa() != Isa::amdgpu && probes_.back().amd != AmdOptions{}) ||
+                (!spirv::is_for_vulkan(snippet.isa()) && probes_.back().shader != ShaderOptions{})) {
+                bad_input("it has a setting of AMD's or Vulkan's that {} does not take; drop that",
+                          name(snippet.isa()));
             }
             static_cast<void>(probes_.back().sample(snippet));
         } catch (const Error& error) {

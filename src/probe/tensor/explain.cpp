@@ -35,9 +35,6 @@ public:
 private:
     [[nodiscard]] double value_of(uint64_t sum) const { return to_double(float_format(form_.sum_type), sum); }
 
-    /// The compiler makes FP8 mma.sync of f16 instructions.
-    [[nodiscard]] bool widens() const { return form_.route == Route::mma && form_.a_type.bits == 8; }
-
     void add_integers(uint64_t c) {
         const auto number = [](uint64_t bits, ValueType type) {
             return type == ValueType::u8 ? static_cast<int64_t>(bits) : sign_extend(bits, info(type).bits);
@@ -67,32 +64,33 @@ private:
 
     uint64_t add_instruction(uint64_t c, size_t first) {
         const bool splits = form_.route == Route::wmma && form_.a_type.name == "tf32";
-        std::vector<std::vector<size_t>> blocks(widens() || splits ? 2 : 1);
+        std::vector<std::vector<size_t>> blocks(form_.widens() || splits ? 2 : 1);
         for (size_t k = 0; k < form_.k; ++k) {
-            blocks[widens() ? k / 2 % 2 : k * blocks.size() / form_.k].push_back(first + k);
+            blocks[form_.widens() ? k / 2 % 2 : k * blocks.size() / form_.k].push_back(first + k);
         }
-        uint64_t sum = widens() ? 0 : c;
+        uint64_t sum = form_.widens() ? 0 : c;
         for (const std::vector<size_t>& block : blocks) {
             sum = add_block(sum, block);
         }
-        return widens() ? add_ordinary({{}, value_of(sum)}, {{}, value_of(c)}) : sum;
+        return form_.widens() ? add_ordinary({{}, value_of(sum)}, {{}, value_of(c)}) : sum;
     }
 
     /// As the tensor core reads them.
     [[nodiscard]] TensorOperands decoded(std::vector<uint64_t> elements, ValueType type) const {
         for (uint64_t& bits : elements) {
-            bits = widens() ? Narrowing<uint64_t>(f16_format,
-                                                  Rounding::nearest_even)(as_bits(to_double(float_format(type), bits)))
-                            : bits >> (type == ValueType::tf32 ? tf32_padding_bits : 0);
+            bits = form_.widens() ? Narrowing<uint64_t>(f16_format, Rounding::nearest_even)(
+                                        as_bits(to_double(float_format(type), bits)))
+                                  : bits >> (type == ValueType::tf32 ? tf32_padding_bits : 0);
         }
         TensorOperands parts;
-        parts.assign(widens() ? f16_format : (type == ValueType::tf32 ? tf32_format : float_format(type)), elements);
+        parts.assign(form_.widens() ? f16_format : (type == ValueType::tf32 ? tf32_format : float_format(type)),
+                     elements);
         return parts;
     }
 
     uint64_t add_block(uint64_t c, const std::vector<size_t>& block) {
         constexpr size_t columns = 8;  // The model sums that many at once.
-        const TensorRule rule{float_format(form_.sum_type), form_.a_type.bits == 8 && !widens() ? 13U : 25U};
+        const TensorRule rule{float_format(form_.sum_type), form_.a_type.bits == 8 && !form_.widens() ? 13U : 25U};
         std::vector<uint64_t> row;
         std::vector<uint64_t> column;
         std::vector<TensorTerm> terms;

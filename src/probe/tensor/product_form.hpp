@@ -39,6 +39,9 @@ public:
     /// Its inputs are the registers of A, B and C, and its outputs those of D.
     [[nodiscard]] Snippet snippet() const;
 
+    /// The compiler makes FP8 mma.sync of f16 instructions, and adds C last.
+    [[nodiscard]] bool widens() const { return route == Route::mma && a_type.bits == 8 && sum_type != ValueType::s32; }
+
     [[nodiscard]] unsigned threads() const { return route == Route::wgmma ? 128 : 32; }
     [[nodiscard]] unsigned element_bits(Operand operand) const {
         return operand == sums ? info(sum_type).bits : a_type.bits;

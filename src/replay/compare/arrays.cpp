@@ -14,13 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The file is open only while it is read, as a folder may have thousands.
-void read_exactly(const std::string& path, uint64_t offset, std::span<std::byte> bytes) {
-    if (InputFile(path).read_at(offset, bytes) != bytes.size()) {
-        bad_input("{} became shorter while it was read", path);
-    }
-}
-
 std::optional<ValueType> type_of(NpyType type) {
     const std::map<char, ValueKind> kinds = {{'f', ValueKind::floating},
                                              {'i', ValueKind::signed_integer},
@@ -85,10 +78,13 @@ std::vector<Array> arrays_in_file(const std::string& path, const std::string& na
 /// Only the allocations, if it has any, so that a fixture's other files are left out.
 std::vector<Array> arrays_in_folder(const std::string& folder) {
     std::vector<std::string> names;
+    std::string subfolder;
     std::error_code failure;
     for (const fs::directory_entry& entry : fs::directory_iterator(folder, failure)) {
         if (std::error_code ignored; entry.is_regular_file(ignored)) {
             names.push_back(entry.path().filename());
+        } else if (entry.is_directory(ignored)) {
+            subfolder = entry.path();
         }
     }
     if (names.empty()) {
@@ -99,6 +95,8 @@ std::vector<Array> arrays_in_folder(const std::string& folder) {
     };
     if (!std::ranges::all_of(names, is_other)) {
         std::erase_if(names, is_other);
+    } else if (!subfolder.empty()) {
+        bad_input("{} is a folder inside the folder; compare it on its own, and the files one by one", subfolder);
     }
     std::ranges::sort(names, {}, [](const std::string& name) { return std::pair(name.size(), name); });
     std::vector<Array> arrays;
@@ -148,7 +146,7 @@ Array column_array(const std::string& name, ValueType type, const std::vector<ui
 ArraySet arrays_in_oracle_report(const JsonField& report, const std::string& path) {
     constexpr size_t row_words = 4;
     static_cast<void>(report["schema_version"].number(1, 1));
-    ArraySet set{.path = path, .inputs = std::vector<uint64_t>()};
+    ArraySet set{.path = path, .inputs = {{"rows"}}};
     for (const char* key : {"wave_size", "floating_point_modes", "lds_bytes", "memory", "body", "extra_bytes",
                             "extra_sha256", "output_registers"}) {
         set.settings[key] = nlohmann::json(report[key].value()).dump();
@@ -164,10 +162,10 @@ ArraySet arrays_in_oracle_report(const JsonField& report, const std::string& pat
     const std::vector<JsonField> names = report["output_registers"].items();
     std::vector<std::vector<uint64_t>> columns(names.size());
     for (const JsonField& row : report["rows"].items()) {
-        words_of(row["input"], row_words, [&](size_t, uint64_t word) { set.inputs->push_back(word); });
+        words_of(row["input"], row_words, [&](size_t, uint64_t word) { set.inputs.front().bits.push_back(word); });
         words_of(row["output"], names.size(), [&](size_t column, uint64_t word) { columns[column].push_back(word); });
     }
-    if (set.inputs->empty() || names.empty()) {
+    if (set.inputs.front().bits.empty() || names.empty()) {
         report.fail("has no results to compare");
     }
     for (size_t column = 0; column < names.size(); ++column) {
@@ -184,10 +182,11 @@ ArraySet arrays_in_report(const std::string& path) {
         return arrays_in_oracle_report(report, path);
     }
     const std::vector<JsonField> rows = report["rows"].items();
-    ArraySet set{.path = path, .inputs = std::vector<uint64_t>()};
+    ArraySet set{.path = path};
     for (const JsonField& input : report["inputs"].items()) {
+        ArraySet::Input& column = set.inputs.emplace_back(ArraySet::Input{input["name"].text()});
         for (const JsonField& row : rows) {
-            set.inputs->push_back(row["inputs"][input["name"].text()].bits());
+            column.bits.push_back(row["inputs"][column.name].bits());
         }
     }
     for (const JsonField& output : report["outputs"].items()) {

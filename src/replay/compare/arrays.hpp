@@ -31,8 +31,13 @@ struct ArraySet {
     /// One file with one array, whose name means nothing.
     bool is_single = false;
 
-    /// Of a `run` report: the bits of its rows' inputs, which the other's must equal.
-    std::optional<std::vector<uint64_t>> inputs;
+    struct Input {
+        std::string name;
+        std::vector<uint64_t> bits;
+    };
+
+    /// Of a report, which the other's must equal.
+    std::vector<Input> inputs;
 
     /// Of an `oracle` report: what the other's must equal too, as JSON.
     std::map<std::string, std::string> settings;

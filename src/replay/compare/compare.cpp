@@ -11,6 +11,16 @@
 namespace assay::replay {
 namespace {
 
+/// Inputs pair by name if both have the same names, and else by position.
+bool are_same(std::vector<ArraySet::Input> a, std::vector<ArraySet::Input> b) {
+    using Input = ArraySet::Input;
+    if (std::ranges::is_permutation(a, b, {}, &Input::name, &Input::name)) {
+        std::ranges::sort(a, {}, &Input::name);
+        std::ranges::sort(b, {}, &Input::name);
+    }
+    return std::ranges::equal(a, b, {}, &Input::bits, &Input::bits);
+}
+
 /// A file of plain bits takes the other's type, if the widths agree.
 std::optional<ValueType> common_type(const Array& a, const Array& b) {
     if (!a.type || !b.type || a.type == b.type) {
@@ -51,7 +61,10 @@ void lay_out(const Array& a, const Array& b, const CompareOptions& options, Arra
     const uint64_t width = result.type ? info(*result.type).bytes() : 1;
     const uint64_t size = std::min(a.size, b.size);
     const uint64_t start = options.offset.value_or(0);
-    if (start > size || start % width != 0 || (!options.offset && size % width != 0)) {
+    if (options.offset && start + width > size) {
+        bad_input("its {} have no element at offset {}", counted(size, "byte"), start);
+    }
+    if (start % width != 0 || (!options.offset && size % width != 0)) {
         bad_input("its {} from offset {} are not whole elements of {}", counted(size, "byte"), start,
                   counted(width, "byte"));
     }
@@ -143,7 +156,7 @@ std::vector<ArrayComparison> compare(const ArraySet& a, const ArraySet& b, const
                       key);
         }
     }
-    if (a.inputs && b.inputs && a.inputs != b.inputs) {
+    if (!a.inputs.empty() && !b.inputs.empty() && !are_same(a.inputs, b.inputs)) {
         bad_input("{} and {} are of different inputs; run both on the same rows", a.path, b.path);
     }
     const Chosen of_a = chosen_in(a, options);

@@ -1,0 +1,70 @@
+#include "arrays.hpp"
+#include "cli/input_arguments.hpp"
+#include "probe/run_rows.hpp"
+#include "support/fail.hpp"
+#include "support/text.hpp"
+#include "unlocked.hpp"
+#include "warm_device.hpp"
+
+namespace assay::python {
+namespace {
+
+constexpr uint64_t most_generated_rows = uint64_t{1} << 28;
+
+struct Run {
+    std::vector<Words> inputs;
+    std::vector<Words> outputs;
+    Receipt receipt;
+};
+
+std::vector<Words> room_for(const std::vector<Column>& columns, size_t rows) {
+    std::vector<Words> all;
+    all.reserve(columns.size());
+    for (const Column& column : columns) {
+        all.emplace_back(Words{column}).bytes.reserve(std::max<size_t>(rows, 1) * info(column.type).bytes());
+    }
+    return all;
+}
+
+void append(const Rows& rows, std::vector<Words>& all) {
+    for (size_t column = 0; column < all.size(); ++column) {
+        const std::span bytes = rows.bytes(column);
+        all[column].bytes.insert(all[column].bytes.end(), bytes.begin(), bytes.end());
+    }
+}
+
+Run run(WarmDevice& device, const std::string& snippet, const Flags& probe_flags, const Flags& input_flags,
+        const nb::dict& arrays) {
+    Loans loans;
+    cli::InputArguments inputs{.arrays = loans.named_values_of(arrays)};
+    const std::shared_ptr<OpenDevice> open = device.open();
+    const Unlocked unlocked;
+    if (!input_flags.empty()) {
+        cli::parse_options(inputs.options(), input_flags);
+    }
+    const Probe probe = open->probe(snippet, probe_flags);
+    const std::unique_ptr<RowSource> source = inputs.source(probe.snippet().inputs());
+    if (inputs.is_sweep() && source->size() > most_generated_rows) {
+        bad_input("{} are over the limit of 2^28 that run generates into arrays; narrow the inputs, or use diff",
+                  counted(source->size(), "row"));
+    }
+    Run result{room_for(probe.snippet().inputs(), source->size()), room_for(probe.snippet().outputs(), source->size())};
+    const auto keep = [&](const Rows& given, const Rows& found) {
+        append(given, result.inputs);
+        append(found, result.outputs);
+    };
+    result.receipt = run_rows(probe, *source, keep, {});
+    return result;
+}
+
+}  // namespace
+
+void bind_run(nb::module_& module) {
+    nb::class_<Run>(module, "Run")
+        .def_ro("inputs", &Run::inputs)
+        .def_ro("outputs", &Run::outputs)
+        .def_ro("receipt", &Run::receipt);
+    module.def("run", &run);
+}
+
+}  // namespace assay::python

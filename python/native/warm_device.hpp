@@ -1,0 +1,52 @@
+#pragma once
+
+#include <unistd.h>
+
+#include <mutex>
+
+#include "assay/probe.hpp"
+#include "bindings.hpp"
+#include "support/recent.hpp"
+
+namespace assay::python {
+
+/// What a device's name stands for, kept open, with the snippets that ran last. Threads may share one.
+class OpenDevice {
+public:
+    explicit OpenDevice(std::string name) : name_(std::move(name)) {}
+
+    [[nodiscard]] const std::string& name() const { return name_; }
+
+    std::shared_ptr<Device> for_language(Isa language);
+    Probe probe(const std::string& snippet, const Flags& flags);
+
+private:
+    static constexpr size_t kept_probes = 32;
+
+    std::string name_;
+    std::mutex devices_mutex_;
+    std::map<Isa, std::shared_ptr<Device>> devices_;
+    std::mutex probes_mutex_;
+    Recent<Probe> probes_{kept_probes};
+};
+
+/// Python's hold on an OpenDevice. It needs the GIL.
+class WarmDevice {
+public:
+    explicit WarmDevice(std::string name) : name_(std::move(name)) {}
+    WarmDevice(const WarmDevice&) = delete;
+    WarmDevice& operator=(const WarmDevice&) = delete;
+    ~WarmDevice() { close(); }
+
+    /// A forked process gets its own, as two must not talk to one worker.
+    std::shared_ptr<OpenDevice> open();
+
+    void close();
+
+private:
+    std::string name_;
+    pid_t owner_ = 0;
+    std::unique_ptr<std::shared_ptr<OpenDevice>> open_;
+};
+
+}  // namespace assay::python

@@ -1,0 +1,98 @@
+#include "io/elements.hpp"
+
+#include <cstring>
+
+#include "number/float_format.hpp"
+#include "support/fail.hpp"
+#include "support/simd.hpp"
+
+namespace assay {
+namespace {
+
+/// Whether the array's elements are the column's bits as they stand.
+bool holds_bits(NpyType from, ValueType to) {
+    const TypeInfo& type = info(to);
+    if (from.bytes != type.bytes() || to == ValueType::pred) {
+        return false;
+    }
+    if (from.format) {
+        return from.format == to || type.kind == ValueKind::untyped;
+    }
+    return from.kind == 'u' || from.kind == 'V' || type.kind == ValueKind::untyped || from.kind == NpyType::of(to).kind;
+}
+
+uint64_t convert_value(uint64_t bits, NpyType from, ValueType to) {
+    if (from.kind != 'f') {
+        const bool is_signed = from.kind == 'i';
+        return parse_value(is_signed ? std::to_string(sign_extend(bits, from.bytes * 8)) : std::to_string(bits), to);
+    }
+    const FloatFormat format =
+        float_format(from.format ? *from.format : *find_type(ValueKind::floating, from.bytes * 8));
+    if (!format.is_finite(bits)) {
+        return parse_value(
+            fmt::format("{}{}", format.is_negative(bits) ? "-" : "", format.is_nan(bits) ? "nan" : "inf"), to);
+    }
+    if (to == ValueType::f32 || to == ValueType::f64 || to == ValueType::f16 || to == ValueType::bf16) {
+        const uint64_t rounded = round_to_format(float_format(to), unpack(format, bits), Rounding::nearest_even);
+        if (float_format(to).is_finite(rounded)) {
+            return rounded;
+        }
+    }
+    return parse_value(fmt::format("{:a}", to_double(format, bits)), to);
+}
+
+template <typename Word>
+void gather(Word* to, const std::byte* from, size_t stride, size_t count) {
+    const auto copy = [&](auto step) {
+        vectorised(
+            [step](Word* out, const std::byte* in, size_t rows) {
+                ASSAY_INDEPENDENT_LANES
+                for (size_t row = 0; row < rows; ++row) {
+                    out[row] = load<Word>(in + row * step);
+                }
+            },
+            to, from, count);
+    };
+    // With a constant stride the compiler uses shuffles.
+    switch (stride % sizeof(Word) == 0 ? stride / sizeof(Word) : 0) {
+        case 1: return copy(std::integral_constant<size_t, sizeof(Word)>());
+        case 2: return copy(std::integral_constant<size_t, 2 * sizeof(Word)>());
+        case 3: return copy(std::integral_constant<size_t, 3 * sizeof(Word)>());
+        default: return copy(stride);
+    }
+}
+
+}  // namespace
+
+void check_elements(NpyType from, const Column& to) {
+    const TypeInfo& type = info(to.type);
+    const bool may_be_bits = from.kind == 'V' || (from.kind == 'u' && type.kind == ValueKind::floating);
+    const bool is_unknown_float = from.kind == 'f' && from.bytes == 1 && !from.format;
+    if ((may_be_bits || type.elements > 1 || is_unknown_float) && !holds_bits(from, to.type)) {
+        bad_input("{} could be bits or values for {}, which is {}; give it as {}", from.text(), to.name, type.name,
+                  NpyType::of(to.type).text());
+    }
+}
+
+void convert_elements(const Elements& elements, ValueType to, std::span<std::byte> words,
+                      const std::function<std::string(size_t index)>& place_of) {
+    const NpyType from = elements.type;
+    const size_t width = info(to).bytes();
+    const bool is_bits = holds_bits(from, to);
+    if (is_bits && !from.big_endian) {
+        with_word_type(width, [&]<typename Word>(Word) {
+            gather(reinterpret_cast<Word*>(words.data()), elements.first, elements.stride, elements.count);
+        });
+        return;
+    }
+    for (size_t index = 0; index < elements.count; ++index) {
+        uint64_t bits = 0;
+        std::memcpy(&bits, elements.first + index * elements.stride, from.bytes);
+        bits = from.big_endian ? __builtin_bswap64(bits) >> (64 - 8 * from.bytes) : bits;
+        bits =
+            is_bits ? bits : at_place([&] { return place_of(index); }, [&] { return convert_value(bits, from, to); });
+        std::memcpy(&words[index * width], &bits, width);
+    }
+}
+
+}  // namespace assay

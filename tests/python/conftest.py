@@ -1,0 +1,51 @@
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import assay
+from assay._program import PROGRAM
+
+ROOT = Path(__file__).parents[2]
+
+SCALE = """.version 8.0
+.target sm_75
+.address_size 64
+.visible .entry scale(.param .u32 factor, .param .u64 x, .param .u64 y) {
+    .reg .b32 i, f, v;
+    .reg .b64 from, to;
+    ld.param.u32 f, [factor];
+    ld.param.u64 from, [x];
+    ld.param.u64 to, [y];
+    mov.u32 i, %tid.x;
+    mad.wide.u32 from, i, 4, from;
+    mad.wide.u32 to, i, 4, to;
+    ld.global.u32 v, [from];
+    mul.lo.u32 v, v, f;
+    st.global.u32 [to], v;
+}
+"""
+
+# The model, in a process of its own.
+SERVED = f"exec:'{PROGRAM}' serve -d model"
+
+
+def command(*arguments, **options):
+    return subprocess.run([PROGRAM, *map(str, arguments)], capture_output=True, text=True, **options)
+
+
+def children():
+    return {child for task in Path("/proc/self/task").iterdir() for child in (task / "children").read_text().split()}
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("ASSAY_CACHE", str(tmp_path_factory.mktemp("cache")))
+
+
+@pytest.fixture(params=["model", "cuda"], scope="session")
+def device(request):
+    try:
+        return assay.Device(request.param)
+    except assay.UnsupportedError as error:
+        pytest.skip(str(error))

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cache
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ Array: TypeAlias = NDArray[Any]
 NamedValues: TypeAlias = Mapping[str, Any] | Array
 
 _PYTHONS_OWN = (int, float, str)
+_USUAL_DTYPES = frozenset(map(np.dtype, "?bBhHiIlLefdO"))
 _USER_DEFINED = 2
 _DLPACK_CPU = (1, 0)
 
@@ -29,7 +30,7 @@ def _dtype_named(name: str) -> np.dtype[Any]:
 
 
 def array_of(words: _core.Words) -> Array:
-    return words.bytes().view(_dtype_named(words.dtype))
+    return np.frombuffer(cast(bytes, words), _dtype_named(words.dtype))
 
 
 def _from_dlpack(tensor: Any) -> Array:
@@ -79,6 +80,8 @@ def as_values(value: Any) -> Array:
     """The same, in a dtype that the core takes."""
     array = value if type(value) is np.ndarray else as_array(value)
     dtype = array.dtype
+    if dtype in _USUAL_DTYPES:
+        return array
     if dtype.kind == "U":
         return array.astype(object)
     if dtype.isbuiltin == _USER_DEFINED and not _core.is_taken(dtype.type.__name__) and "complex" not in dtype.name:
@@ -97,19 +100,22 @@ def named_arrays(values: NamedValues | None, named: Mapping[str, Any]) -> dict[s
     return {name: as_values(value) for name, value in named.items()}
 
 
+def _common_shape(arrays: dict[str, Array]) -> tuple[int, ...]:
+    shapes = {array.shape for array in arrays.values()} - {()}
+    try:
+        return shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes)
+    except ValueError:
+        listed = ", ".join(f"{name} {array.shape}" for name, array in arrays.items())
+        raise BadInputError(f"the shapes do not broadcast: {listed}") from None
+
+
 def flatten(arrays: dict[str, Array], *, broadcast: bool) -> tuple[int, ...] | None:
     """Flattens them in place. Returns the shape that they were broadcast to, if they were."""
-    shapes = {array.shape for array in arrays.values()}
-    if not broadcast or not shapes:
-        shape = None
-    elif len(shapes) == 1:
-        shape = shapes.pop()
-    else:
-        try:
-            shape = np.broadcast_shapes(*shapes)
-        except ValueError:
-            listed = ", ".join(f"{name} {array.shape}" for name, array in arrays.items())
-            raise BadInputError(f"the shapes do not broadcast: {listed}") from None
+    shape = None
+    if broadcast:
+        for array in arrays.values():
+            if shape != array.shape:
+                shape = array.shape if shape is None else _common_shape(arrays)
     for name, array in arrays.items():
         is_ready = shape is None or array.shape == shape or array.size == 1
         arrays[name] = (array if is_ready else np.broadcast_to(array, shape or ())).ravel()

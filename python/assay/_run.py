@@ -11,6 +11,9 @@ from assay._errors import warn
 from assay._flags import FilePath, Options, Ranges, code_of, flags, input_flags
 from assay._tables import MOST_ROWS, Table, Tabular
 
+_PROBE_KEYWORDS = ("inputs", "outputs", "isa", "opt", "group_size", "timeout")
+_UNSET = (None,) * len(_PROBE_KEYWORDS)
+
 
 class Result(Tabular, Mapping[str, Array]):
     """The outputs by name, each an array of its operand's type."""
@@ -82,14 +85,9 @@ def run(
     generated = input_flags(rows, all, edges, random, seed, ranges)
     arrays = named_arrays(values, named)
     shape = flatten(arrays, broadcast=not generated)
-    chosen = {
-        "inputs": inputs,
-        "outputs": outputs,
-        "isa": isa,
-        "opt": opt,
-        "group_size": group_size,
-        "timeout": timeout,
-    }
-    done = _core.run(warm(device), code_of(snippet), flags({**chosen, **(options or {})}), generated, arrays)
-    warn(done.receipt.warnings)
+    chosen = (inputs, outputs, isa, opt, group_size, timeout)
+    words = [] if chosen == _UNSET else flags(dict(zip(_PROBE_KEYWORDS, chosen, strict=True)))
+    done = _core.run(warm(device), code_of(snippet), words + flags(options) if options else words, generated, arrays)
+    if messages := done.warnings:
+        warn(messages)
     return Result(done, shape)

@@ -6,6 +6,7 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 #include "number/float_format.hpp"
 #include "report/table.hpp"
@@ -29,7 +30,7 @@ std::string dtype_of(ValueType type) {
     return extra == std::end(extra_floats) ? NpyType::of(type).text() : std::string(extra->name);
 }
 
-NpyType type_of(nb::handle dtype) {
+NpyType read_type(nb::handle dtype) {
     constexpr int user_defined = 2;
     const auto bytes = nb::cast<unsigned>(dtype.attr("itemsize"));
     const char kind = nb::cast<char>(dtype.attr("kind"));
@@ -42,8 +43,22 @@ NpyType type_of(nb::handle dtype) {
     } else if (std::string_view("biuf").find(kind) != std::string_view::npos && bytes <= sizeof(uint64_t)) {
         return {kind, bytes, !nb::cast<bool>(dtype.attr("isnative"))};
     }
+    if (kind == 'O') {
+        return {kind};
+    }
     bad_input("an array of {} holds no values that assay takes; convert it with astype, or view it as unsigned bits",
               nb::str(dtype).c_str());
+}
+
+/// Reading a dtype takes a tenth of a small launch, and the next one is most often the same.
+NpyType type_of(nb::handle dtype) {
+    static nb::handle last;
+    static NpyType last_type;
+    if (!dtype.is(last)) {
+        last_type = read_type(dtype);
+        std::exchange(last, dtype.inc_ref()).dec_ref();
+    }
+    return last_type;
 }
 
 std::string text_of(nb::handle value) {
@@ -80,6 +95,11 @@ std::pair<nb::object, std::string> from_dlpack(const nb::ndarray<nb::ro, nb::dev
             kind == kinds.end() ? std::string(extra->name) : NpyType{kind->second, type.bits / 8U}.text()};
 }
 
+int lend_bytes(PyObject* self, Py_buffer* view, int flags) {
+    std::vector<std::byte>& bytes = nb::inst_ptr<Words>(self)->bytes;
+    return PyBuffer_FillInfo(view, self, bytes.data(), std::ssize(bytes), 0, flags);
+}
+
 std::vector<std::string> cells_of(const Words& words, size_t most) {
     const size_t width = info(words.column.type).bytes();
     std::vector<std::string> cells;
@@ -110,15 +130,14 @@ std::string_view Loans::bytes_of(nb::handle array) {
 }
 
 GivenValues Loans::values_of(nb::handle array) {
-    const nb::object dtype = array.attr("dtype");
-    if (nb::cast<char>(dtype.attr("kind")) == 'O') {
+    const NpyType type = type_of(array.attr("dtype"));
+    if (type.kind == 'O') {
         std::vector<std::string> texts;
         for (const nb::handle value : array) {
             texts.push_back(text_of(value));
         }
         return texts;
     }
-    const NpyType type = type_of(dtype);
     const std::string_view bytes = bytes_of(array);
     return Elements{type, reinterpret_cast<const std::byte*>(bytes.data()), type.bytes, bytes.size() / type.bytes};
 }
@@ -136,14 +155,11 @@ void bind_arrays(nb::module_& module) {
     module.def("text_of", &text_of);
     module.def("is_taken",
                [](const std::string& name) { return std::ranges::count(extra_floats, name, &ExtraFloat::name) != 0; });
-    nb::class_<Words>(module, "Words")
+    static const PyType_Slot slots[] = {{Py_bf_getbuffer, reinterpret_cast<void*>(lend_bytes)}, {0, nullptr}};
+    nb::class_<Words>(module, "Words", nb::type_slots(slots))
         .def_prop_ro("name", [](const Words& words) { return words.column.name; })
         .def_prop_ro("dtype", [](const Words& words) { return dtype_of(words.column.type); })
-        .def("cells", &cells_of)
-        .def(
-            "bytes",
-            [](Words& words) { return nb::ndarray<nb::numpy, uint8_t>(words.bytes.data(), {words.bytes.size()}); },
-            nb::rv_policy::reference_internal);
+        .def("cells", &cells_of);
 }
 
 }  // namespace assay::python

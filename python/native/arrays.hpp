@@ -2,7 +2,7 @@
 
 // NumPy's arrays, in and out. All of it needs the GIL.
 
-#include <deque>
+#include <list>
 
 #include "bindings.hpp"
 #include "io/given_values.hpp"
@@ -25,10 +25,10 @@ public:
     std::map<std::string, GivenValues> named_values_of(const nb::dict& arrays);
 
 private:
-    std::deque<Py_buffer> buffers_;
+    std::list<Py_buffer> buffers_;
 };
 
-/// A column's words, which Python sees as bytes and a dtype.
+/// A column's words, which Python sees as a buffer and a dtype.
 struct Words {
     Column column;
     std::vector<std::byte> bytes;

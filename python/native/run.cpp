@@ -1,5 +1,6 @@
 #include "arrays.hpp"
 #include "cli/input_arguments.hpp"
+#include "probe/chunks.hpp"
 #include "probe/run_rows.hpp"
 #include "support/fail.hpp"
 #include "support/text.hpp"
@@ -15,6 +16,16 @@ struct Run {
     std::vector<Words> inputs;
     std::vector<Words> outputs;
     Receipt receipt;
+    std::optional<Rows>
+        unhashed_inputs;  ///< Hashing them takes a third of a small launch, so it waits until asked for.
+
+    const Receipt& whole_receipt() {
+        if (unhashed_inputs) {
+            receipt.inputs_sha256 = sha256_of_rows(*unhashed_inputs, receipt.group_size);
+            unhashed_inputs.reset();
+        }
+        return receipt;
+    }
 };
 
 std::vector<Words> room_for(const std::vector<Column>& columns, size_t rows) {
@@ -53,7 +64,14 @@ Run run(WarmDevice& device, const std::string& snippet, const Flags& probe_flags
         append(given, result.inputs);
         append(found, result.outputs);
     };
-    result.receipt = run_rows(probe, *source, keep, {});
+    if (source->size() == 0 || source->size() > groups_per_hashed_block * probe.options().group_size) {
+        result.receipt = run_rows(probe, *source, keep, {});
+        return result;
+    }
+    Rows& given = result.unhashed_inputs.emplace(probe.make_inputs(source->size()));
+    source->next(given.size()).fill(given);
+    keep(given, probe.run(given));
+    result.receipt = probe.receipt();
     return result;
 }
 
@@ -63,7 +81,8 @@ void bind_run(nb::module_& module) {
     nb::class_<Run>(module, "Run")
         .def_ro("inputs", &Run::inputs)
         .def_ro("outputs", &Run::outputs)
-        .def_ro("receipt", &Run::receipt);
+        .def_prop_ro("warnings", [](const Run& done) { return done.receipt.warnings; })
+        .def_prop_ro("receipt", &Run::whole_receipt);
     module.def("run", &run);
 }
 

@@ -20,7 +20,8 @@ void catch_signal(int signal) {
 
 // A Python function under diff may call in again, and then the flag is already set up.
 Unlocked::Unlocked() {
-    if (own_interrupt_flag() != nullptr || !is_main_thread()) {
+    thread_local const bool is_main = is_main_thread();
+    if (own_interrupt_flag() != nullptr || !is_main) {
         return;
     }
     ::sigaction(SIGINT, nullptr, &pythons_action);

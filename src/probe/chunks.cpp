@@ -15,7 +15,6 @@
 namespace assay {
 namespace {
 
-constexpr size_t groups_per_hashed_block = 64;
 constexpr size_t bytes_in_flight = size_t{48} << 20;
 
 /// The digests of the chunk's blocks, one after another.

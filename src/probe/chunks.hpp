@@ -34,6 +34,9 @@ struct ChunkPlan {
 inline constexpr size_t cached_chunk_bytes = size_t{512} << 10;
 inline constexpr size_t bus_chunk_bytes = size_t{4} << 20;
 
+/// Where inputs are hashed, a chunk has a multiple of this many groups.
+inline constexpr size_t groups_per_hashed_block = 64;
+
 struct ChunkTotals {
     uint64_t rows = 0;
     std::string inputs_sha256;  ///< docs/formats.md defines it.

@@ -97,7 +97,7 @@ TEST(Commands, BadInputGetsItsExitCodeAndOneMessage) {
     EXPECT_THAT(failure(on_model({"run", add, "a=3f800000", "b=1"})), fails(2, "0x3f800000", "--hex-input"));
     EXPECT_THAT(failure(on_model({"run", add, "a=1"})), fails(2, "input 'b' has no value"));
     EXPECT_THAT(failure(on_model({"run", add, "a=1", "b=1", "c=1"})), fails(2, "no input 'c'"));
-    EXPECT_THAT(failure(on_model({"run", add, "a=1,2", "b=1,2,3"})), fails(2, "2 values"));
+    EXPECT_THAT(failure(on_model({"run", add, "a=1,2", "b=1,2,3"})), fails(2, "3 values and another has 2"));
     EXPECT_THAT(failure(on_model({"run", add, "--edges", "-r", "1 2"})), fails(2, "exclude"));
     EXPECT_THAT(failure(on_model({"run", add, "--edges", "--opt", "4"})), fails(2, "--opt"));
     EXPECT_THAT(failure(on_model({"run", add, "--edges", "--frob"})), fails(2, "--frob", "--help"));

@@ -50,7 +50,7 @@ TEST_F(Screen, TheExamplesReceiptPassesWithAllItsFields) {
     EXPECT_EQ(folder.read("analysis.json"), "mine");
     EXPECT_THAT(analyse({}, {path, "--force"}), fails(0, "passed"));
     EXPECT_THAT(ending_of({"screen", path}), fails(2, "a section of the analysis"));
-    EXPECT_THAT(analyse({}, {folder.path("receipt.json"), "--force"}), fails(2, "is the receipt"));
+    EXPECT_THAT(analyse({}, {folder.path("receipt.json"), "--force"}), fails(2, "is an input"));
 }
 
 TEST_F(Screen, TheExamplesBadVariantsFailWithTheirNumbers) {

@@ -4,8 +4,8 @@ function(assay_library name)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(assay_${name} STATIC ${sources})
   target_link_libraries(assay_${name} PUBLIC ${ARGN})
-  # This saves a third of the time. Other compilers go without, so that clang-tidy notices a missing include.
-  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # This saves a third of the time. The clang preset goes without, so that clang-tidy notices a missing include.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU OR CMAKE_BUILD_TYPE STREQUAL Fuzz)
     target_precompile_headers(assay_${name} PRIVATE
       <algorithm> <chrono> <filesystem> <functional> <map> <memory> <mutex> <set> <span> <variant> <fmt/format.h>
       $<$<IN_LIST:${name},cli$<SEMICOLON>report$<SEMICOLON>resources>:<nlohmann/json.hpp$<ANGLE-R>>)

@@ -148,7 +148,7 @@ private:
         float sum = 0;
         runtime_.copy(&sum, y_, sizeof sum);
         report("two replays of 1,000 launches", sum == 2 * launches);
-        std::printf("the second took %.3f ms\n", stop.since(start).value().count() * 1e3);
+        std::printf("the second took %.3f ms\n", stop.since(start).value_or(assay::Seconds(0)).count() * 1e3);
     }
 
     const assay::Runtime runtime_;

@@ -65,7 +65,7 @@ public:
     }
 
     /// `key` is the address that the caller gets; by default the value's own.
-    Value* add(std::shared_ptr<Value> value, const void* key = nullptr) {
+    Value* add(const std::shared_ptr<Value>& value, const void* key = nullptr) {
         const std::lock_guard lock(mutex_);
         return (values_[key == nullptr ? value.get() : key] = value).get();
     }

@@ -18,7 +18,9 @@ std::optional<Call> Call::of(const ptx::Statement& statement) {
         if (rest.empty() || rest.front().kind != Argument::Kind::list) {
             return std::span<const Argument>();
         }
-        return std::span<const Argument>(std::exchange(rest, rest.subspan(1)).front().elements);
+        const Argument& list = rest.front();
+        rest = rest.subspan(1);
+        return std::span(list.elements);
     };
     Call call{take_list()};
     if (rest.empty() || rest.front().kind != Argument::Kind::name) {

@@ -27,7 +27,8 @@ public:
         std::vector<DeviceAddress> addresses;
         uint64_t total = 0;
         for (const DeviceSpan& span : wanted) {
-            if ((total += span.bytes) >= most_bytes) {
+            total += span.bytes;
+            if (total >= most_bytes) {
                 unsupported(
                     "the launch's memory is over the pipe's limit of 1 GiB; copy the folder, and replay it there");
             }

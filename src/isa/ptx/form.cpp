@@ -219,6 +219,7 @@ ValueType Form::type(size_t position) const {
 MatrixShape Form::shape() const {
     MatrixShape result;
     for (const std::string& modifier : modifiers) {
+        // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): the table has vouched for the modifiers.
         if (std::sscanf(modifier.c_str(), "m%un%uk%u", &result.m, &result.n, &result.k) == 3) {
             break;
         }

@@ -93,9 +93,10 @@ void Lexer::scan() {
     } else if (first == '"') {
         next_.kind = Token::Kind::string;
         length = rest_.find_first_of("\"\n", 1);
-        if (length == std::string_view::npos || rest_[length++] != '"') {
+        if (length == std::string_view::npos || rest_[length] != '"') {
             source_.fail(place_, "this string never ends; close it with \"");
         }
+        ++length;
     } else if (std::string_view(",;:[]{}()<>|!@=+-*/%&^~?").find(first) != std::string_view::npos) {
         next_.kind = Token::Kind::punctuation;
         length = (first == '<' || first == '>') && second == first ? 2 : 1;

@@ -120,7 +120,8 @@ std::string command_line(const ShaderOptions& options) {
 
 Words with_options(const Words& words, const ShaderOptions& options, bool is_users_own) {
     constexpr uint32_t first_version_with_controls = 0x10400;
-    constexpr std::string_view extension("SPV_KHR_float_controls\0", 24);
+    using namespace std::string_view_literals;
+    constexpr std::string_view extension = "SPV_KHR_float_controls\0\0"sv;  // Padded to whole words.
     const std::vector<Instruction> instructions = instructions_of(words);
     const std::vector<FloatControl> controls = controls_for(options, instructions);
     Words result(words.begin(), words.begin() + header_words);

@@ -77,6 +77,7 @@ bool has_line_starting(std::string_view text, std::string_view start) {
     int text = 0;
     int line = 0;
     int length = 0;
+    // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): the widths rule out an overflow.
     if (std::sscanf(std::string(message).c_str(), "%2d:%7d: %n", &text, &line, &length) == 2) {
         message.remove_prefix(length);
     }

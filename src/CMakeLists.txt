@@ -38,6 +38,9 @@ assay_library(cli assay_report assay_backend CLI11::CLI11)
 set_source_files_properties(io/npy_header.cpp isa/amdgpu/instruction.cpp report/timing_report.cpp
   PROPERTIES COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-Wno-array-bounds;-Wno-stringop-overread>")
 
+# glslang is built without the type information that this check needs.
+set_source_files_properties(isa/spirv/tools.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=vptr SKIP_PRECOMPILE_HEADERS ON)
+
 file(GLOB semantics CONFIGURE_DEPENDS model/semantics/* model/recipe.* number/*)
 set(evidence ${PROJECT_SOURCE_DIR}/data/hopper.evidence)
 set(generated ${PROJECT_BINARY_DIR}/generated)

@@ -63,7 +63,7 @@ TEST(Accuracy, EstimatesAreWithinTheirMarginOfMpfr) {
             const ExactValue exact(function, std::array{ValueType::f64, ValueType::f64},
                                    std::bit_cast<std::array<uint64_t, 2>>(x), Rounding::nearest_even);
             ASSERT_EQ(std::isnan(estimate), exact.is_nan()) << name << " of " << x[0];
-            if (std::abs(std::ilogb(estimate)) < 800) {
+            if (std::abs(std::logb(estimate)) < 800) {
                 ASSERT_LE(exact.errors_of(std::bit_cast<uint64_t>(estimate), ValueType::f64).relative,
                           ExactFunction::estimate_error / 16)
                     << name << " of " << x[0];

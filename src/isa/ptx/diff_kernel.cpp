@@ -85,9 +85,10 @@ private:
         const uint32_t rows_at_once = instructions > longest_unrolled || sweep_.is_random() ? 1 : 8;
         static_assert(8 * sweep_group_size <= 1 << smallest_block_rows_log2);
 
-        out_.add("$_scan:\nmov.pred %_differs, 0;");
+        // With a sum here, ptxas folds each row's xor into the one that hides the input.
+        out_.add(".reg .b32 %_scanned;\n$_scan:\nmov.pred %_differs, 0;\nadd.u32 %_scanned, %_block, %_cursor;");
         for (uint32_t row = 0; row < rows_at_once; ++row) {
-            out_.add("xor.b32 %_low, %_block, %_cursor;\nxor.b32 %_low, %_low, {};", row * sweep_group_size);
+            out_.add("xor.b32 %_low, %_scanned, {};", row * sweep_group_size);
             compare_row();
         }
         out_.add(R"(vote.sync.any.pred %_differs, %_differs, -1;

@@ -41,10 +41,11 @@ Journal::Journal(std::string path, const std::string& header, bool discard_other
 
 void Journal::append(const std::string& line) {
     const std::lock_guard lock(mutex_);
-    if (!write_all(file_.get(), line + "\n")) {
-        const std::string reason = system_reason();
-        file_ = Descriptor();  // Nothing may follow a line that was cut short.
-        bad_input("cannot write {}: {}", path_, reason);
+    if (failure_.empty() && !write_all(file_.get(), line + "\n")) {
+        failure_ = system_reason();
+    }
+    if (!failure_.empty()) {
+        bad_input("cannot write {}: {}", path_, failure_);
     }
 }
 

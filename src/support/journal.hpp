@@ -29,6 +29,7 @@ private:
     Descriptor file_;
     std::vector<std::string> entries_;
     std::mutex mutex_;
+    std::string failure_;  // It stays, as nothing may follow a line that was cut short.
 };
 
 }  // namespace assay

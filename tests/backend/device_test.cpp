@@ -122,7 +122,7 @@ TEST_P(DeviceConformance, WorksAgainAfterAWildAddress) {
         Launch launch = make_launch("scale", small_, y, 4);
         launch.pointers.pop_back();
         EXPECT_THAT(failure_of([&] { device->run(launch); }),
-                    fails(3, device->info().is_simulated ? "signal" : "address"));
+                    fails(3, device->info().is_simulated ? "worker process" : "address"));
         expect_scaling_works(10);
     }
 }

@@ -155,9 +155,9 @@ def test_warns_at_the_callers_line():
 
 @pytest.mark.parametrize("name", ["model", SERVED])
 def test_lets_threads_run_and_stops_on_ctrl_c(name):
-    threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
     with assay.Device(name) as device:
         with pytest.raises(KeyboardInterrupt):
+            threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
             # A FaultError would come first, if the timer's thread could not run or the signal went unseen.
             assay.run(ENDLESS, a=np.ones(2_000_000, np.uint32), outputs="d", timeout=60, device=device)
         assert assay.run(ADD, a=1, b=2, device=device)["d"] == 3

@@ -55,6 +55,5 @@ git -C repository add -A
 git -C repository -c user.name=test -c user.email= commit -qm 'As it is now'
 url=git+file://$work/repository@$(git -C repository rev-parse HEAD)
 try_pip git "$url"
-git/bin/pip wheel -q --no-deps -w wheels "$url"
 rm -rf repository git
-try_pip wheel wheels/gpu_assay-*.whl
+try_pip wheel "$(find "$PIP_CACHE_DIR" -name 'gpu_assay-*.whl')"

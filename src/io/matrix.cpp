@@ -103,14 +103,18 @@ private:
             return std::ranges::count_if(line, [](const std::string& field) { return is_number(field); });
         };
         const bool has_numbers = numbers_in(fields) != 0;
-        if (!has_numbers || (!is_number(fields.front()) && std::isalpha(static_cast<unsigned char>(fields.front()[0])) != 0)) {
+        if (!has_numbers ||
+            (!is_number(fields.front()) && std::isalpha(static_cast<unsigned char>(fields.front()[0])) != 0)) {
             skipped_ += fields.empty() ? 0 : 1;
             doubtful_title_ = has_numbers ? fields : std::vector<std::string>();
             return true;
         }
-        if (!doubtful_title_.empty() && (doubtful_title_.size() == fields.size() || numbers_in(doubtful_title_) + 1 >= fields.size())) {
-            bad_input("the line above starts with {}, and could be a title or a row; correct it, or leave a line empty below it",
-                      in_quotes(doubtful_title_.front()));
+        if (!doubtful_title_.empty() &&
+            (doubtful_title_.size() == fields.size() || numbers_in(doubtful_title_) + 1 >= fields.size())) {
+            bad_input(
+                "the line above starts with {}, and could be a title or a row; correct it, or leave a line empty below "
+                "it",
+                in_quotes(doubtful_title_.front()));
         }
         return false;
     }

@@ -55,7 +55,10 @@ def test_other_columns_shift_nothing(save, text):
     assert assay.run("add.f32 d, a, b", rows=save("rows.csv", text), device="model")["d"].tolist() == [320]
 
 
-@pytest.mark.parametrize("text, cause", [("1,2;3,4\n", "a row a line"), ("l.5,2\n3,4\n", "a title or a row"), ("about 1,2\n3,4\n", "a title or a row")])
+@pytest.mark.parametrize(
+    "text, cause",
+    [("1,2;3,4\n", "a row a line"), ("l.5,2\n3,4\n", "a title or a row"), ("about 1,2\n3,4\n", "a title or a row")],
+)
 def test_a_matrix_is_not_guessed_at(save, text, cause):
     with pytest.raises(assay.BadInputError, match=cause):
         assay.mma(save("a.txt", text), "1; 1", device="model")

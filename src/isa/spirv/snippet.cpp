@@ -1,11 +1,13 @@
 #include "isa/spirv/snippet.hpp"
 
 #include <algorithm>
+#include <mutex>
 
 #include "isa/spirv/controls.hpp"
 #include "isa/spirv/glsl_writer.hpp"
 #include "isa/spirv/reflection.hpp"
 #include "isa/spirv/tools.hpp"
+#include "support/recent.hpp"
 #include "support/text.hpp"
 
 namespace assay::spirv {
@@ -85,6 +87,21 @@ std::vector<Column> columns_of(const ParsedSnippet& snippet, const std::optional
     return columns;
 }
 
+/// It remembers the last few, as compiling and validating each take longer than a GPU's whole sweep.
+std::string module_of_glsl(const std::string& text, const ShaderOptions& options) {
+    constexpr size_t remembered_modules = 16;
+    static Recent<std::string> recent(remembered_modules);
+    static std::mutex mutex;
+    const std::string key = command_line(options) + '\n' + text;
+    const std::lock_guard lock(mutex);
+    if (std::optional<std::string> known = recent.find(key)) {
+        return std::move(*known);
+    }
+    std::string module = bytes_of(with_options(compile_glsl(text), options, false));
+    recent.add(key, module);
+    return module;
+}
+
 }  // namespace
 
 const Variable& ParsedSnippet::variable(const std::string& name) const {
@@ -134,7 +151,7 @@ ParsedSnippet parse_snippet(Isa language, Source source, const SnippetOptions& o
 
 WrappedModule build_glsl(const std::string& text, const std::vector<Snippet>& snippets, const ShaderOptions& options) {
     try {
-        return {bytes_of(with_options(compile_glsl(text), options, false)), "main"};
+        return {module_of_glsl(text, options), "main"};
     } catch (const Error& error) {
         const size_t number = error.module_line() / lines_per_text;
         const bool is_users = number >= 1 && number <= snippets.size();

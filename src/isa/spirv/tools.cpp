@@ -9,7 +9,6 @@
 #include <optional>
 #include <spirv-tools/optimizer.hpp>
 
-#include "support/recent.hpp"
 #include "support/text.hpp"
 
 namespace assay::spirv {
@@ -104,13 +103,7 @@ void validate(const Words& words) {
 Words compile_glsl(const std::string& text, const std::string& kernel) {
     constexpr int usual_version = 450;
     static std::mutex mutex;
-    constexpr size_t remembered_shaders = 16;
-    static Recent<Words> recent(remembered_shaders);  // Compiling takes longer than a GPU's whole sweep.
-    const std::string key = kernel + '\n' + text;
     const std::lock_guard lock(mutex);
-    if (std::optional<Words> known = recent.find(key)) {
-        return std::move(*known);
-    }
     [[maybe_unused]] static const bool is_started = glslang::InitializeProcess();
     const auto rules = static_cast<EShMessages>(EShMsgSpvRules | EShMsgVulkanRules);
     const char* const texts[] = {text.c_str()};
@@ -134,7 +127,6 @@ Words compile_glsl(const std::string& text, const std::string& kernel) {
     options.disableOptimizer = true;
     glslang::GlslangToSpv(*program.getIntermediate(EShLangCompute), words, &options);
     validate(words);
-    recent.add(key, words);
     return words;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "probe/host/estimates.hpp"
 #include "probe/host/exact_function.hpp"
 #include "probe/host/results.hpp"
 #include "probe/ranges.hpp"
@@ -62,7 +63,18 @@ public:
 
 private:
     static constexpr size_t block_rows = 512;
-    using Doubles = std::array<double, block_rows + 1>;  // The first is for the row before the block.
+
+    /// A block's rows, which start a cache line, and the row before them.
+    class Doubles {
+    public:
+        double* rows() { return &cells_[line_bytes / sizeof(double)]; }
+        double& before() { return rows()[-1]; }
+
+    private:
+        static constexpr size_t line_bytes = 64;
+
+        alignas(line_bytes) std::array<double, line_bytes / sizeof(double) + block_rows> cells_{};
+    };
 
     struct Block {
         const Chunk& chunk;
@@ -75,9 +87,14 @@ private:
     };
 
     [[nodiscard]] uint64_t result_at(const Block& block, size_t row) const;
+    Estimates estimates(size_t rows);
+    ErrorColumns errors();
     void estimate(const Block& block);
     void decide(const Block& block, size_t row);
+    [[nodiscard]] bool is_new_peak(const ErrorExtremes& extremes, size_t measure) const;
+    bool note_extremes_alone(const Block& block);
     void note_errors(const Block& block);
+    void keep_last_row(const Block& block);
     void note_steps(const Block& block);
     void recall_row_before(uint64_t index);
 
@@ -87,6 +104,7 @@ private:
     const Sweep* sweep_;
     std::vector<ValueType> input_types_;
     ValueType type_;
+    Scale scale_;
     Accuracy accuracy_;
 
     std::array<Doubles, ExactFunction::most_arguments> arguments_{};

@@ -34,10 +34,10 @@ double quick_exp2(double x) {
     double odd = 0;
 #pragma GCC unroll 6
     for (size_t power = degree; power != 0; power -= 2) {
-        odd = power == degree ? taylor[power - 1] : odd * square + taylor[power - 1];
-        even = even * square + taylor[power - 2];
+        odd = power == degree ? taylor[power - 1] : std::fma(odd, square, taylor[power - 1]);
+        even = std::fma(even, square, taylor[power - 2]);
     }
-    const double sum = even + odd * fraction;
+    const double sum = std::fma(odd, fraction, even);
     const double finite = sum * as_float((as_bits(shifted) + f64_format.bias()) << f64_format.fraction_bits);
     return std::abs(x) == INFINITY ? (x < 0 ? 0 : x) : finite;
 }

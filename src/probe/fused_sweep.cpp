@@ -81,9 +81,9 @@ uint64_t FusedSweep::coverable(uint64_t rows) {
     return rows & ~low_bits(smallest_block_rows_log2);
 }
 
-Launch FusedSweep::launch(const SweepSettings& settings, uint32_t blocks) const {
-    thread_local std::vector<std::byte> bytes;
-    bytes = settings_;
+Launch FusedSweep::launch(const SweepSettings& settings, uint32_t blocks, std::span<std::byte> room) const {
+    const std::span bytes = room.first(settings_.size());
+    std::ranges::copy(settings_, bytes.begin());
     store(bytes.data(), settings);
     Launch result = kernel_.launch(blocks, sweep_group_size);
     result.add_buffer({bytes, Buffer::Use::input});
@@ -94,6 +94,7 @@ void FusedSweep::cover(uint64_t first, uint64_t end, uint32_t largest_block_log2
                        const std::function<void(Launch& launch, uint64_t rows_done)>& each) {
     constexpr uint64_t most_rows = uint64_t{1} << 32;
     uint64_t rows_per_launch = uint64_t{1} << pace_.first_rows_log2;
+    std::vector<std::byte> room(settings_.size());
     while (first < end) {
         check_interrupt();
         const uint64_t rows = std::min(rows_per_launch, end - first);
@@ -102,7 +103,7 @@ void FusedSweep::cover(uint64_t first, uint64_t end, uint32_t largest_block_log2
         const uint32_t block_log2 = std::max(std::min(wanted_log2, aligned_log2), smallest_block_rows_log2);
         const uint64_t blocks = std::min<uint64_t>(rows >> block_log2, most_blocks);
 
-        Launch next = launch({first, block_log2, option}, blocks);
+        Launch next = launch({first, block_log2, option}, blocks, room);
         first += blocks << block_log2;
         const auto start = std::chrono::steady_clock::now();
         each(next, first);

@@ -41,8 +41,9 @@ public:
     void cover(uint64_t first, uint64_t end, uint32_t largest_block_log2, uint32_t option,
                const std::function<void(Launch& launch, uint64_t rows_done)>& each);
 
-    /// One launch, to which the caller adds the kernel's own buffers. It holds until the thread makes another.
-    [[nodiscard]] Launch launch(const SweepSettings& settings, uint32_t blocks) const;
+    /// One launch, to which the caller adds the kernel's own buffers. Its first is put at the start of `room`.
+    [[nodiscard]] Launch launch(const SweepSettings& settings, uint32_t blocks, std::span<std::byte> room) const;
+    [[nodiscard]] size_t settings_bytes() const { return settings_.size(); }
 
     void run(const Launch& launch) const { kernel_.run(launch); }
 

@@ -137,14 +137,15 @@ const uint64_t drawn_{0} = random_{0} & assay_tables[pattern_{0}] ^ {9} & assay_
         bits_of_digit(fmt::format("assay_high_product(random_{}, {}ul)", index, axis.last_digit + 1), axis), index);
 }
 
-// Each side gets its inputs through a zero of its own, so that the compiler cannot merge the sides.
+// Each side gets its inputs through a zero of its own, so that the compiler cannot merge the sides. One zero is
+// added: were both applied by xor, NVIDIA's would cancel the inputs of two bitwise snippets, and run no row.
 std::string SweepWriter::run_side(size_t position) {
     const SweepSide& side = sides_[position];
     std::vector<std::string> arguments;
     for (size_t index = 0; index < side.inputs.size(); ++index) {
-        arguments.push_back(fmt::format("{0}(input_{1}) ^ {0}(assay_zero_{2})",
+        arguments.push_back(fmt::format("{0}(input_{1}) {2} {0}(assay_zero_{3})",
                                         word_type(side.snippet.inputs()[index].type), side.inputs[index],
-                                        position + 1));
+                                        position == 0 ? '^' : '+', position + 1));
     }
     for (size_t output = 0; output < side.snippet.outputs().size(); ++output) {
         const size_t place = std::ranges::find(side.outputs, output) - side.outputs.begin();

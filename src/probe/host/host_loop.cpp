@@ -33,6 +33,32 @@ template <class Signature> constexpr bool assay_fits = requires(Signature* point
 #endif
 )";
 
+// A row's inputs are noted before its call, and ASSAY_SETTLE keeps the compiler from moving work to another row's turn.
+// Results are stored a batch at a time, as stores that alternate between two cache lines go at half the rate.
+constexpr std::string_view loop = R"(
+#define ASSAY_SETTLE(bits) __asm__ __volatile__("" : "+r"(bits) : : "memory")
+enum {{ assay_batch = 8 }};
+
+static __inline__ __attribute__((always_inline)) __SIZE_TYPE__ assay_batches(
+    const void* const* assay_inputs, void* const* assay_outputs, __SIZE_TYPE__ assay_row, __SIZE_TYPE__ assay_rows,
+    volatile uint64_t* assay_notes, unsigned assay_lanes) {{
+    {columns}
+    for (; assay_row + assay_lanes <= assay_rows; assay_row += assay_lanes) {{
+        #pragma GCC unroll 8
+        for (unsigned assay_lane = 0; assay_lane < assay_lanes; ++assay_lane) {{ {call} }}
+        #pragma GCC unroll 8
+        for (unsigned assay_lane = 0; assay_lane < assay_lanes; ++assay_lane) {{ {stores} }}
+    }}
+    return assay_row;
+}}
+
+ASSAY_EXPORT void {name}(const void* const* assay_inputs, void* const* assay_outputs, __SIZE_TYPE__ assay_rows,
+                         volatile uint64_t* assay_notes) ASSAY_NOEXCEPT {{
+    const __SIZE_TYPE__ assay_done = assay_batches(assay_inputs, assay_outputs, 0, assay_rows, assay_notes, assay_batch);
+    assay_batches(assay_inputs, assay_outputs, assay_done, assay_rows, assay_notes, 1);
+}}
+)";
+
 std::string bits_type(ValueType type) {
     return fmt::format("uint{}_t", 8 * info(type).bytes());
 }
@@ -141,43 +167,47 @@ std::string host_prototype(const std::string& function, const Snippet& snippet, 
     return text;
 }
 
-// A union holds each value, and is wider than the column only for a predicate.
 std::string host_loop(const std::string& function, const Snippet& snippet) {
     const std::vector<Column> operands = operands_of(snippet);
+    const size_t inputs = snippet.inputs().size();
+    const bool returns_output = snippet.outputs().size() == 1;
     std::string columns;
-    std::string loads;
+    std::string before_call;
+    std::string after_call;
     std::string stores;
     std::vector<std::string> arguments;
     for (size_t index = 0; index < operands.size(); ++index) {
         const std::string bits = bits_type(operands[index].type);
+        // A union holds each value, and is wider than the column only for a predicate.
         const bool is_predicate = operands[index].type == ValueType::pred;
-        const std::string value = fmt::format("assay_{}", index);
-        const size_t output = index - snippet.inputs().size();
-        const bool is_input = index < snippet.inputs().size();
-        columns += fmt::format("{0}* assay_column_{1} = ({0}*)assay_{2}[{3}];\n", bits, index,
-                               is_input ? "inputs" : "outputs", is_input ? index : output);
-        loads += fmt::format("union {{ {} bits; assay_type_{} value; }} {} = {{0}};\n",
-                             is_predicate ? "uint32_t" : bits, index, value);
-        if (is_input) {
-            loads += fmt::format("assay_notes[{0}] = {1}.bits = assay_column_{0}[assay_row];\n", index, value);
-            arguments.push_back(value + ".value");
+        before_call += fmt::format("union {{ {0} bits; assay_type_{1} value; }} assay_{1} = {{0}};\n",
+                                   is_predicate ? "uint32_t" : bits, index);
+        if (index < inputs) {
+            columns += fmt::format("const {0}* assay_column_{1} = (const {0}*)assay_inputs[{1}];\n", bits, index);
+            before_call += fmt::format(R"(assay_notes[{0}] = assay_{0}.bits = assay_column_{0}[assay_row + assay_lane];
+ASSAY_SETTLE(assay_{0}.bits);
+)",
+                                       index);
+            arguments.push_back(fmt::format("assay_{}.value", index));
             continue;
         }
-        stores +=
-            fmt::format("assay_column_{}[assay_row] = {}.{};\n", index, value, is_predicate ? "value != 0" : "bits");
-        arguments.resize(arguments.size() + (snippet.outputs().size() > 1 ? 1 : 0), "&" + value + ".value");
+        columns += fmt::format(
+            "volatile {0}* assay_column_{1} = ({0}*)assay_outputs[{2}];\n{0} assay_held_{1}[assay_batch];\n", bits,
+            index, index - inputs);
+        after_call +=
+            fmt::format("assay_held_{0}[assay_lane] = assay_{0}.{1};\nASSAY_SETTLE(assay_held_{0}[assay_lane]);\n",
+                        index, is_predicate ? "value != 0" : "bits");
+        stores += fmt::format("assay_column_{0}[assay_row + assay_lane] = assay_held_{0}[assay_lane];\n", index);
+        if (!returns_output) {
+            arguments.push_back(fmt::format("&assay_{}.value", index));
+        }
     }
-    const std::string result =
-        snippet.outputs().size() > 1 ? "" : fmt::format("assay_{}.value = ", operands.size() - 1);
-    return fmt::format(R"(#define ASSAY_FUNCTION {}{}{}
-ASSAY_EXPORT void {}(const void* const* assay_inputs, void* const* assay_outputs, __SIZE_TYPE__ assay_rows, volatile uint64_t* assay_notes) ASSAY_NOEXCEPT {{
-{}for (__SIZE_TYPE__ assay_row = 0; assay_row < assay_rows; ++assay_row) {{
-{}{}ASSAY_FUNCTION({});
-{}}}
-}}
-)",
-                       function, prelude, type_definitions(snippet), host_loop_name, columns, loads, result,
-                       fmt::join(arguments, ", "), stores);
+    const std::string call = fmt::format("{}{}ASSAY_FUNCTION({});\n{}", before_call,
+                                         returns_output ? fmt::format("assay_{}.value = ", inputs) : "",
+                                         fmt::join(arguments, ", "), after_call);
+    return fmt::format("#define ASSAY_FUNCTION {}{}{}", function, prelude, type_definitions(snippet)) +
+           fmt::format(loop, fmt::arg("name", host_loop_name), fmt::arg("columns", columns), fmt::arg("call", call),
+                       fmt::arg("stores", stores));
 }
 
 }  // namespace assay

@@ -12,6 +12,8 @@
 namespace assay {
 namespace {
 
+constexpr size_t page_bytes = 4096;
+
 /// Whole pages that a device keeps mapped.
 class Staging {
 public:
@@ -25,8 +27,8 @@ public:
     [[nodiscard]] std::span<std::byte> bytes() { return std::as_writable_bytes(std::span(pages_)); }
 
 private:
-    struct alignas(4096) Page {
-        std::byte bytes[4096];
+    struct alignas(page_bytes) Page {
+        std::byte bytes[page_bytes];
     };
 
     Device& device_;
@@ -34,6 +36,7 @@ private:
 };
 
 /// Each thread has the GPU fill a slot of its own, and then uses that while the GPU serves the others.
+/// The kernel's settings are in the slot too, as a copy of them would wait behind the results on the bus.
 class Generator {
 public:
     Generator(const Probe& probe, const Sweep& sweep, RowSpan span, const ResultUse& use)
@@ -44,7 +47,8 @@ public:
           starts_(column_starts(probe.snippet().outputs())),
           slot_rows_(std::max(std::bit_floor(std::min(bus_chunk_bytes / starts_.back(), span.size())),
                               uint64_t{1} << smallest_block_rows_log2)),
-          staging_(*probe.device(), thread_count() * slot_rows_ * starts_.back()) {
+          slot_bytes_(round_up(kernel_.settings_bytes(), page_bytes) + slot_rows_ * starts_.back()),
+          staging_(*probe.device(), thread_count() * slot_bytes_) {
         for (unsigned thread = 0; thread < thread_count(); ++thread) {
             chunks_.push_back({.inputs = probe.make_inputs(0), .thread = thread});
         }
@@ -55,13 +59,15 @@ public:
     /// The rows must be within one multiple of `slot_rows` and the next.
     void run(RowSpan rows, unsigned thread) {
         constexpr uint64_t chunk_rows = 8192;
-        const std::span slot =
-            staging_.bytes().subspan(thread * slot_rows_ * starts_.back(), slot_rows_ * starts_.back());
+        constexpr size_t most_streamed_settings_bytes = 128;  // Longer ones have tables, which every row reads.
+        const std::span slot = staging_.bytes().subspan(thread * slot_bytes_, slot_bytes_);
+        const std::span columns = slot.last(slot_rows_ * starts_.back());
         const uint64_t covered = rows.first + FusedSweep::coverable(rows.size());
         if (covered != rows.first) {
             Launch launch = kernel_.launch({rows.first, smallest_block_rows_log2, static_cast<uint32_t>(slot_rows_)},
-                                           (covered - rows.first) >> smallest_block_rows_log2);
-            launch.add_buffer({slot, Buffer::Use::output, true});
+                                           (covered - rows.first) >> smallest_block_rows_log2, slot);
+            launch.buffers.front().streamed = kernel_.settings_bytes() <= most_streamed_settings_bytes;
+            launch.add_buffer({columns, Buffer::Use::output, true});
             kernel_.run(launch);
         }
         Chunk& chunk = chunks_[thread];
@@ -71,8 +77,8 @@ public:
             sweep_.fill(chunk.first_row, chunk.inputs);
             for (size_t output = 0; output < results.size(); ++output) {
                 const size_t width = info(probe_.snippet().outputs()[output].type).bytes();
-                results[output] = slot.subspan(starts_[output] * slot_rows_ + chunk.first_row % slot_rows_ * width,
-                                               chunk.inputs.size() * width);
+                results[output] = columns.subspan(starts_[output] * slot_rows_ + chunk.first_row % slot_rows_ * width,
+                                                  chunk.inputs.size() * width);
             }
             use_(chunk, results);
         }
@@ -90,6 +96,7 @@ private:
     FusedSweep kernel_;
     std::vector<size_t> starts_;
     uint64_t slot_rows_;
+    size_t slot_bytes_;
     Staging staging_;
     std::vector<Chunk> chunks_;
 };

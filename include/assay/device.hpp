@@ -138,6 +138,7 @@ struct Compilation {
 };
 
 /// Runs whole launches, and keeps no state that a caller can see. Threads may share one.
+/// After a fork, one that has a worker or a server starts another for the child.
 /// After a fault or time-out, the next call works.
 class Device {
 public:

@@ -34,7 +34,7 @@ public:
         cli::SnippetComparison comparison(arguments_);
         comparison.open_devices([&](Isa language, const std::string& name) {
             const std::shared_ptr<OpenDevice> named = name == device_->name() ? device_ : other;
-            return name == named->name() ? named->for_language(language) : cli::open_device_for(language, name);
+            return name == named->name() ? named->for_language(language) : open_device_for(language, name);
         });
         return comparison.compare(comparison.a().snippet);
     }

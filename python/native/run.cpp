@@ -16,8 +16,9 @@ struct Run {
     std::vector<Words> inputs;
     std::vector<Words> outputs;
     Receipt receipt;
-    std::optional<Rows>
-        unhashed_inputs;  ///< Hashing them takes a third of a small launch, so it waits until asked for.
+
+    /// Hashing takes a third of a small launch, so it waits until asked for. Python may change `inputs` meanwhile.
+    std::optional<Rows> unhashed_inputs;
 
     const Receipt& whole_receipt() {
         if (unhashed_inputs) {

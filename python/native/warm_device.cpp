@@ -12,7 +12,7 @@ std::shared_ptr<Device> OpenDevice::for_language(Isa language) {
     const std::lock_guard lock(devices_mutex_);
     std::shared_ptr<Device>& device = devices_[cli::depends_on_language(name_) ? cli::family_of(language) : Isa::ptx];
     if (!device) {
-        device = cli::open_device_for(language, name_);
+        device = open_device_for(language, name_);
     }
     return device;
 }
@@ -35,17 +35,17 @@ Probe OpenDevice::probe(const std::string& snippet, const Flags& flags) {
 }
 
 std::shared_ptr<OpenDevice> WarmDevice::open() {
-    if (!open_ || owner_ != ::getpid()) {
+    if (!open_ || mark_.is_inherited()) {
         close();
         open_ = std::make_unique<std::shared_ptr<OpenDevice>>(std::make_shared<OpenDevice>(name_));
-        owner_ = ::getpid();
+        mark_ = {};
     }
     return *open_;
 }
 
 void WarmDevice::close() {
-    if (owner_ != ::getpid()) {
-        // Destroying it would end the parent's worker.
+    if (mark_.is_inherited()) {
+        // The parent's other threads may have been in the middle of changing it.
         [[maybe_unused]] const auto* const abandoned = open_.release();
     }
     open_.reset();

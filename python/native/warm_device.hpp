@@ -1,11 +1,10 @@
 #pragma once
 
-#include <unistd.h>
-
 #include <mutex>
 
 #include "assay/probe.hpp"
 #include "bindings.hpp"
+#include "support/fork_mark.hpp"
 #include "support/recent.hpp"
 
 namespace assay::python {
@@ -38,14 +37,14 @@ public:
     WarmDevice& operator=(const WarmDevice&) = delete;
     ~WarmDevice() { close(); }
 
-    /// A forked process gets its own, as two must not talk to one worker.
+    /// A forked process gets its own, as another thread may have held the locks of this one.
     std::shared_ptr<OpenDevice> open();
 
     void close();
 
 private:
     std::string name_;
-    pid_t owner_ = 0;
+    ForkMark mark_;
     std::unique_ptr<std::shared_ptr<OpenDevice>> open_;
 };
 

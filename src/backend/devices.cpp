@@ -11,6 +11,7 @@
 #include "backend/vulkan/vulkan_backend.hpp"
 #include "backend/worker/client.hpp"
 #include "isa/amdgpu/decoder.hpp"
+#include "isa/spirv/snippet.hpp"
 #include "runtime/backend_device.hpp"
 #include "support/fail.hpp"
 #include "support/text.hpp"
@@ -72,8 +73,14 @@ auto open_default(const Open& open, std::string_view gpu = "cuda", std::string_v
 }
 
 template <typename Open>
-auto open_for_amd(std::string_view name, std::string_view target, const Open& open) {
-    const std::string model = fmt::format("model:{}", target);
+auto open_for(Isa language, std::string_view name, std::string_view amd_target, const Open& open) {
+    if (spirv::is_for_vulkan(language)) {
+        return open(has_only_digits(name) ? fmt::format("vulkan:{}", name) : std::string(name));
+    }
+    if (language != Isa::amdgpu) {
+        return open(name);
+    }
+    const std::string model = fmt::format("model:{}", amd_target);
     if (name.empty()) {
         return open_default(open, "hsa", model);
     }
@@ -148,20 +155,20 @@ std::shared_ptr<Device> open_device(std::string_view name) {
     return open_named(parts.gpu_id(), advice_for(parts), [&] { return open_gpu(parts); });
 }
 
+std::shared_ptr<Device> open_device_for(Isa language, std::string_view name, std::string_view amd_target) {
+    return open_for(language, name, amd_target, open_device);
+}
+
+std::unique_ptr<Backend> open_local_backend_for(Isa language, std::string_view name, std::string_view amd_target) {
+    return open_for(language, name, amd_target, open_local_backend);
+}
+
 std::shared_ptr<Device> open_amd_device(std::string_view name, std::string_view target) {
-    return open_for_amd(name, target, open_device);
-}
-
-std::unique_ptr<Backend> open_local_amd_backend(std::string_view name, std::string_view target) {
-    return open_for_amd(name, target, open_local_backend);
-}
-
-std::string vulkan_name(std::string_view name) {
-    return has_only_digits(name) ? fmt::format("vulkan:{}", name) : std::string(name);
+    return open_device_for(Isa::amdgpu, name, target);
 }
 
 std::shared_ptr<Device> open_vulkan_device(std::string_view name) {
-    return open_device(vulkan_name(name));
+    return open_device_for(Isa::glsl, name);
 }
 
 DeviceSurvey survey_devices() {

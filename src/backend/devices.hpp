@@ -3,6 +3,8 @@
 #include <memory>
 #include <string_view>
 
+#include "assay/snippet.hpp"
+#include "isa/amdgpu/target.hpp"
 #include "runtime/backend.hpp"
 
 namespace assay {
@@ -13,10 +15,12 @@ std::unique_ptr<Backend> open_backend(std::string_view name);
 /// The same, with the default for no name, and messages as from `open_device`. Null for a device over the pipe.
 std::unique_ptr<Backend> open_local_backend(std::string_view name);
 
-/// The same, with the defaults of `open_amd_device`.
-std::unique_ptr<Backend> open_local_amd_backend(std::string_view name, std::string_view target);
+/// The device that a name means for code in that language. AMD's model is that of `amd_target`.
+std::shared_ptr<Device> open_device_for(Isa language, std::string_view name,
+                                        std::string_view amd_target = amdgpu::usual_target);
 
-/// What a name means to `open_vulkan_device`.
-std::string vulkan_name(std::string_view name);
+/// Its back end, as from `open_local_backend`.
+std::unique_ptr<Backend> open_local_backend_for(Isa language, std::string_view name,
+                                                std::string_view amd_target = amdgpu::usual_target);
 
 }  // namespace assay

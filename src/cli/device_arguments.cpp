@@ -2,18 +2,10 @@
 
 #include <charconv>
 
-#include "isa/spirv/snippet.hpp"
 #include "support/fail.hpp"
 #include "support/text.hpp"
 
 namespace assay::cli {
-
-std::shared_ptr<Device> open_device_for(Isa language, const std::string& name) {
-    if (spirv::is_for_vulkan(language)) {
-        return open_vulkan_device(name);
-    }
-    return language == Isa::amdgpu ? open_amd_device(name) : open_device(name);
-}
 
 bool depends_on_language(std::string_view name) {
     return name == "model" || has_only_digits(name);

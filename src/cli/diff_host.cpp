@@ -5,8 +5,6 @@
 #include "backend/devices.hpp"
 #include "cli/reference_comparison.hpp"
 #include "cli/terminal.hpp"
-#include "isa/amdgpu/target.hpp"
-#include "isa/spirv/snippet.hpp"
 #include "report/table.hpp"
 #include "runtime/launch.hpp"
 #include "runtime/watched_device.hpp"
@@ -19,9 +17,7 @@ namespace {
 
 /// A GPU runs in this process, so that its results need no copy.
 std::shared_ptr<Device> open_watched_device(Isa language, const std::string& name) {
-    std::unique_ptr<Backend> backend =
-        language == Isa::amdgpu ? open_local_amd_backend(name, amdgpu::usual_target)
-                                : open_local_backend(spirv::is_for_vulkan(language) ? vulkan_name(name) : name);
+    std::unique_ptr<Backend> backend = open_local_backend_for(language, name);
     if (!backend || !backend->info().is_hardware) {
         return backend ? std::make_shared<BackendDevice>(std::move(backend)) : open_device_for(language, name);
     }

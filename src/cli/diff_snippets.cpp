@@ -49,7 +49,7 @@ int diff_snippets(DiffArguments& arguments) {
     }
     SnippetComparison comparison(arguments);
     DiffOutput output = arguments.open_output();
-    comparison.open_devices(open_device_for);
+    comparison.open_devices([](Isa language, const std::string& name) { return open_device_for(language, name); });
     if (vary) {
         return compare_variants(comparison, Variation::parse(*vary, comparison.a().snippet), output);
     }

@@ -27,8 +27,7 @@ JobOptions JobArguments::job_options(Isa language, std::string_view amd_target) 
     // Once the default has been chosen, every job must get that same device.
     const auto name = std::make_shared<std::string>(device);
     const auto open = [name, language, target = std::string(amd_target)] {
-        std::shared_ptr<Device> opened =
-            language == Isa::amdgpu ? open_amd_device(*name, target) : open_device_for(language, *name);
+        std::shared_ptr<Device> opened = open_device_for(language, *name, target);
         if (name->empty()) {
             *name = opened->info().id;
         }

@@ -9,7 +9,7 @@ namespace assay::cli {
 ReferenceComparison::ReferenceComparison(const DiffArguments& arguments, const Snippet& snippet)
     : arguments_(arguments),
       options_(arguments.diff_options()),
-      source_(arguments.inputs.source(snippet.inputs())),
+      source_(arguments.inputs.is_sweep() ? nullptr : arguments.inputs.source(snippet.inputs())),
       inputs_(arguments.inputs.is_sweep()
                   ? DiffInputs(Sweep(snippet.inputs(), arguments.inputs.sweep(snippet.inputs())), options_.shard,
                                snippet.code().is_per_thread)

@@ -59,11 +59,11 @@ std::string amd_target_of(const std::string& path) {
 }
 
 std::unique_ptr<replay::Stage> open_stage(const std::string& name, const std::string& module) {
-    const std::string device = spirv::read_shader(module) ? vulkan_name(name) : name;
-    const std::string target = amd_target_of(module);
+    const Isa other_language = spirv::read_shader(module) ? Isa::spirv : Isa::ptx;
+    const std::string amd_target = amd_target_of(module);
     std::unique_ptr<Backend> backend =
-        target.empty() ? open_local_backend(device) : open_local_amd_backend(device, target);
-    return backend ? replay::make_stage(std::move(backend)) : replay::make_stage(open_device(device));
+        open_local_backend_for(amd_target.empty() ? other_language : Isa::amdgpu, name, amd_target);
+    return backend ? replay::make_stage(std::move(backend)) : replay::make_stage(open_device(name));
 }
 
 void tell_origin(const replay::Fixture& fixture, const replay::ReplayReport& report) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "support/descriptor.hpp"
+#include "support/fork_mark.hpp"
 
 namespace assay {
 
@@ -77,12 +78,16 @@ private:
 };
 
 /// A file in the system's temporary folder, for another program to read. It goes with this object.
-class TemporaryFile {
+class TemporaryFile : public ForkMark {
 public:
     explicit TemporaryFile(std::string_view contents);
     TemporaryFile(const TemporaryFile&) = delete;
     TemporaryFile& operator=(const TemporaryFile&) = delete;
-    ~TemporaryFile() { ::unlink(path_.c_str()); }
+    ~TemporaryFile() {
+        if (!is_inherited()) {
+            ::unlink(path_.c_str());
+        }
+    }
 
     [[nodiscard]] const std::string& path() const { return path_; }
 

@@ -50,7 +50,7 @@ Process::Process(const std::vector<std::string>& command, const std::vector<Redi
 }
 
 Process::~Process() {
-    if (!status_) {
+    if (!status_ && !is_inherited()) {
         ::kill(group_ == Group::own ? -id_ : id_, SIGKILL);
         ::kill(id_, SIGKILL);  // It may have left its group.
         wait();

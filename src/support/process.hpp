@@ -7,10 +7,12 @@
 #include <string>
 #include <vector>
 
+#include "support/fork_mark.hpp"
+
 namespace assay {
 
-/// A child process, started without a shell, that is killed when this object goes.
-class Process {
+/// A child process, started without a shell, that is killed when this object goes, unless that is inherited.
+class Process : public ForkMark {
 public:
     /// The parent's descriptor `from` becomes the child's descriptor `to`.
     struct Redirection {

@@ -1,5 +1,8 @@
 // The client's side of the pipe: exec: devices, and the command that ssh: makes.
 
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <csignal>
 
 #include "assay/diff.hpp"
@@ -27,6 +30,33 @@ TEST(BaseServer, IsADeviceThatCanBeCompared) {
     const DiffReport report = diff(Probe(open_device("model"), shift), Probe(toy, shift), sweep);
     EXPECT_EQ(report.different, 8);
     EXPECT_THAT(report.examples.at(0).inputs, ElementsAre(1, 32));
+}
+
+TEST(ForkedProcess, GetsAPeerOfItsOwnAndLeavesItsParents) {
+    const auto adds_up = [](const Probe& probe, uint64_t first) {
+        bool is_right = true;
+        for (uint64_t number = first; number < first + 200; ++number) {
+            is_right &= first_outputs(probe, {{number, 5}}) == Bits{number + 5};
+        }
+        return is_right;
+    };
+    for (const auto& open : std::vector<std::function<std::shared_ptr<Device>()>>{
+             [] { return try_device("worker"); }, [] { return try_device("pipe"); }, open_toy}) {
+        std::optional<Probe> probe(std::in_place, open(), Snippet("add.u32 d, a, b"));
+        ASSERT_TRUE(adds_up(*probe, 0));
+        const pid_t child = ::fork();
+        if (child == 0) {
+            bool is_right = false;
+            failure_of([&] { is_right = adds_up(*probe, 1000); });
+            probe.reset();
+            ::_exit(is_right ? 0 : 1);
+        }
+        EXPECT_TRUE(adds_up(*probe, 2000));
+        int status = -1;
+        ::waitpid(child, &status, 0);
+        EXPECT_EQ(status, 0);
+        EXPECT_TRUE(adds_up(*probe, 3000));
+    }
 }
 
 TEST(BaseServer, RefusesWhatItsOpcodesCannotCarry) {

@@ -126,6 +126,17 @@ TEST_F(HostDiff, SaysWhatIsWrongWithAFunction) {
     }
 }
 
+// A compiler may move or merge such loads, as they have no effect that it must keep in order.
+TEST_F(HostDiff, NamesTheInputOfACrashWhereverItIsInABatch) {
+    for (const unsigned input : {4096, 4099, 4103, 5002}) {
+        const std::string source = fmt::format(
+            "uint32_t numbers[2] = {{1, 2}}; uint32_t f(uint32_t a) {{ return numbers[(uint64_t)(a == {}) << 45]; }}",
+            input);
+        expect_outcome(diff("not.b32 d, a", "a.c", source, {"--all", "--range", "a=0:5002"}), 3,
+                       fmt::format("crashed on a={:#010x}", input));
+    }
+}
+
 using HostPaths = OnEachDevice;
 
 TEST_P(HostPaths, GiveTheSameFindings) {

@@ -152,7 +152,7 @@ private:
     /// A file, as the testbed on macOS refuses a shader's bytes.
     std::string file_of(const Module& module) {
         std::shared_ptr<TemporaryFile> file = shaders_.find(module.key()).value_or(nullptr);
-        if (!file) {
+        if (!file || file->is_inherited()) {
             require_one_kernel(module);
             file = std::make_shared<TemporaryFile>(module.code());
             shaders_.add(module.key(), file);
@@ -164,7 +164,8 @@ private:
         constexpr Seconds time_to_start_and_compile{2};
 
         // Leaving before the server is put back ends it.
-        std::unique_ptr<ServerProcess> server = server_ ? std::move(server_) : std::make_unique<ServerProcess>(route_);
+        std::unique_ptr<ServerProcess> server =
+            server_ && !server_->is_inherited() ? std::move(server_) : std::make_unique<ServerProcess>(route_);
         try {
             server->connection().set_patience(launch.timeout + time_to_start_and_compile);
             server->connection().write(requests);

@@ -78,7 +78,7 @@ public:
 
 private:
     void keep_peer() override {
-        if (server_) {
+        if (server_ && !server_->is_inherited()) {
             return;
         }
         auto server = std::make_unique<ServerProcess>(route_);

@@ -12,6 +12,7 @@ public:
     explicit ServerProcess(const Route& route);
 
     [[nodiscard]] Connection& connection() { return connection_; }
+    [[nodiscard]] bool is_inherited() const { return process_.is_inherited(); }
 
     /// Ends its input, and gives it a moment to leave. Returns how it did, such as "exited with status 1".
     std::string dismiss();

@@ -46,7 +46,7 @@ public:
 
 private:
     void keep_peer() override {
-        if (!worker_) {
+        if (!worker_ || worker_->process.is_inherited()) {
             start();
         }
     }

@@ -113,9 +113,9 @@ void AccuracyMeter::decide(const Block& block, size_t row) {
     errors().relative[row] = found.relative;
 }
 
-bool AccuracyMeter::is_new_peak(const ErrorExtremes& extremes, size_t measure) const {
+double AccuracyMeter::peak_so_far(size_t measure) const {
     const std::optional<Accuracy::Peak>& peak = accuracy_.peaks[measure];
-    return height_of(extremes, measure) > (peak ? peak->estimate : 0);
+    return peak ? peak->estimate : 0;
 }
 
 /// Most blocks are in one cell and hold no peak, so their extremes are all that counts. Returns false for the others.
@@ -124,9 +124,9 @@ bool AccuracyMeter::note_extremes_alone(const Block& block) {
     if (!cell) {
         return false;
     }
-    const ErrorExtremes extremes = extremes_of(estimates(block.rows), scale_);
+    const ErrorExtremes extremes = extremes_of(estimates(block.rows), scale_, peak_so_far(Accuracy::relative));
     for (size_t measure = 0; measure < Accuracy::measures; ++measure) {
-        if (is_new_peak(extremes, measure)) {
+        if (height_of(extremes, measure) > peak_so_far(measure)) {
             return false;
         }
     }
@@ -138,8 +138,7 @@ void AccuracyMeter::note_errors(const Block& block) {
     const Rows& inputs = block.chunk.inputs;
     const ErrorExtremes extremes = extremes_of(errors(), block.rows);
     for (size_t measure = 0; measure < Accuracy::measures; ++measure) {
-        if (is_new_peak(extremes, measure)) {
-            const double top = height_of(extremes, measure);
+        if (const double top = height_of(extremes, measure); top > peak_so_far(measure)) {
             const std::span column(errors_[measure].rows(), block.rows);
             const size_t row =
                 std::ranges::find(column, top, [](double error) { return std::abs(error); }) - column.begin();

@@ -91,7 +91,7 @@ private:
     ErrorColumns errors();
     void estimate(const Block& block);
     void decide(const Block& block, size_t row);
-    [[nodiscard]] bool is_new_peak(const ErrorExtremes& extremes, size_t measure) const;
+    [[nodiscard]] double peak_so_far(size_t measure) const;
     bool note_extremes_alone(const Block& block);
     void note_errors(const Block& block);
     void keep_last_row(const Block& block);

@@ -58,16 +58,22 @@ struct RowErrors {
     double relative;
 };
 
-RowErrors errors_of(double value, double result, const Scale& scale) {
+/// `relate(error, size)` gives the relative error, or what stands for it.
+/// Sizes are clamped as integers. From comparisons of doubles g++ makes a product for each outcome, and the unused ones
+/// can be subnormal, which is slow on Intel's processors.
+template <typename Relate>
+RowErrors errors_of(double value, double result, const Scale& scale, Relate relate) {
+    const auto as_integer = [](double number) { return std::bit_cast<int64_t>(number); };
     double error = result - value;
     error = value >= scale.lowest ? error : 0;
     error = value <= scale.highest ? error : 0;
     error = std::abs(error) < INFINITY ? error : 0;
-    const double size = std::abs(value) > scale.smallest_normal ? std::abs(value) : scale.smallest_normal;
-    const double binade = size < scale.last_binade ? size : scale.last_binade;
-    const double per_binade = as_float(2 * f64_format.one() - (as_bits(binade) & f64_format.infinity()));
-    return {error * per_binade * scale.binade_ulps, std::abs(error),
-            (std::abs(value) >= scale.smallest_normal ? std::abs(error) : 0) / size};
+    const int64_t size = std::min(std::max(as_integer(std::abs(value)), as_integer(scale.smallest_normal)),
+                                  as_integer(std::max(scale.highest, -scale.lowest)));
+    const uint64_t binade = std::min(size, as_integer(scale.last_binade)) & f64_format.infinity();
+    const double ulps_per_unit = as_float(as_bits(scale.binade_ulps) + f64_format.one() - binade);
+    const double normal_error = std::abs(value) >= scale.smallest_normal ? std::abs(error) : 0;
+    return {error * ulps_per_unit, std::abs(error), relate(normal_error, std::bit_cast<double>(size))};
 }
 
 /// As integers, doubles above 0 keep their order, and the loop vectorises.
@@ -161,7 +167,7 @@ void measure_errors(Estimates given, const Scale& scale, ErrorColumns errors) {
     vectorised([=] {
         ASSAY_INDEPENDENT_LANES
         for (size_t row = 0; row < given.rows; ++row) {
-            const RowErrors found = errors_of(given.values[row], given.results[row], scale);
+            const RowErrors found = errors_of(given.values[row], given.results[row], scale, std::divides());
             errors.ulps[row] = found.ulps;
             errors.absolute[row] = found.absolute;
             errors.relative[row] = found.relative;
@@ -175,9 +181,15 @@ ErrorExtremes extremes_of(ErrorColumns errors, size_t rows) {
     });
 }
 
-ErrorExtremes extremes_of(Estimates given, const Scale& scale) {
-    return extremes_over(given.rows,
-                         [=](size_t row) { return errors_of(given.values[row], given.results[row], scale); });
+ErrorExtremes extremes_of(Estimates given, const Scale& scale, double relative_bar) {
+    constexpr double allows_for_rounding = 1 - 0x1p-50;
+    const auto excess = [bar = relative_bar * allows_for_rounding](double error, double size) {
+        return error - bar * size;
+    };
+    ErrorExtremes extremes = extremes_over(
+        given.rows, [=](size_t row) { return errors_of(given.values[row], given.results[row], scale, excess); });
+    extremes.relative = extremes.relative > 0 ? INFINITY : 0;
+    return extremes;
 }
 
 uint64_t count_wrong_steps(Estimates given, const double* inputs, double slope) {

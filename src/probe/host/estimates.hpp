@@ -50,8 +50,9 @@ struct ErrorExtremes {
 void measure_errors(Estimates given, const Scale& scale, ErrorColumns errors);
 ErrorExtremes extremes_of(ErrorColumns errors, size_t rows);
 
-/// Both of those in one pass, which keeps no row's errors.
-ErrorExtremes extremes_of(Estimates given, const Scale& scale);
+/// Both of those in one pass, which keeps no row's errors and does not divide: the relative error is infinity if any
+/// may be above `relative_bar`, and else 0.
+ErrorExtremes extremes_of(Estimates given, const Scale& scale, double relative_bar);
 
 /// Counts the rows whose results go against the function, from the row before; so each column must have a row -1.
 /// A function of slope 0 goes the way of its estimates, where those are far enough apart to tell.

@@ -14,6 +14,11 @@ namespace {
 
 constexpr size_t page_bytes = 4096;
 
+/// Its inputs, and the outputs of both sides.
+size_t host_bytes_per_row(const Snippet& snippet) {
+    return row_bytes(snippet.inputs()) + 2 * row_bytes(snippet.outputs());
+}
+
 /// Whole pages that a device keeps mapped.
 class Staging {
 public:
@@ -58,7 +63,7 @@ public:
 
     /// The rows must be within one multiple of `slot_rows` and the next.
     void run(RowSpan rows, unsigned thread) {
-        constexpr uint64_t chunk_rows = 8192;
+        const uint64_t chunk_rows = std::bit_floor(cached_chunk_bytes / host_bytes_per_row(probe_.snippet()));
         constexpr size_t most_streamed_settings_bytes = 128;  // Longer ones have tables, which every row reads.
         const std::span slot = staging_.bytes().subspan(thread * slot_bytes_, slot_bytes_);
         const std::span columns = slot.last(slot_rows_ * starts_.back());
@@ -121,7 +126,7 @@ ChunkTotals for_each_result(const Probe& probe, const DiffInputs& inputs, const 
     return inputs.for_each_chunk(
         {.columns = probe.snippet().inputs(),
          .group_size = probe.options().group_size,
-         .bytes_per_row = row_bytes(probe.snippet().inputs()) + 2 * row_bytes(probe.snippet().outputs()),
+         .bytes_per_row = host_bytes_per_row(probe.snippet()),
          .chunk_bytes = probe.device()->info().is_hardware ? bus_chunk_bytes : cached_chunk_bytes,
          .work = work,
          .progress = progress});

@@ -12,7 +12,7 @@ FEW = ["--range", "a=0x20000000:0x20ffffff"]
 
 
 def sweep_and_start(command: timing.Command) -> tuple[float, float]:
-    whole, start = timing.medians_in_turn([command, [*command, *FEW]], 3)
+    whole, start = timing.medians_in_turn([command, [*command, *FEW]], 5)
     return whole - start, start
 
 

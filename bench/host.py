@@ -11,9 +11,10 @@ SOURCE = Path(__file__).with_name("host_function.c")
 FEW = ["--range", "a=0x20000000:0x20ffffff"]
 
 
-def sweep_and_start(command: timing.Command) -> tuple[float, float]:
-    whole, start = timing.medians_in_turn([command, [*command, *FEW]], 5)
-    return whole - start, start
+def times_in_turn(sweep: timing.Command, *others: timing.Command) -> list[str]:
+    """The sweep's without its start-up, that start-up, and those of the others."""
+    whole, start, *rest = timing.medians_in_turn([sweep, [*sweep, *FEW], *others], 5)
+    return [timing.duration(seconds) for seconds in (whole - start, start, *rest)]
 
 
 def main() -> None:
@@ -25,11 +26,10 @@ def main() -> None:
         alone = Path(folder) / "alone"
         subprocess.run(["cc", "-O2", "-march=native", "-fopenmp", SOURCE, "-o", alone, "-lm"], check=True)
         for name, words, snippet in (("cheap", "`~a`", "not.b32 d, a"), ("costly", "`exp2f`", "ex2.approx.f32 d, a")):
-            times = sweep_and_start([*diff, snippet, "--host", f"{SOURCE}:{name}", "--nan", "any", "--ulp", "2"])
-            own = timing.reported_figures([alone, name])["seconds"]
-            rows.append([f"`--host` with {words}", *map(timing.duration, (*times, own))])
-    times = sweep_and_start([*diff, "ex2.approx.f32 d, a", "--exact", "exp2", "--ulp", "2"])
-    timing.print_table([*rows, ["`--exact exp2`", *map(timing.duration, times), ""]])
+            sweep = [*diff, snippet, "--host", f"{SOURCE}:{name}", "--nan", "any", "--ulp", "2"]
+            rows.append([f"`--host` with {words}", *times_in_turn(sweep, [alone, name])])
+    times = times_in_turn([*diff, "ex2.approx.f32 d, a", "--exact", "exp2", "--ulp", "2"])
+    timing.print_table([*rows, ["`--exact exp2`", *times, ""]])
 
 
 if __name__ == "__main__":

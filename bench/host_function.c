@@ -1,4 +1,4 @@
-// The functions of bench/host.py. As a program, it calls one on all 2^32 inputs on every core, and prints the time.
+// The functions of bench/host.py. As a program, it calls one on all 2^32 inputs on every core.
 
 #include <math.h>
 #include <stdint.h>
@@ -12,15 +12,12 @@ float costly(float a) {
 }
 
 #ifdef _OPENMP
-#include <omp.h>
-#include <stdio.h>
 #include <string.h>
 
 enum { chunk = 8192 };
 
 int main(int argc, char** argv) {
     const int is_cheap = argc > 1 && strcmp(argv[1], "cheap") == 0;
-    const double start = omp_get_wtime();
 #pragma omp parallel for schedule(dynamic, 128)
     for (uint64_t first = 0; first < 1ULL << 32; first += chunk) {
         union Word {
@@ -33,6 +30,5 @@ int main(int argc, char** argv) {
         }
         __asm__ volatile("" : : "r"(results) : "memory");
     }
-    printf("seconds %g\n", omp_get_wtime() - start);
 }
 #endif

@@ -125,6 +125,13 @@ struct Compilation {
         std::string warning;
     };
 
+    /// The notes from `first` up to `end` concern only this kernel.
+    struct KernelNotes {
+        std::string kernel;
+        size_t first = 0;
+        size_t end = 0;
+    };
+
     /// What a Vulkan driver offers about a kernel.
     struct DriverReport {
         std::string kernel;
@@ -135,6 +142,7 @@ struct Compilation {
     std::string machine_code;  ///< A cubin, a code object or SPIR-V. A model has none.
     std::vector<Note> notes;
     std::vector<DriverReport> reports;
+    std::vector<KernelNotes> kernels;
 };
 
 /// Runs whole launches, and keeps no state that a caller can see. Threads may share one.

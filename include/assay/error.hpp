@@ -19,6 +19,7 @@ enum class Status {
     invalid_value = 1,
     out_of_memory = 2,
     invalid_pitch = 12,
+    no_device = 100,
     invalid_image = 200,
     no_code_for_device = 209,
     invalid_ptx = 218,

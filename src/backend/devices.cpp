@@ -59,13 +59,13 @@ std::shared_ptr<Device> open_gpu(const DeviceName& name) {
     return worker::open_in_worker(name.gpu_id());
 }
 
-/// Opens the GPU, or the model where there is no such GPU.
+/// Opens the GPU, or the model where there is no such GPU. One that is there and fails to open is an Error.
 template <typename Open>
 auto open_default(const Open& open, std::string_view gpu = "cuda", std::string_view model = "model") {
     try {
         return open(gpu);
     } catch (const Error& error) {
-        if (error.kind() != ErrorKind::unsupported) {
+        if (error.status() != Status::no_device) {
             throw;
         }
         return open(model);
@@ -97,7 +97,8 @@ auto open_named(std::string_view name, std::string_view advice, const Open& open
         if (error.kind() == ErrorKind::interrupted) {
             throw;
         }
-        unsupported("device {} is not available: {}{}", name, error.what(), advice);
+        throw Error(ErrorKind::unsupported, fmt::format("device {} is not available: {}{}", name, error.what(), advice),
+                    0, error.status());
     }
 }
 

@@ -1,10 +1,10 @@
 #include "capture/capture_writer.hpp"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cctype>
-#include <filesystem>
 #include <future>
 #include <nlohmann/json.hpp>
 #include <utility>
@@ -24,12 +24,7 @@ using Json = nlohmann::ordered_json;
 /// The function's own name, without its namespaces and templates, in letters that any file system takes.
 std::string short_name(const std::string& symbol) {
     constexpr size_t longest = 60;
-    std::string name = demangle(symbol);
-    constexpr std::string_view unnamed = "(anonymous namespace)";
-    for (size_t at = name.find(unnamed); at != std::string::npos; at = name.find(unnamed)) {
-        name.erase(at, unnamed.size());
-    }
-    name.resize(std::min(name.find_first_of("<("), name.size()));
+    std::string name = plain_name(demangle(symbol));
     name = name.substr(name.find_last_of(": ") + 1, longest);
     std::ranges::replace_if(
         name, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '_');
@@ -46,14 +41,24 @@ CaptureWriter::CaptureWriter(const std::string& parent, CapturedLaunch launch)
     : launch_(std::move(launch)),
       folder_(fmt::format("{}/{:06}-{}", parent, launch_.number, short_name(launch_.kernel))) {
     // Another process of the program may have had a launch of this number and name.
-    std::error_code failure;
-    if (!std::filesystem::create_directory(folder_, failure) && !failure) {
+    const auto make_folder = [this] { return ::mkdir(folder_.c_str(), S_IRWXU) == 0; };
+    if (make_folder()) {
+        return;
+    }
+    if (errno == EEXIST) {
         folder_ += fmt::format("-{}", ::getpid());
-        std::filesystem::create_directory(folder_, failure);
     }
-    if (failure) {
-        bad_input("cannot make the folder {}: {}", folder_, failure.message());
+    if (!make_folder()) {
+        bad_input("cannot make the folder {}: {}", folder_, system_reason());
     }
+}
+
+uint64_t CaptureWriter::saved_bytes() const {
+    uint64_t bytes = 0;
+    for (const replay::Region& region : launch_.regions) {
+        bytes += region.place.bytes;
+    }
+    return bytes;
 }
 
 bool CaptureWriter::is_known(DeviceAddress address) const {

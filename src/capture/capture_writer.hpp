@@ -36,10 +36,11 @@ struct CapturedLaunch : replay::LaunchRecord {
 /// Writes one capture, in an order that leaves nothing that passes for more than it is.
 class CaptureWriter {
 public:
-    /// Makes a new folder for it in `parent`.
+    /// Makes a new folder for it in `parent`, which only its owner can read.
     CaptureWriter(const std::string& parent, CapturedLaunch launch);
 
     [[nodiscard]] const std::string& folder() const { return folder_; }
+    [[nodiscard]] uint64_t saved_bytes() const;
 
     /// Saves all that the arguments and the variables lead to.
     void save_inputs(ProgramMemory& memory);

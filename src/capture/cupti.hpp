@@ -22,18 +22,29 @@ enum class Domain : int { driver = 1, resource = 3 };
     X(cuModuleLoadFatBinary, 21) \
     X(cuModuleGetFunction, 23) \
     X(cuLaunchKernel, 307) \
+    X(cuLinkComplete, 365) \
+    X(cuLinkDestroy, 366) \
+    X(cuLinkAddData_v2, 382) \
+    X(cuLinkAddFile_v2, 383) \
     X(cuLaunchKernel_ptsz, 442) \
     X(cuLaunchCooperativeKernel, 477) \
     X(cuLaunchCooperativeKernel_ptsz, 478) \
     X(cuStreamEndCapture, 497) \
     X(cuStreamEndCapture_ptsz, 498) \
+    X(cuGraphAddKernelNode, 502) \
     X(cuStreamBeginCapture_v2, 539) \
     X(cuStreamBeginCapture_v2_ptsz, 540) \
     X(cuLaunchKernelEx, 652) \
     X(cuLaunchKernelEx_ptsz, 653) \
     X(cuLibraryLoadData, 678) \
+    X(cuLibraryLoadFromFile, 679) \
+    X(cuLibraryGetModule, 682) \
+    X(cuKernelGetFunction, 683) \
+    X(cuGraphAddKernelNode_v2, 689) \
+    X(cuGraphAddNode, 712) \
     X(cuStreamBeginCaptureToGraph, 720) \
-    X(cuStreamBeginCaptureToGraph_ptsz, 721)
+    X(cuStreamBeginCaptureToGraph_ptsz, 721) \
+    X(cuGraphAddNode_v2, 723)
 // clang-format on
 
 enum class Call : uint32_t {

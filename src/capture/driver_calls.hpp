@@ -13,6 +13,8 @@ namespace assay::capture {
 #define ASSAY_CUDA_CAPTURE_ENTRY_POINTS(X) \
     X(cuCtxGetDevice, int*) \
     X(cuFuncGetModule, CUmod_st**, CUfunc_st*) \
+    X(cuFuncGetName, const char**, CUfunc_st*) \
+    X(cuKernelGetName, const char**, CUkern_st*) \
     X(cuKernelGetFunction, CUfunc_st**, CUkern_st*) \
     X(cuKernelGetLibrary, CUlib_st**, CUkern_st*) \
     X(cuMemGetAddressRange_v2, cuda::Pointer*, size_t*, cuda::Pointer) \

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "backend/cuda/description.hpp"
+#include "isa/cuda/fatbin.hpp"
 #include "isa/sass/cubin.hpp"
 #include "support/bits.hpp"
 #include "support/fail.hpp"
@@ -31,6 +32,13 @@ struct ExtendedArguments {
     void** extra;
 };
 
+/// CUgraphNodeParams
+struct NodeParameters {
+    int type;
+    int reserved[3];
+    KernelParameters kernel;
+};
+
 int attribute_of(CUfunc_st* function, Constant which) {
     int value = 0;
     Driver::get().cuFuncGetAttribute(&value, which, function);
@@ -48,11 +56,11 @@ unsigned describe_device(DeviceInfo& info) {
     int device = 0;
     driver.check(DriverCalls::get().cuCtxGetDevice(&device), "name the current device");
     info = cuda::describe(driver, device, device);
-    return std::stoi(info.target.substr(info.target.find('_') + 1));
+    return architecture_of(info.target);
 }
 
 /// Kernels of one name in several modules, such as a template's copies, mostly have the same code.
-std::string choose_cubin(std::vector<std::string> cubins, CUfunc_st* function, CapturedLaunch& launch) {
+std::string choose_cubin(std::vector<std::string> cubins, CUfunc_st* function, const CapturedLaunch& launch) {
     const auto registers = static_cast<uint32_t>(attribute_of(function, func_attribute_num_regs));
     const auto has_other_registers = [&](const std::string& bytes) {
         const std::string_view count = kernel_in(sass::Cubin(bytes), launch.kernel).register_count;
@@ -69,8 +77,8 @@ std::string choose_cubin(std::vector<std::string> cubins, CUfunc_st* function, C
     };
     if (std::ranges::any_of(cubins,
                             [&](const std::string& other) { return code_in(other) != code_in(cubins.front()); })) {
-        launch.warnings.emplace_back(
-            "several modules have a kernel of this name, and the capture has the one that was loaded last");
+        unsupported(
+            "several modules have a kernel of this name with other code, and the driver does not show which ran");
     }
     return std::move(cubins.front());
 }
@@ -132,6 +140,37 @@ std::optional<LaunchCall> LaunchCall::of(Call call, const void* arguments) {
     return launch;
 }
 
+std::optional<LaunchCall> LaunchCall::of_graph_node(Call call, const void* arguments) {
+    using enum Call;
+    // Each argument takes a word, and the node's parameters are the last.
+    const auto argument = [&](size_t index) { return static_cast<const void* const*>(arguments)[index]; };
+    const KernelParameters* node = nullptr;
+    if (call == cuGraphAddKernelNode || call == cuGraphAddKernelNode_v2) {
+        node = static_cast<const KernelParameters*>(argument(4));
+    } else if (call == cuGraphAddNode || call == cuGraphAddNode_v2) {
+        const auto* any = static_cast<const NodeParameters*>(argument(call == cuGraphAddNode ? 4 : 5));
+        node = any->type == graph_node_type_kernel ? &any->kernel : nullptr;
+    }
+    if (node == nullptr) {
+        return std::nullopt;
+    }
+    LaunchCall launch{.function = node->function != nullptr ? node->function : static_cast<CUfunc_st*>(node->kernel),
+                      .config = {.shared_bytes = node->shared_bytes},
+                      .is_graph_node = true};
+    std::ranges::copy(node->grid, launch.config.grid);
+    std::ranges::copy(node->group, launch.config.group);
+    return launch;
+}
+
+std::string LaunchCall::kernel_name() const {
+    const char* name = nullptr;
+    if (const DriverCalls& calls = DriverCalls::get(); calls.cuFuncGetName(&name, function) != 0) {
+        Driver::get().check(calls.cuKernelGetName(&name, reinterpret_cast<CUkern_st*>(function)),
+                            "name a graph's kernel");
+    }
+    return name;
+}
+
 LaunchShape LaunchCall::shape() const {
     return {{config.grid[0], config.grid[1], config.grid[2]},
             {config.group[0], config.group[1], config.group[2]},
@@ -152,10 +191,10 @@ void describe(const LaunchCall& call, const ModuleStore& modules, CapturedLaunch
         driver.check(calls.cuFuncGetModule(&module, function), "find the kernel's module");
         calls.cuKernelGetLibrary(&library, kernel);
     }
-    launch.cubin = choose_cubin(modules.cubins_with(module, launch.kernel), function, launch);
+    launch.cubin = choose_cubin(modules.cubins_with(module, library, launch.kernel, architecture), function, launch);
     const sass::Cubin cubin(launch.cubin);
     const sass::Cubin::Kernel& kernel = kernel_in(cubin, launch.kernel);
-    launch.ptx = modules.ptx_with({library, module}, launch.kernel, architecture).value_or(cubin.ptx().value_or(""));
+    launch.ptx = modules.ptx_with(module, library, launch.kernel, architecture).value_or(cubin.ptx().value_or(""));
     launch.arguments = pack_arguments(call, kernel.signature);
     take_attributes(call, function, launch);
     if (kernel.uses_textures()) {

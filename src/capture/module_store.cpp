@@ -10,6 +10,7 @@
 #include "support/fail.hpp"
 #include "support/files.hpp"
 #include "support/platform.hpp"
+#include "support/sha256.hpp"
 
 namespace assay::capture {
 namespace {
@@ -37,6 +38,9 @@ ModuleStore::Stored ModuleStore::store(std::string_view bytes) {
 }
 
 std::string ModuleStore::fetch(const Stored& stored) const {
+    if (stored.wrapper != nullptr) {
+        return std::string(cuda::image_at(stored.wrapper));
+    }
     std::string bytes(stored.bytes, '\0');
     if (::pread(file_.get(), bytes.data(), bytes.size(), stored.offset) != static_cast<ssize_t>(bytes.size())) {
         bad_input("cannot read the copy of the program's module: {}", system_reason());
@@ -56,12 +60,38 @@ void ModuleStore::remove_cubin(uint32_t id) {
 
 void ModuleStore::add_source(const void* handle, const void* image) {
     const std::lock_guard lock(mutex_);
-    sources_.erase(handle);
-    if (image != nullptr && cuda::is_wrapper(image)) {
-        sources_[handle] = {.wrapper = image};
-    } else if (image != nullptr && !is_elf(cuda::image_at(image))) {
-        sources_[handle] = store(cuda::image_at(image));
+    ids_.erase(handle);  // An unloaded module may have had this handle.
+    if (cuda::is_wrapper(image)) {
+        sources_[handle] = {{.wrapper = image}};
+        return;
     }
+    const std::string_view bytes = cuda::image_at(image);
+    const auto link = finished_links_.empty() ? finished_links_.end() : finished_links_.find(sha256_hex(bytes));
+    sources_[handle] = {store(bytes), link == finished_links_.end() ? std::vector<Stored>() : link->second};
+}
+
+void ModuleStore::share_source(const void* module, const void* library) {
+    const std::lock_guard lock(mutex_);
+    const auto found = sources_.find(library);
+    const Source source = found == sources_.end() ? Source{} : found->second;
+    if (std::exchange(sources_[module], source).image != source.image) {
+        ids_.erase(module);
+    }
+}
+
+void ModuleStore::add_link_input(const void* link, std::string_view image) {
+    const std::lock_guard lock(mutex_);
+    open_links_[link].push_back(store(image));
+}
+
+void ModuleStore::finish_link(const void* link, std::string_view cubin) {
+    const std::lock_guard lock(mutex_);
+    finished_links_[sha256_hex(cubin)] = open_links_[link];
+}
+
+void ModuleStore::forget_link(const void* link) {
+    const std::lock_guard lock(mutex_);
+    open_links_.erase(link);
 }
 
 void ModuleStore::associate(const void* module, uint32_t id) {
@@ -69,7 +99,13 @@ void ModuleStore::associate(const void* module, uint32_t id) {
     ids_[module] = id;
 }
 
-std::vector<std::string> ModuleStore::cubins_with(const void* module, const std::string& kernel) const {
+const ModuleStore::Source* ModuleStore::source_of(const void* module, const void* library) const {
+    const auto found = sources_.find(sources_.contains(library) ? library : module);
+    return found == sources_.end() ? nullptr : &found->second;
+}
+
+std::vector<std::string> ModuleStore::cubins_with(const void* module, const void* library, const std::string& kernel,
+                                                  unsigned architecture) const {
     const std::lock_guard lock(mutex_);
     if (const auto id = ids_.find(module); id != ids_.end() && cubins_.contains(id->second)) {
         if (std::string own = fetch(cubins_.at(id->second)); has_kernel(own, kernel)) {
@@ -77,30 +113,37 @@ std::vector<std::string> ModuleStore::cubins_with(const void* module, const std:
         }
     }
     std::vector<std::string> found;
-    for (auto entry = cubins_.rbegin(); entry != cubins_.rend(); ++entry) {
-        if (std::string cubin = fetch(entry->second); has_kernel(cubin, kernel)) {
+    for (const auto& [id, stored] : cubins_) {
+        if (std::string cubin = fetch(stored); has_kernel(cubin, kernel)) {
             found.push_back(std::move(cubin));
+        }
+    }
+    if (const Source* source = found.size() > 1 ? source_of(module, library) : nullptr) {
+        std::string image = fetch(source->image);
+        image = cuda::is_fatbin(image) ? cuda::cubin_in_fatbin(image, kernel, architecture).value_or("") : image;
+        // A fatbin pads its cubins.
+        const auto is_given = [&](const std::string& cubin) { return image.starts_with(cuda::image_at(cubin.data())); };
+        if (const auto given = std::ranges::find_if(found, is_given); given != found.end()) {
+            return {std::move(*given)};
         }
     }
     return found;
 }
 
-std::optional<std::string> ModuleStore::ptx_with(std::initializer_list<const void*> handles, const std::string& kernel,
+std::optional<std::string> ModuleStore::ptx_with(const void* module, const void* library, const std::string& kernel,
                                                  unsigned architecture) const {
     const std::lock_guard lock(mutex_);
-    for (const void* handle : handles) {
-        const auto source = sources_.find(handle);
-        if (source == sources_.end()) {
-            continue;
-        }
-        const std::string copy = fetch(source->second);
-        const std::string_view image =
-            source->second.wrapper != nullptr ? cuda::image_at(source->second.wrapper) : copy;
+    const Source* source = source_of(module, library);
+    if (source == nullptr) {
+        return std::nullopt;
+    }
+    for (const Stored& stored : source->linked.empty() ? std::vector{source->image} : source->linked) {
+        std::string image = fetch(stored);
         if (cuda::is_fatbin(image)) {
-            return cuda::ptx_in_fatbin(image, kernel, architecture);
+            image = cuda::ptx_of_what_runs(image, kernel, architecture).value_or("");
         }
-        if (!is_elf(image) && image.find(kernel) != std::string_view::npos) {
-            return std::string(image);
+        if (!is_elf(image) && cuda::has_entry(image, kernel)) {
+            return image.substr(0, image.find('\0'));
         }
     }
     return std::nullopt;

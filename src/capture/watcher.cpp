@@ -5,21 +5,11 @@
 #include <utility>
 
 #include "capture/driver_memory.hpp"
+#include "capture/load_call.hpp"
 #include "support/fail.hpp"
 
 namespace assay::capture {
 namespace {
-
-/// The first two arguments of the calls that load a module or a library.
-struct LoadArguments {
-    const void* const* handle;
-    const void* image;
-};
-
-struct FunctionArguments {
-    CUfunc_st** function;
-    CUmod_st* module;
-};
 
 thread_local bool is_inside_callback = false;
 thread_local bool is_capturing = false;
@@ -94,24 +84,12 @@ void Watcher::after_other_call(Call call, const void* arguments) {
         case cuStreamBeginCaptureToGraph_ptsz: ++graphs_being_captured_; return;
         case cuStreamEndCapture:
         case cuStreamEndCapture_ptsz: graphs_being_captured_ -= graphs_being_captured_ > 0 ? 1 : 0; return;
-        case cuModuleGetFunction:
-            if (modules_ && just_loaded) {
-                modules_->associate(static_cast<const FunctionArguments*>(arguments)->module, *just_loaded);
-            }
-            return;
-        case cuModuleLoad:
-        case cuModuleLoadData:
-        case cuModuleLoadDataEx:
-        case cuModuleLoadFatBinary:
-        case cuLibraryLoadData: break;
-        default: return;
+        default: break;
     }
-    const auto& load = *static_cast<const LoadArguments*>(arguments);
-    if (modules_ && just_loaded) {
-        modules_->associate(*load.handle, *just_loaded);
-    }
-    if (modules_) {
-        modules_->add_source(*load.handle, call == cuModuleLoad ? nullptr : load.image);
+    if (const std::optional<LaunchCall> node = LaunchCall::of_graph_node(call, arguments)) {
+        before_launch(*node, node->kernel_name());
+    } else if (modules_) {
+        note_load_call(call, arguments, just_loaded, *modules_);
     }
 }
 
@@ -147,7 +125,8 @@ void Watcher::list(const LaunchCall& call, std::string_view symbol, uint64_t num
     const auto sides = [](const unsigned* size) { return fmt::format("{},{},{}", size[0], size[1], size[2]); };
     log({Event::Kind::launch,
          {std::to_string(number), sides(call.config.grid), sides(call.config.group),
-          std::to_string(call.config.shared_bytes), graphs_being_captured_ > 0 ? "1" : "0", std::string(symbol)}});
+          std::to_string(call.config.shared_bytes), call.is_graph_node || graphs_being_captured_ > 0 ? "1" : "0",
+          std::string(symbol)}});
 }
 
 /// Null for a launch that is refused.
@@ -156,7 +135,7 @@ std::unique_ptr<CaptureWriter> Watcher::save_inputs(const LaunchCall& call, std:
     std::unique_ptr<CaptureWriter> writer;
     try {
         // Waiting for the device now would spoil the program's graph.
-        if (graphs_being_captured_ > 0) {
+        if (call.is_graph_node || graphs_being_captured_ > 0) {
             unsupported(
                 "the launch is inside a CUDA graph, or beside the making of one; capture the program with its graphs "
                 "turned off");
@@ -166,7 +145,7 @@ std::unique_ptr<CaptureWriter> Watcher::save_inputs(const LaunchCall& call, std:
         writer = std::make_unique<CaptureWriter>(settings_.folder, launch);
         DriverMemory memory;
         writer->save_inputs(memory);
-        log({Event::Kind::captured, {writer->folder()}});
+        log({Event::Kind::captured, {writer->folder(), std::to_string(writer->saved_bytes())}});
         return writer;
     } catch (const Error& error) {
         if (error.kind() != ErrorKind::unsupported) {

@@ -36,7 +36,10 @@ struct CaptureArguments {
 /// Only the files of captures are ever removed from it.
 std::string prepare_folder(const std::string& folder, bool force) {
     std::error_code failure;
-    if (fs::create_directories(folder, failure); failure || ::access(folder.c_str(), W_OK) != 0) {
+    if (fs::create_directories(folder, failure)) {
+        fs::permissions(folder, fs::perms::owner_all, failure);
+    }
+    if (failure || ::access(folder.c_str(), W_OK) != 0) {
         bad_input("cannot write in the folder {}: {}", folder, failure ? failure.message() : system_reason());
     }
     for (const fs::directory_entry& entry : fs::directory_iterator(folder, failure)) {
@@ -47,9 +50,7 @@ std::string prepare_folder(const std::string& folder, bool force) {
             bad_input("{} has a capture already; choose another folder, or pass --force to replace its captures",
                       folder);
         }
-        namespace file = replay::capture_file;
-        for (const char* name :
-             {file::result, file::record, file::chunks, file::before, file::after, file::cubin, file::ptx}) {
+        for (const char* name : replay::capture_file::all) {
             fs::remove(entry.path() / name, failure);
         }
         fs::remove(entry.path(), failure);  // It stays if the user put more in it.
@@ -92,23 +93,28 @@ int end_like(int status) {
     return status < 0 ? shells_base - status : status;
 }
 
-void tell_outcome(const CaptureLog& log, const CaptureArguments& arguments) {
+/// Returns whether the command did what it was asked.
+bool tell_outcome(const CaptureLog& log, const CaptureArguments& arguments) {
     warn(log.warnings);
     for (const std::string& folder : log.captures) {
         tell("captured", folder);
     }
     if (!log.captures.empty()) {
-        tell("note", "a capture holds the program's data and code, with whatever else lies in the same allocations");
+        tell("note", fmt::format("this took {} of the program's memory, and its code. Whatever else lay in the same "
+                                 "allocations is among them, so only you can read a capture's folder",
+                                 counted(log.captured_bytes, "byte")));
     } else if (!log.has_started) {
-        warn({"nothing was captured: the program did not start NVIDIA's driver"});
+        tell("assay", "nothing was captured: the program did not start NVIDIA's driver");
         try {
             capture::Cupti::load();
         } catch (const Error& error) {
             warn({error.what()});
         }
-    } else if (log.warnings.empty() && !arguments.lists) {
-        warn({"nothing was captured: no launch was selected; --list shows them"});
+    } else if (!arguments.lists) {
+        tell("assay", log.warnings.empty() ? "nothing was captured: no launch was selected; --list shows them"
+                                           : "nothing was captured");
     }
+    return arguments.lists ? log.has_started : !log.captures.empty();
 }
 
 int capture_program(const CaptureArguments& arguments) {
@@ -132,8 +138,8 @@ int capture_program(const CaptureArguments& arguments) {
 
     const int status = run_program(arguments.program);
     OutputFile out("-");
-    tell_outcome(report_capture(log_file.path(), arguments.format == "json", out), arguments);
-    return status;
+    const bool is_done = tell_outcome(report_capture(log_file.path(), arguments.format == "json", out), arguments);
+    return status == 0 && !is_done ? static_cast<int>(ErrorKind::unsupported) : status;
 }
 
 }  // namespace
@@ -147,7 +153,7 @@ Command capture_command() {
   assay capture --kernel softmax --skip 2 -o captures -- python train.py
   assay replay captures
 
-A capture holds the program's data and code. The exit status is the program's.)",
+A capture holds the program's data and code. The exit status is the program's, or 4 if that is 0 and nothing was captured.)",
         .options =
             {{"program", "PROGRAM...", "The command, after --", &arguments->program, {}, true},
              {"--kernel", "REGEX", "Only kernels whose name has this POSIX extended pattern", &arguments->kernel},

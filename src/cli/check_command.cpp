@@ -23,8 +23,8 @@ int exit_code(const CheckReport& report) {
     if (report.count(different) + report.count(faulted) != 0) {
         return 1;
     }
-    // A check that could compare nothing has not passed.
-    return report.count(unsupported) != 0 || report.count(same) == 0 ? static_cast<int>(ErrorKind::unsupported) : 0;
+    // Only a check that compared every probe has passed.
+    return report.count(same) == report.probes.size() ? 0 : static_cast<int>(ErrorKind::unsupported);
 }
 
 int run(const CheckArguments& arguments) {
@@ -44,6 +44,9 @@ int run(const CheckArguments& arguments) {
     const CheckReport report =
         progress.during([&] { return check(recording, options, job, arguments.state, arguments.force); });
     write_file("-", arguments.job.format == "json" ? check_as_json(report) : check_as_text(report));
+    if (!arguments.state.empty() && !is_known_by_its_info(report.device)) {
+        tell("note", "nothing shows that this device's program is still the same, so --state skips no probe");
+    }
     if (!arguments.job.quiet) {
         tell("recorded on", describe(report.recorded_on));
         tell("checked on", describe(report.device));

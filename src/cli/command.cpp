@@ -4,6 +4,10 @@
 
 namespace assay::cli {
 
+Option force_option(bool& force) {
+    return {"--force", "", "Replace a file even if it is of another kind than the output", &force};
+}
+
 std::string choose_format(const std::string& asked, const std::string& path, const std::vector<std::string>& known) {
     if (!asked.empty()) {
         return asked;

@@ -58,6 +58,9 @@ void parse_options(const std::vector<Option>& options, std::vector<std::string> 
 /// Parses the command line and runs one of the commands. Throws an Error for bad usage.
 int dispatch(const std::vector<Command>& commands, int argc, char** argv);
 
+/// For a command whose outputs replace only files of their own kind.
+Option force_option(bool& force);
+
 /// The format that was asked for, else the one that the output file's name ends in, else "table".
 std::string choose_format(const std::string& asked, const std::string& path, const std::vector<std::string>& known);
 

@@ -4,6 +4,7 @@
 #include "io/settings.hpp"
 #include "report/compare_report.hpp"
 #include "support/fail.hpp"
+#include "support/files.hpp"
 #include "support/text.hpp"
 
 namespace assay::cli {
@@ -25,6 +26,7 @@ struct CompareArguments {
     std::string plot;
     std::string format;
     std::string output = "-";
+    bool force = false;
 };
 
 /// PTX's names, and NumPy's.
@@ -67,17 +69,21 @@ replay::CompareOptions options_of(const CompareArguments& arguments) {
 }
 
 int run(const CompareArguments& arguments) {
-    refuse_to_write_over({arguments.a, arguments.b, arguments.before.value_or("")}, {arguments.output, arguments.plot});
     const replay::CompareOptions options = options_of(arguments);
     const replay::ArraySet a = replay::open_arrays(arguments.a);
     const replay::ArraySet b = replay::open_arrays(arguments.b);
     const auto before = arguments.before ? std::optional(replay::open_arrays(*arguments.before, true)) : std::nullopt;
-    const std::vector<replay::ArrayComparison> results = replay::compare(a, b, before, options);
+    OutputFile file(arguments.output, FileKind::report, arguments.force);
+    std::optional<OutputFile> plot;
     if (!arguments.plot.empty()) {
-        write_file(arguments.plot, comparisons_as_svg(results));
+        plot.emplace(arguments.plot, FileKind::drawing, arguments.force);
+    }
+    const std::vector<replay::ArrayComparison> results = replay::compare(a, b, before, options);
+    if (plot) {
+        plot->commit(comparisons_as_svg(results));
     }
     const bool wants_json = choose_format(arguments.format, arguments.output, {"json"}) == "json";
-    write_file(arguments.output, wants_json ? comparisons_as_json(results) : comparisons_as_text(results));
+    file.commit(wants_json ? comparisons_as_json(results) : comparisons_as_text(results));
     return std::ranges::all_of(results, &replay::ArrayComparison::is_same) ? 0 : 1;
 }
 
@@ -109,7 +115,8 @@ Command compare_command() {
                      &arguments->examples},
                     {"--plot", "FILE.svg", "Draw where they differ", &arguments->plot},
                     {"--format", "", "How to write the report (default table)", &arguments->format, {"table", "json"}},
-                    {"-o,--output", "FILE", "Write the report there", &arguments->output}},
+                    {"-o,--output", "FILE", "Write the report there", &arguments->output},
+                    force_option(arguments->force)},
         .run = [arguments] { return run(*arguments); },
     };
 }

@@ -5,6 +5,7 @@
 #include "io/settings.hpp"
 #include "probe/shards.hpp"
 #include "support/fail.hpp"
+#include "support/loading_limit.hpp"
 
 namespace assay::cli {
 
@@ -18,7 +19,7 @@ std::vector<Option> DiffArguments::options() {
         {"--out-b", "NAMES", "Side B's outputs (default: --out, likewise)", &outputs_b},
         {"--host", "FILE:FUNCTION", "Side B is your function, in C, C++ or a shared library", &host},
         {"--host-flags", "FLAGS", "More for its compiler, as in --host-flags='-I include'", &host_flags},
-        {"--prototype", "TEXT", "A library function's declaration in C (default: the operands' own types)", &prototype},
+        {"--prototype", "TEXT", "A library function's declaration in C, which a shared library needs", &prototype},
         {"--exact", "FUNCTION", "Side B is the correctly rounded exp2, log2, sin, rcp, div, convert...", &exact},
         {"--rounding", "", "How --exact rounds (default nearest)", &rounding, rounding_names},
         {"--nan", "", "With any, all NaNs are equal", &nan, {"bits", "any"}},
@@ -77,6 +78,7 @@ Snippet read_side(const ProbeArguments& arguments, const SnippetText& text, std:
             "R1:f32",
             text.name, suffix);
     }
+    const LoadingLimit limit(parse_timeout(arguments.timeout));
     return Snippet(text.text, arguments.snippet_options(text));
 }
 

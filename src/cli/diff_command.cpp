@@ -5,10 +5,6 @@ namespace {
 
 int run(DiffArguments& arguments) {
     arguments.refuse_stray_options();
-    std::vector<std::string> inputs = arguments.inputs.assignments;
-    inputs.insert(inputs.end(), {arguments.a.snippet, arguments.inputs.rows_file,
-                                 arguments.host ? HostSource::parse(*arguments.host).path : ""});
-    refuse_to_write_over(inputs, {arguments.output.output, arguments.output.plot});
     return arguments.host || arguments.exact ? diff_against_host(arguments) : diff_snippets(arguments);
 }
 

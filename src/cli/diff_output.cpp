@@ -8,19 +8,30 @@
 #include "support/text.hpp"
 
 namespace assay::cli {
+namespace {
+
+FileKind kind_of_output(const DiffOutputArguments& arguments, bool is_shard) {
+    if (is_shard) {
+        return FileKind::diff_part;
+    }
+    return arguments.emit == "c" ? FileKind::cases_in_c : FileKind::report;
+}
+
+}  // namespace
 
 std::vector<Option> DiffOutputArguments::options() {
     return {{"--format", "", "How to write the report (default table)", &format, {"table", "json", "csv"}},
             {"--emit", "", "Write a table of cases for your own tests, not the report", &emit, {"c", "csv"}},
             {"--plot", "FILE.svg", "With --exact, draw the error against the input", &plot},
-            {"-o,--output", "FILE", "Write there", &output}};
+            {"-o,--output", "FILE", "Write there", &output},
+            force_option(force)};
 }
 
 DiffOutput::DiffOutput(const DiffOutputArguments& arguments, std::optional<DiffOptions> of_shard)
     : arguments_(arguments),
       of_shard_(std::move(of_shard)),
       format_(choose_format(arguments.format, arguments.output, {"json", "csv"})),
-      file_(arguments.output) {
+      file_(arguments.output, kind_of_output(arguments, of_shard_.has_value()), arguments.force) {
     if (of_shard_ && (!(arguments.emit + arguments.plot).empty() || (!arguments.format.empty() && format_ != "json"))) {
         bad_input("a shard writes JSON for merge; give --format, --emit and --plot to merge");
     }
@@ -28,7 +39,7 @@ DiffOutput::DiffOutput(const DiffOutputArguments& arguments, std::optional<DiffO
         bad_input("--emit takes the report's place; drop --format");
     }
     if (!arguments.plot.empty()) {
-        plot_.emplace(arguments.plot);
+        plot_.emplace(arguments.plot, FileKind::drawing, arguments.force);
     }
 }
 
@@ -47,11 +58,9 @@ int DiffOutput::write(const DiffDocument& document) {
     if (plot_ && !document.findings.accuracy) {
         bad_input("--plot draws the errors that --exact finds; drop it");
     }
-    file_.write(rendered(document));
-    file_.commit();
+    file_.commit(rendered(document));
     if (plot_) {
-        plot_->write(accuracy_as_svg(document));
-        plot_->commit();
+        plot_->commit(accuracy_as_svg(document));
     }
     return document.findings.report.different == 0 ? 0 : 1;
 }

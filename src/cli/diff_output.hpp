@@ -12,6 +12,7 @@ struct DiffOutputArguments {
     std::string output = "-";
     std::string emit;
     std::string plot;
+    bool force = false;
 
     std::vector<Option> options();
 };

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "io/row_layout.hpp"
 #include "io/settings.hpp"
-#include "io/text_rows.hpp"
 #include "number/columns.hpp"
 #include "support/fail.hpp"
 #include "support/text.hpp"

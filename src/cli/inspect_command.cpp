@@ -11,6 +11,7 @@
 #include "resources/receipt.hpp"
 #include "support/fail.hpp"
 #include "support/files.hpp"
+#include "support/mapped_file.hpp"
 #include "support/text.hpp"
 
 namespace assay::cli {
@@ -29,6 +30,7 @@ struct InspectArguments : KernelArguments {
     std::string source;
     std::string format;
     std::string output = "-";
+    bool force = false;
 };
 
 /// Numbers go from the worst to the best.
@@ -82,7 +84,7 @@ std::vector<std::string> occupancy_warnings(const std::vector<Kernel>& kernels) 
     return warnings;
 }
 
-int run_on_shaders(const InspectArguments& arguments) {
+int run_on_shaders(const InspectArguments& arguments, OutputFile& file) {
     if (!(arguments.sort + arguments.plot + arguments.receipt).empty() || arguments.threads || arguments.shared ||
         !arguments.targets.empty() || arguments.parameters) {
         unsupported(
@@ -91,8 +93,7 @@ int run_on_shaders(const InspectArguments& arguments) {
     const std::shared_ptr<Device> device = open_vulkan_device(arguments.device);
     const std::vector<ShaderKernel> kernels = inspect_shaders(arguments.files, *device, arguments.kernel);
     const bool as_json = choose_format(arguments.format, arguments.output, {"json"}) == "json";
-    write_file(arguments.output,
-               as_json ? shaders_as_json(kernels, device->info()) : shaders_as_text(kernels, arguments.show_code));
+    file.commit(as_json ? shaders_as_json(kernels, device->info()) : shaders_as_text(kernels, arguments.show_code));
     tell("origin", describe(device->info()));
     return 0;
 }
@@ -101,11 +102,11 @@ int run(const InspectArguments& arguments) {
     if (!arguments.source.empty() && arguments.receipt.empty()) {
         bad_input("--source is for the hash in a receipt; add --receipt FILE");
     }
-    std::vector<std::string> inputs = arguments.files;
-    inputs.push_back(arguments.source);
-    refuse_to_write_over(inputs, {arguments.output, arguments.plot, arguments.receipt});
+    const std::string source_sha256 = arguments.source.empty() ? "" : MappedFile(arguments.source).sha256();
+    std::ranges::for_each(arguments.files, [](const std::string& path) { note_input(path); });
+    OutputFile file(arguments.output, FileKind::report, arguments.force);
     if (spirv::read_shader(arguments.files.front())) {
-        return run_on_shaders(arguments);
+        return run_on_shaders(arguments, file);
     }
     if (!arguments.device.empty() || arguments.show_code) {
         bad_input("-d and --show-code are for SPIR-V and GLSL, which a driver must compile; drop them");
@@ -120,11 +121,16 @@ int run(const InspectArguments& arguments) {
     const std::vector<std::string> warnings = with_occupancy ? occupancy_warnings(kernels) : std::vector<std::string>();
     warn(warnings);
 
+    std::optional<OutputFile> plot;
     if (!arguments.plot.empty()) {
-        write_file(arguments.plot, occupancy_as_svg(kernels));
+        plot.emplace(arguments.plot, FileKind::drawing, arguments.force).write(occupancy_as_svg(kernels));
     }
     if (!arguments.receipt.empty()) {
-        resources::write_receipt(arguments.receipt, inspection, arguments.source);
+        OutputFile receipt(arguments.receipt, FileKind::receipt, arguments.force);
+        resources::write_receipt(receipt, inspection, source_sha256);
+    }
+    if (plot) {
+        plot->commit();
     }
     if (arguments.receipt == "-" && arguments.output == "-") {
         return 0;
@@ -132,11 +138,10 @@ int run(const InspectArguments& arguments) {
     if (choose_format(arguments.format, arguments.output, {"json"}) == "json") {
         const Json head = {
             {"schema_version", json_schema_version}, {"notes", inspection.notes}, {"warnings", warnings}};
-        write_json_list(arguments.output, head, "kernels", kernels.size(),
+        write_json_list(file, head, "kernels", kernels.size(),
                         [&](size_t index) { return json_of(kernels[index], with_occupancy); });
     } else {
-        write_file(arguments.output,
-                   kernels_as_table(kernels, {with_occupancy, arguments.parameters, inspection.files.size() > 1}));
+        file.commit(kernels_as_table(kernels, {with_occupancy, arguments.parameters, inspection.files.size() > 1}));
     }
     return 0;
 }
@@ -173,7 +178,8 @@ Command inspect_command() {
                  {"--receipt", "FILE", "Write a receipt, for screen", &arguments->receipt},
                  {"--source", "FILE", "The source, whose hash goes in the receipt", &arguments->source},
                  {"--format", "", "How to write the report (default table)", &arguments->format, {"table", "json"}},
-                 {"-o,--output", "FILE", "Write the report there", &arguments->output}});
+                 {"-o,--output", "FILE", "Write the report there", &arguments->output},
+                 force_option(arguments->force)});
     return command;
 }
 

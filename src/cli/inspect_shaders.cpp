@@ -2,6 +2,7 @@
 
 #include "isa/spirv/files.hpp"
 #include "isa/spirv/reflection.hpp"
+#include "support/loading_limit.hpp"
 #include "support/pattern.hpp"
 
 namespace assay::cli {
@@ -16,6 +17,7 @@ std::vector<ShaderKernel> inspect_shaders(const std::vector<std::string>& files,
             bad_input("{} is no shader, as the first file is; inspect it apart", file);
         }
         try {
+            const LoadingLimit until_interrupted(Seconds::max());
             const spirv::Words words = spirv::module_of(*code);
             const Compilation compilation = device.compile(Module(spirv::bytes_of(words)));
             const spirv::Reflection reflection = spirv::reflect(words);

@@ -4,7 +4,10 @@
 #include "backend/worker/server.hpp"
 #include "cli/command.hpp"
 #include "cli/terminal.hpp"
+#include "isa/amdgpu/comgr.hpp"
 #include "isa/amdgpu/decoder.hpp"
+#include "isa/spirv/tools.hpp"
+#include "support/file_ledger.hpp"
 #include "support/interrupt.hpp"
 #include "support/platform.hpp"
 #include "support/worker_program.hpp"
@@ -18,9 +21,16 @@ int main(int argc, char** argv) {
         if (argc == 4 && argv[1] == amdgpu::decoder_argument) {
             return amdgpu::serve_decoder(argv[2], argv[3]);
         }
+        if (argc == 5 && argv[1] == amdgpu::comgr_argument) {
+            return amdgpu::serve_comgr(argv[2], argv[3], argv[4]);
+        }
+        if (argc == 3 && argv[1] == spirv::compiler_argument) {
+            return spirv::serve_compiler(argv[2]);
+        }
         std::signal(SIGCHLD, SIG_DFL);  // If a parent ignores it, no child's status can be had.
         use_worker_program(running_executable());
         catch_interrupts();
+        start_file_ledger();
         return cli::dispatch(cli::all_commands(), argc, argv);
     } catch (const Error& error) {
         cli::tell("assay", error.what());

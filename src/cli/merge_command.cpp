@@ -14,7 +14,6 @@ namespace {
 struct MergeArguments {
     std::vector<std::string> parts;
     DiffOutputArguments output;
-    bool force = false;
 };
 
 bool is_recording(const std::string& path) {
@@ -29,10 +28,10 @@ int merge_recorded(const MergeArguments& arguments) {
         bad_input("recordings are joined into a file; name it with -o, and drop any --emit and --plot");
     }
     const RecordResult result{merge_recordings(arguments.parts)};
-    OutputFile file(path);
+    OutputFile file(path, FileKind::recording, true);
     file.write(encode_recording(result.recording));
     file.flush_to_disk();
-    arguments.force ? file.commit() : file.commit_as_new();
+    arguments.output.force ? file.commit() : file.commit_as_new();
     write_file("-", (arguments.output.format == "json" ? record_as_json : record_as_text)(result, path));
     return 0;
 }
@@ -41,7 +40,6 @@ int run(const MergeArguments& arguments) {
     if (std::ranges::count(arguments.parts, "-") != 0) {
         bad_input("standard input cannot be a part; each is read twice, so name its file");
     }
-    refuse_to_write_over(arguments.parts, {arguments.output.output, arguments.output.plot});
     if (is_recording(arguments.parts.front())) {
         return merge_recorded(arguments);
     }
@@ -60,8 +58,7 @@ Command merge_command() {
         .examples = R"(  parallel assay diff @a.ptx @b.ptx --all --shard {}/4 -o part{}.json ::: 1 2 3 4
   assay merge part?.json
   assay merge part?.recording -o whole.recording)",
-        .options = {{"PARTS", "FILE", "What each shard wrote, in any order", &arguments->parts, {}, true},
-                    {"--force", "", "Replace an existing recording", &arguments->force}},
+        .options = {{"PARTS", "FILE", "What each shard wrote, in any order", &arguments->parts, {}, true}},
         .run = [arguments] { return run(*arguments); },
     };
     command.add(arguments->output.options());

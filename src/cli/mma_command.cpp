@@ -15,18 +15,18 @@ struct MmaArguments : ProductArguments {
     std::string device;
     std::string format;
     std::string output = "-";
+    bool force = false;
     bool show_code = false;
     bool quiet = false;
 };
 
 int run(const MmaArguments& arguments) {
-    refuse_to_write_over({arguments.a, arguments.b, arguments.c.value_or("")}, {arguments.output});
     std::vector<std::string> warnings;
     const ProductJob job = arguments.read_job(arguments.a, arguments.b, arguments.c, warnings);
     warn(warnings);
     const std::optional<Explanation> explanation = arguments.explanation_of(job);
     const std::string format = choose_format(arguments.format, arguments.output, {"json", "csv", "npy"});
-    OutputFile file(arguments.output);
+    OutputFile file(arguments.output, format == "npy" ? FileKind::array : FileKind::report, arguments.force);
     if (arguments.show_code) {
         std::fprintf(stderr, "%s\n", job.form.snippet().text().c_str());
     }
@@ -66,6 +66,7 @@ Command mma_command() {
              device_option(arguments->device),
              {"--format", "", "How to write D (default table)", &arguments->format, {"table", "hex", "csv", "json"}},
              {"-o,--output", "FILE", "Write D there; .npy, .csv and .json choose the format", &arguments->output},
+             force_option(arguments->force),
              {"--show-code", "", "Print the PTX to standard error", &arguments->show_code},
              {"-q,--quiet", "", "Print no origin", &arguments->quiet}},
         .run = [arguments] { return run(*arguments); },

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include "cli/job_arguments.hpp"
 #include "cli/terminal.hpp"
 #include "isa/amdgpu/target.hpp"
@@ -22,7 +23,6 @@ int run(const RecordArguments& arguments) {
     if (arguments.output == "-") {
         bad_input("a recording needs a file, so that it can be resumed; name one with -o");
     }
-    refuse_to_write_over({arguments.suite}, {arguments.output});
     const std::optional<Shard> shard = arguments.shard ? std::optional(parse_shard(*arguments.shard)) : std::nullopt;
     Suite suite = read_suite(arguments.suite);
     arguments.job.select(suite.probes, [](const ProbeSpec& probe) { return probe.name; });
@@ -35,6 +35,11 @@ int run(const RecordArguments& arguments) {
     write_file("-", (arguments.job.format == "json" ? record_as_json : record_as_text)(result, arguments.output));
     if (!arguments.job.quiet) {
         tell("origin", describe(result.recording.device));
+    }
+    const std::vector<ProbeRecord>& probes = result.recording.probes;
+    if (!probes.empty() &&
+        std::ranges::all_of(probes, [](const ProbeRecord& probe) { return probe.error.has_value(); })) {
+        unsupported("no probe was answered, so {} holds only the reasons", arguments.output);
     }
     return 0;
 }

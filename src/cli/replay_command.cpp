@@ -5,13 +5,12 @@
 #include "cli/device_arguments.hpp"
 #include "cli/terminal.hpp"
 #include "io/settings.hpp"
-#include "isa/amdgpu/code_object.hpp"
 #include "isa/spirv/files.hpp"
 #include "probe/json.hpp"
+#include "replay/module_file.hpp"
 #include "report/origin.hpp"
 #include "report/replay_report.hpp"
 #include "support/fail.hpp"
-#include "support/mapped_file.hpp"
 #include "support/text.hpp"
 
 namespace assay::cli {
@@ -44,23 +43,9 @@ struct ReplayArguments {
     }
 };
 
-/// Empty unless the file is one of AMD's code objects.
-std::string amd_target_of(const std::string& path) {
-    if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored)) {
-        return "";
-    }
-    const MappedFile file(path);
-    if (!amdgpu::is_code_object(file.bytes())) {
-        return "";
-    }
-    const std::string target = at_place([&]() -> const std::string& { return path; },
-                                        [&] { return amdgpu::CodeObject(file.bytes()).target(); });
-    return target.substr(0, target.find(':'));
-}
-
 std::unique_ptr<replay::Stage> open_stage(const std::string& name, const std::string& module) {
     const Isa other_language = spirv::read_shader(module) ? Isa::spirv : Isa::ptx;
-    const std::string amd_target = amd_target_of(module);
+    const std::string amd_target = replay::amd_target_of(module);
     std::unique_ptr<Backend> backend =
         open_local_backend_for(amd_target.empty() ? other_language : Isa::amdgpu, name, amd_target);
     return backend ? replay::make_stage(std::move(backend)) : replay::make_stage(open_device(name));
@@ -164,7 +149,8 @@ Command replay_command() {
   assay replay --fixture-dir fixture --module kernel.ptx --output-dir out --iterations 1)",
         .options = {{"folder", "DIR", "A capture, a folder of captures, or a plain fixture", &arguments->folder},
                     {"--fixture-dir", "DIR", "The same", &arguments->fixture_folder},
-                    {"--module", "FILE", "PTX, a cubin or an AMD code object (default: the folder's own)",
+                    {"--module", "FILE",
+                     "PTX, a cubin, a fatbin, or an AMD code object or bundle (default: the folder's own)",
                      &replay.module},
                     {"--kernel", "NAME", "The module's kernel (default: the fixture's)", &replay.kernel},
                     {"--output-dir", "DIR", "Write each allocation there afterwards, as alloc-ID.bin",

@@ -2,6 +2,7 @@
 
 #include "cli/input_arguments.hpp"
 #include "cli/probe_arguments.hpp"
+#include "support/files.hpp"
 
 namespace assay::cli {
 
@@ -11,8 +12,13 @@ struct RunArguments {
     std::optional<std::string> registers;
     std::string format;
     std::string output = "-";
+    bool force = false;
 
     [[nodiscard]] std::string chosen_format() const { return choose_format(format, output, {"npy", "json", "csv"}); }
+
+    [[nodiscard]] OutputFile open_output() const {
+        return OutputFile(output, chosen_format() == "npy" ? FileKind::array : FileKind::report, force);
+    }
 };
 
 /// For SASS with no --in: the inputs are the registers from R0 up that the rows fill, and those given by name.

@@ -9,6 +9,7 @@
 #include "report/origin.hpp"
 #include "report/row_writers.hpp"
 #include "support/fail.hpp"
+#include "support/loading_limit.hpp"
 #include "support/text.hpp"
 
 namespace assay::cli {
@@ -28,6 +29,7 @@ Snippet read_snippet(RunArguments& arguments) {
     if (text.isa != Isa::sass && (arguments.registers || arguments.probe.vary)) {
         bad_input("--registers and --vary are for SASS, and {} is not", text.name);
     }
+    const LoadingLimit limit(parse_timeout(arguments.probe.timeout));
     return Snippet(text.text, options);
 }
 
@@ -41,7 +43,6 @@ int run(RunArguments& arguments) {
     if (arguments.probe.reads_standard_input() && arguments.inputs.rows_file == "-") {
         bad_input("the snippet and the rows cannot both come from standard input; put one in a file");
     }
-    refuse_to_write_over({arguments.probe.snippet, arguments.inputs.rows_file}, {arguments.output});
     const bool is_array = lower_case(arguments.output).ends_with(".npy");
     if (is_array && !arguments.format.empty()) {
         bad_input("a file ending in .npy is an array; drop --format, or choose another name");
@@ -59,7 +60,7 @@ int run(RunArguments& arguments) {
     if (shows_registers(arguments, snippet, *source)) {
         return show_registers(arguments, snippet, *source);
     }
-    OutputFile file(arguments.output);
+    OutputFile file = arguments.open_output();
     const std::unique_ptr<RowWriter> writer =
         make_row_writer(arguments.chosen_format(), file, {snippet.inputs(), snippet.outputs()});
 
@@ -111,7 +112,8 @@ Command run_command() {
                      &arguments->format,
                      {"table", "hex", "json", "csv"}},
                     {"-o,--output", "FILE", "Write the results there; a name ending in .npy gives an array",
-                     &arguments->output}},
+                     &arguments->output},
+                    force_option(arguments->force)},
         .run = [arguments] { return run(*arguments); },
     };
     command.add(arguments->inputs.options());

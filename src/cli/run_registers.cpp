@@ -83,7 +83,7 @@ int show_registers(RunArguments arguments, const Snippet& snippet, RowSource& so
         probe.group_size = std::to_string(std::max<size_t>(inputs.size(), 1));
     }
     const auto variation = probe.vary ? std::optional(Variation::parse(*probe.vary, snippet)) : std::nullopt;
-    OutputFile file(arguments.output);
+    OutputFile file = arguments.open_output();
     const std::shared_ptr<Device> device = open_device(probe.device);
     const auto run = [&](const Snippet& words) {
         return run_registers(probe.make_probe(device, words), inputs, !probe.outputs);

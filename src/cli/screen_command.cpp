@@ -34,9 +34,8 @@ int screen_receipt(const ScreenArguments& arguments) {
     if (!arguments.force && path != "-" && std::filesystem::is_regular_file(path, ignored)) {
         refuse_to_replace(path);
     }
-    refuse_to_write_over({arguments.files.front(), arguments.rules.value_or("")}, {path});
     const resources::Screening result = resources::screen(arguments.files.front(), arguments.rules);
-    OutputFile file(path);
+    OutputFile file(path, FileKind::report, true);
     file.write(json_text(result.analysis) + '\n');
     if (arguments.force) {
         file.commit();

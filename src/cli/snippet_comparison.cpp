@@ -5,6 +5,7 @@
 #include "cli/reproduction.hpp"
 #include "probe/diff.hpp"
 #include "support/fail.hpp"
+#include "support/text.hpp"
 
 namespace assay::cli {
 namespace {
@@ -63,9 +64,48 @@ std::pair<Side, Side> read_sides(DiffArguments& arguments) {
     return sides;
 }
 
+/// Only a driver's compiler has levels, and it sees no machine code.
+bool has_compiler(const Side& side) {
+    const Isa language = side.snippet.isa();
+    return side.device->info().is_hardware && language != Isa::sass && language != Isa::amdgpu;
+}
+
 }  // namespace
 
 SnippetComparison::SnippetComparison(DiffArguments& arguments) : arguments_(arguments), sides_(read_sides(arguments)) {}
+
+/// A lone input is mostly a slip in a name. It is not if the user spoke of it, or if the other side is a constant.
+Pairing SnippetComparison::pair_sides() const {
+    Pairing pairing = pair_up(a().snippet, b().snippet);
+    for (const Side* side : {&a(), &b()}) {
+        if (side->arguments.inputs || side->arguments.outputs || side->snippet.inputs().empty()) {
+            return pairing;
+        }
+    }
+    const auto given = arguments_.inputs.named_bits(pairing.inputs);
+    for (size_t index = 0; index < pairing.inputs.size(); ++index) {
+        const std::string& name = pairing.inputs[index].name;
+        const bool is_of_a = std::ranges::count(pairing.a.inputs, index) != 0;
+        if (is_of_a != (std::ranges::count(pairing.b.inputs, index) != 0) && !given.contains(name)) {
+            bad_input(
+                "input {} of {} has no partner; rename it, fix it with {}=VALUE, or say with --out what to compare",
+                in_quotes(name), is_of_a ? "A" : "B", name);
+        }
+    }
+    return pairing;
+}
+
+void SnippetComparison::require_two_sides() const {
+    if (arguments_.opt_level_b && !has_compiler(b())) {
+        unsupported("{} does not compile this code, so --opt-b would change nothing; compare levels on a GPU",
+                    b().device->info().id);
+    }
+    const bool has_default = a().arguments.device.empty() != b().arguments.device.empty();
+    if (has_default && a().device == b().device && !a().device->info().is_hardware &&
+        a().snippet.text() == b().snippet.text()) {
+        unsupported("there is no GPU here, so the model would be compared with itself; name both devices");
+    }
+}
 
 void SnippetComparison::open_devices(const DeviceOpener& open) {
     sides_.second.device = sides_.first.device = open(a().snippet.isa(), a().arguments.device);
@@ -73,6 +113,7 @@ void SnippetComparison::open_devices(const DeviceOpener& open) {
         const std::shared_ptr<Device> own = open(b().snippet.isa(), b().arguments.device);
         sides_.second.device = own->info().id == a().device->info().id ? a().device : own;
     }
+    require_two_sides();
 }
 
 DiffDocument SnippetComparison::compare(const Snippet& snippet_a, const Progress& progress) {
@@ -83,13 +124,8 @@ DiffDocument SnippetComparison::compare(const Snippet& snippet_a, const Progress
 
     DiffOptions options = options_;
     options.progress = progress;
-    DiffReport report = inputs.is_sweep() ? diff(probe_a, probe_b, inputs.sweep(pairing_.inputs), options)
-                                          : diff(probe_a, probe_b, *source, options);
-    if (!a().device->info().is_hardware && a().device == b().device &&
-        probe_a.options().opt_level != probe_b.options().opt_level) {
-        report.warnings.emplace_back(
-            "the model has no compiler, so --opt changes nothing on it; compare levels on a GPU");
-    }
+    const DiffReport report = inputs.is_sweep() ? diff(probe_a, probe_b, inputs.sweep(pairing_.inputs), options)
+                                                : diff(probe_a, probe_b, *source, options);
     const Reproduction starts{a().arguments.run_command_line(probe_a), b().arguments.run_command_line(probe_b)};
     return DiffDocument::of({report}, reproduce(starts, report, pairing_, inputs), snippet_a.text());
 }

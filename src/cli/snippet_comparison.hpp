@@ -29,10 +29,13 @@ public:
     [[nodiscard]] const Pairing& pairing() const { return pairing_; }
 
 private:
+    [[nodiscard]] Pairing pair_sides() const;
+    void require_two_sides() const;
+
     const DiffArguments& arguments_;
     std::pair<Side, Side> sides_;
     DiffOptions options_ = arguments_.diff_options();
-    Pairing pairing_ = pair_up(a().snippet, b().snippet);
+    Pairing pairing_ = pair_sides();
     std::unique_ptr<RowSource> unread_rows_ = arguments_.inputs.source(pairing_.inputs);
 };
 

@@ -21,6 +21,13 @@ bool holds_bits(NpyType from, ValueType to) {
     return from.kind == 'u' || from.kind == 'V' || type.kind == ValueKind::untyped || from.kind == NpyType::of(to).kind;
 }
 
+/// The payload keeps its place at the top of the fraction, as in IEEE 754's conversions, but is not made quiet.
+uint64_t convert_nan(uint64_t bits, FloatFormat from, FloatFormat to) {
+    const uint64_t at_top = from.has_infinity ? bits << (64 - from.fraction_bits) : 0;
+    const uint64_t payload = at_top >> (64 - to.fraction_bits);
+    return (from.is_negative(bits) ? to.sign_bit() : 0) | to.infinity() | (payload == 0 ? to.quiet_bit() : payload);
+}
+
 uint64_t convert_value(uint64_t bits, NpyType from, ValueType to) {
     if (from.kind != 'f') {
         const bool is_signed = from.kind == 'i';
@@ -28,6 +35,12 @@ uint64_t convert_value(uint64_t bits, NpyType from, ValueType to) {
     }
     const FloatFormat format =
         float_format(from.format ? *from.format : *find_type(ValueKind::floating, from.bytes * 8));
+    const TypeInfo& type = info(to);
+    const auto as_float = type.kind == ValueKind::untyped ? find_type(ValueKind::floating, type.bits) : to;
+    if (format.is_nan(bits) && as_float && info(*as_float).kind == ValueKind::floating) {
+        return to == ValueType::tf32 ? convert_nan(bits, format, tf32_format) << tf32_padding_bits
+                                     : convert_nan(bits, format, float_format(*as_float));
+    }
     if (!format.is_finite(bits)) {
         return parse_value(
             fmt::format("{}{}", format.is_negative(bits) ? "-" : "", format.is_nan(bits) ? "nan" : "inf"), to);

@@ -95,6 +95,23 @@ private:
     std::vector<Level> levels_;
 };
 
+/// Gives each item of a list at the top to `take`, and then drops it.
+Json parse_without_list(const std::string& text, const std::string& key, const std::function<void(const Json&)>& take) {
+    using Event = Json::parse_event_t;
+    bool is_in_list = false;
+    return Json::parse(text, [&](int depth, Event event, const Json& parsed) {
+        if (depth == 1 && event == Event::key) {
+            is_in_list = parsed == key;
+        }
+        const bool ends_item = is_in_list && depth == 2 &&
+                               (event == Event::object_end || event == Event::array_end || event == Event::value);
+        if (ends_item) {
+            take(parsed);
+        }
+        return !ends_item;
+    });
+}
+
 }  // namespace
 
 void JsonField::fail(std::string_view complaint) const {
@@ -206,6 +223,21 @@ void JsonField::require_format(std::string_view name, uint64_t newest_version) c
         unsupported("{} has format version {}, and this assay reads up to {}; use a newer one", file_, version,
                     newest_version);
     }
+}
+
+JsonWithList::JsonWithList(std::string text, std::string file, std::string list_key)
+    : text_(std::move(text)), file_(std::move(file)), list_key_(std::move(list_key)) {
+    Inspector inspector(file_, "JSON");
+    Json::sax_parse(text_, &inspector);
+    head_ = parse_without_list(text_, list_key_, [](const Json&) {});
+    static_cast<void>(head()[list_key_].size());
+}
+
+void JsonWithList::for_each_item(const std::function<void(const JsonField&)>& visit) const {
+    const JsonField list = head()[list_key_];
+    size_t index = 0;
+    parse_without_list(text_, list_key_,
+                       [&](const Json& item) { visit(list.child(item, fmt::format("[{}]", index++))); });
 }
 
 Json parse_json(std::string_view text, const std::string& file) {

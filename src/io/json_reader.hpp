@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <nlohmann/json.hpp>
 #include <optional>
 
@@ -44,11 +45,30 @@ public:
     [[noreturn]] void fail(std::string_view complaint) const;
 
 private:
+    friend class JsonWithList;
+
     [[nodiscard]] JsonField child(const Json& value, const std::string& step) const;
 
     const Json& value_;
     std::string file_;
     std::string path_;
+};
+
+/// An object with one long list of objects, which is never built whole.
+class JsonWithList {
+public:
+    JsonWithList(std::string text, std::string file, std::string list_key);
+
+    /// With the list empty.
+    [[nodiscard]] JsonField head() const { return {head_, file_}; }
+
+    void for_each_item(const std::function<void(const JsonField&)>& visit) const;
+
+private:
+    std::string text_;
+    std::string file_;
+    std::string list_key_;
+    Json head_;
 };
 
 /// Refuses duplicate keys, deep nesting and whole numbers past 64 bits.

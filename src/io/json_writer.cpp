@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "support/files.hpp"
 #include "support/parallel.hpp"
 
 namespace assay {
@@ -11,10 +10,9 @@ std::string json_text(const Json& value, int indent) {
     return value.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
-void write_json_list(const std::string& path, const Json& head, const std::string& key, size_t count,
+void write_json_list(OutputFile& file, const Json& head, const std::string& key, size_t count,
                      const std::function<Json(size_t)>& item) {
     constexpr size_t batch_items = 4096;
-    OutputFile file(path);
     const std::string text = json_text(head);
     file.write(fmt::format("{},\n  \"{}\": [", text.substr(0, text.rfind('\n')), key));
     for (size_t first = 0; first < count; first += batch_items) {

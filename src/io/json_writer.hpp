@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "io/json_reader.hpp"
+#include "support/files.hpp"
 
 namespace assay {
 
@@ -14,7 +15,7 @@ std::string json_text(const Json& value, int indent = 2);
 
 /// Writes the object `head`, with a last member that is a long array: an item a line, and never all in memory.
 /// Threads call `item` at once.
-void write_json_list(const std::string& path, const Json& head, const std::string& key, size_t count,
+void write_json_list(OutputFile& file, const Json& head, const std::string& key, size_t count,
                      const std::function<Json(size_t)>& item);
 
 }  // namespace assay

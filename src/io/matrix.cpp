@@ -7,7 +7,7 @@
 
 #include "io/npy_header.hpp"
 #include "io/npy_reader.hpp"
-#include "io/text_rows.hpp"
+#include "io/row_layout.hpp"
 #include "number/float_format.hpp"
 #include "support/fail.hpp"
 #include "support/text.hpp"
@@ -102,6 +102,12 @@ private:
         const auto numbers_in = [](const std::vector<std::string>& line) -> size_t {
             return std::ranges::count_if(line, [](const std::string& field) { return is_number(field); });
         };
+        const auto starts_like_number = [](const std::string& field) {
+            return field.find_first_of("+-0123456789") == 0;
+        };
+        if (!fields.empty() && std::ranges::all_of(fields, starts_like_number) && doubtful_title_.empty()) {
+            return false;
+        }
         const bool has_numbers = numbers_in(fields) != 0;
         if (!has_numbers ||
             (!is_number(fields.front()) && std::isalpha(static_cast<unsigned char>(fields.front()[0])) != 0)) {

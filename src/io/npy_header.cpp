@@ -13,6 +13,11 @@ namespace {
 
 constexpr size_t longest_header = 1 << 20;
 constexpr size_t data_alignment = 64;
+constexpr uint64_t longest_item = 1 << 30;
+
+[[noreturn]] void refuse_type(const std::string& code) {
+    bad_input("the array's type is {}; save it as bool, an integer type, float16, float32 or float64", code);
+}
 
 /// Reads the Python dictionary that describes the array.
 class HeaderParser {
@@ -61,8 +66,11 @@ private:
     std::string_view text() {
         const char quote = accept('"') ? '"' : '\'';
         require(quote == '"' || accept(quote));
-        const size_t end = rest_.find(quote);
-        require(end != std::string_view::npos);
+        size_t end = 0;
+        while (end < rest_.size() && rest_[end] != quote) {
+            end += rest_[end] == '\\' ? 2 : 1;
+        }
+        require(end < rest_.size());
         return std::exchange(rest_, rest_.substr(end + 1)).substr(0, end);
     }
 
@@ -73,48 +81,88 @@ private:
             const auto result = std::from_chars(rest_.data(), rest_.data() + rest_.size(), sizes.emplace_back());
             require(result.ec == std::errc());
             rest_.remove_prefix(result.ptr - rest_.data());
-            accept('L');
             accept(',');
         }
         return sizes;
     }
 
-    void field(NpyHeader& header, std::string_view name) {
+    /// Of a code such as "<f4", "<U8" or "<M8[ns]".
+    NpyHeader::Field element() {
+        constexpr unsigned bytes_per_letter = 4;
         const std::string_view code = text();
-        NpyType type{code.size() > 2 ? code[1] : '?', 0, code.starts_with('>')};
-        if (code.size() > 2 &&
-            std::from_chars(code.data() + 2, code.data() + code.size(), type.bytes).ptr != code.end()) {
-            type.bytes = 0;
+        const std::optional<uint64_t> size =
+            code.size() > 2 ? whole_number(code.substr(2, code.find('[') - 2)) : std::nullopt;
+        if (!size || *size > longest_item) {
+            refuse_type(in_quotes(code));
         }
-        const bool is_padding = header.is_structured && name.empty() && type.kind == 'V';
-        const bool is_known = std::string_view("biufV").find(type.kind) != std::string_view::npos &&
-                              std::has_single_bit(type.bytes) && type.bytes <= 8;
-        if (!is_known && !is_padding) {
-            bad_input("the array's type is {}; save it as bool, an integer type, float16, float32 or float64",
-                      in_quotes(code));
+        const NpyType type{code[1], static_cast<unsigned>(*size), code.starts_with('>')};
+        if (std::string_view("biufV").find(type.kind) != std::string_view::npos && std::has_single_bit(type.bytes) &&
+            type.bytes <= sizeof(uint64_t)) {
+            return {"", type};
         }
-        if (!is_padding) {
-            header.fields.push_back({std::string(name), type, header.item_bytes});
+        return opaque(*size * (type.kind == 'U' ? bytes_per_letter : 1), in_quotes(code));
+    }
+
+    [[nodiscard]] NpyHeader::Field opaque(uint64_t bytes, std::string contents) const {
+        require(bytes <= longest_item);
+        return {"", {'V', static_cast<unsigned>(bytes)}, 0, std::move(contents)};
+    }
+
+    /// A name may come in a pair, after its title.
+    std::string field_name() {
+        if (!accept('(')) {
+            return std::string(text());
         }
-        header.item_bytes += type.bytes;
+        text();
+        expect(',');
+        const std::string_view name = text();
+        expect(')');
+        return std::string(name);
+    }
+
+    NpyHeader::Field field(unsigned depth) {
+        constexpr unsigned deepest = 32;
+        require(depth < deepest);
+        expect('(');
+        std::string name = field_name();
+        expect(',');
+        NpyHeader inner;
+        const bool is_record = accept('[');
+        if (is_record) {
+            record(inner, depth + 1);
+        }
+        NpyHeader::Field result = is_record ? opaque(inner.item_bytes, "a record") : element();
+        for (const uint64_t side : accept(',') ? shape() : std::vector<uint64_t>()) {
+            require(side <= longest_item);
+            result = opaque(result.type.bytes * side, "an array");
+        }
+        expect(')');
+        result.name = std::move(name);
+        return result;
+    }
+
+    void record(NpyHeader& header, unsigned depth) {
+        while (!accept(']')) {
+            NpyHeader::Field next = field(depth);
+            next.offset = std::exchange(header.item_bytes, header.item_bytes + next.type.bytes);
+            if (const bool is_padding = next.name.empty() && next.type.kind == 'V';
+                !is_padding && next.type.bytes != 0) {
+                header.fields.push_back(std::move(next));
+            }
+            accept(',');
+        }
     }
 
     void description(NpyHeader& header) {
         header.is_structured = accept('[');
-        if (!header.is_structured) {
-            field(header, "");
-            return;
+        if (header.is_structured) {
+            return record(header, 0);
         }
-        while (!accept(']')) {
-            expect('(');
-            const std::string_view name = text();
-            expect(',');
-            field(header, name);
-            if (!accept(')')) {
-                bad_input("field {} is itself an array; give each input a field of its own", in_quotes(name));
-            }
-            accept(',');
+        const NpyHeader::Field& only = header.fields.emplace_back(element());
+        if (!only.other_contents.empty()) {
+            refuse_type(only.other_contents);
         }
+        header.item_bytes = only.type.bytes;
     }
 
     std::string_view rest_;

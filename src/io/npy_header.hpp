@@ -32,6 +32,8 @@ struct NpyHeader {
         std::string name;
         NpyType type;
         size_t offset = 0;
+        std::string
+            other_contents;  ///< Such as "an array", for a record's field of no number. Its type is then opaque.
     };
 
     std::vector<Field> fields;

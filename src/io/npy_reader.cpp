@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "io/elements.hpp"
-#include "io/text_rows.hpp"
+#include "io/row_layout.hpp"
 #include "number/columns.hpp"
 #include "support/fail.hpp"
 #include "support/text.hpp"
@@ -72,6 +72,10 @@ private:
 
     void check_types(const std::vector<Column>& columns) const {
         for (size_t column = 0; column < columns.size(); ++column) {
+            if (!fields_[column].other_contents.empty()) {
+                bad_input("the type of field {} is {}; save an input as bool, an integer type or a float type",
+                          in_quotes(fields_[column].name), fields_[column].other_contents);
+            }
             check_elements(fields_[column].type, columns[column]);
         }
     }

@@ -20,8 +20,11 @@ uint64_t AddressSpace::reserve(uint64_t room) {
     const uint64_t extent = round_up(room, gap) + gap;
     for (uint64_t base : {next_base_, first_base}) {
         auto next = entries_.lower_bound(base);
+        if (next != entries_.begin() && std::prev(next)->second.end > base) {
+            --next;
+        }
         for (; next != entries_.end() && next->first < std::min(base + extent, end_of_bases); ++next) {
-            base = next->second.end;
+            base = std::max(base, round_up(next->second.end, gap));
         }
         if (base + extent <= end_of_bases) {
             next_base_ = base + extent;
@@ -48,12 +51,12 @@ bool AddressSpace::put_if_free(Region region) {
     const uint64_t end = region.base + region.bytes.size();
     const std::lock_guard lock(mutex_);
     const auto after = entries_.lower_bound(end);
-    const Region* before = after == entries_.begin() ? nullptr : &std::prev(after)->second.region;
-    if ((end > first_window && region.base < end_of_bases) ||
-        (before != nullptr && before->base + before->bytes.size() > region.base)) {
+    const Entry* before = after == entries_.begin() ? nullptr : &std::prev(after)->second;
+    if ((end > first_window && region.base < first_base) ||
+        (before != nullptr && std::max(before->end, before->region.base + before->region.bytes.size()) > region.base)) {
         return false;
     }
-    entries_.emplace_hint(after, region.base, Entry{region});
+    entries_.emplace_hint(after, region.base, Entry{region, end});
     snapshot_.reset();
     return true;
 }

@@ -50,7 +50,7 @@ public:
     /// At a reserved base, or at the host's own address.
     void put(Region region);
 
-    /// At a base of the caller's choice. False if other memory is there, or it is among the model's own addresses.
+    /// At a base of the caller's choice. False if other memory is there, or the window of another state space.
     bool put_if_free(Region region);
 
     void remove(uint64_t base) noexcept;

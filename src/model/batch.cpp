@@ -53,12 +53,16 @@ std::string why_unreachable(Space space, const Region& region, uint64_t address,
 
 }  // namespace
 
+size_t Batch::bytes_per_group(const Program& program, uint32_t threads_per_group) {
+    return round_up(threads_per_group, warp_size) * bytes_per_lane(program) + program.static_shared_bytes + 1;
+}
+
 uint32_t Batch::groups_that_fit(const Program& program, uint32_t threads_per_group) {
     constexpr size_t most_lanes = 2048;
     constexpr size_t cache_bytes = size_t{1} << 20;
     constexpr size_t largest_group_bytes = size_t{1} << 30;
     const size_t lanes = round_up(threads_per_group, warp_size);
-    const size_t group_bytes = lanes * bytes_per_lane(program) + program.static_shared_bytes + 1;
+    const size_t group_bytes = bytes_per_group(program, threads_per_group);
     if (group_bytes > largest_group_bytes) {
         unsupported("a group's registers and local memory are over the model's limit of 1 GiB; lower --group-size");
     }
@@ -86,6 +90,7 @@ Batch::Batch(const Program& program, uint32_t most_groups, uint32_t threads_per_
 void Batch::start(const LaunchState& launch, uint64_t first_group, uint32_t groups) {
     launch_ = &launch;
     last_ = {};
+    pacer_.reset();
     first_group_ = first_group;
     groups_ = groups;
     shared_bytes_ = program_.static_shared_bytes + launch.dynamic_shared_bytes;

@@ -2,10 +2,10 @@
 
 #include <bit>
 #include <memory>
-#include <mutex>
 #include <span>
 
 #include "model/address_space.hpp"
+#include "model/grid.hpp"
 #include "model/program.hpp"
 
 namespace assay::model {
@@ -21,7 +21,6 @@ struct LaunchState {
     std::optional<Region> own_variables;  ///< Stands in for the region at its base.
     Seconds timeout;
     std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
-    mutable std::mutex atomics;
 
     /// The last region that starts at or below the address, if any.
     [[nodiscard]] const Region* find_global(uint64_t address) const {
@@ -52,6 +51,8 @@ public:
 
     /// The groups that a batch of this program should hold, to stay in the processor's cache.
     static uint32_t groups_that_fit(const Program& program, uint32_t threads_per_group);
+
+    static size_t bytes_per_group(const Program& program, uint32_t threads_per_group);
 
     [[nodiscard]] bool fits(uint32_t most_groups, uint32_t threads_per_group) const {
         return most_groups == most_groups_ && threads_per_group == threads_;
@@ -141,6 +142,8 @@ public:
         return is_as_last ? last_.region.at(address) : look_up(space, lane, address, bytes, access);
     }
 
+    [[nodiscard]] Pacer& pacer() { return pacer_; }
+
     /// Such as "thread 3 of group 0".
     [[nodiscard]] std::string describe(size_t lane) const;
 
@@ -178,6 +181,7 @@ private:
     std::vector<std::byte> shared_;
     std::vector<std::byte> local_;
     Reached last_;
+    Pacer pacer_;
 
     const LaneMask* active_ = nullptr;
     bool is_everyone_ = false;

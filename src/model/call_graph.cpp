@@ -79,7 +79,8 @@ void CallGraph::replace_function_names(std::span<Argument> arguments) {
             address_taken_.insert(found->second);
             argument = {.kind = Argument::Kind::literal,
                         .place = argument.place,
-                        .literal = {.bits = address_of(*found->second)}};
+                        .literal = {.bits = address_of(*found->second)},
+                        .mask = argument.mask};
         }
     }
 }

@@ -52,8 +52,32 @@ std::string passed_type(const Variable& formal) {
     return formal.type == "pred" ? "pred" : fmt::format("b{}", 8 * formal.element_bytes);
 }
 
+/// What follows a register's name for each of its parts: nothing, or a vector's selectors.
+std::vector<std::string> parts_of(const Variable& variable) {
+    std::vector<std::string> parts = {".x", ".y", ".z", ".w"};
+    parts.resize(variable.vector_length);
+    return variable.vector_length == 1 || is_on_stack(variable) ? std::vector<std::string>(1) : parts;
+}
+
 std::string name_for(std::string_view role, const Function& function, size_t index = 0) {
     return fmt::format("<{} {} {}>", role, function.name, index);
+}
+
+void declare_like(StatementBuilder& out, const Variable& formal, const std::string& name) {
+    out.declare_register(name, passed_type(formal), parts_of(formal).size());
+}
+
+/// Copies a result or parameter. A vector is a vector register, or its elements in braces.
+void pass(StatementBuilder& out, const Variable& formal, const StatementBuilder::Operand& to,
+          const StatementBuilder::Operand& from) {
+    const std::vector<std::string> parts = parts_of(formal);
+    for (size_t index = 0; index < parts.size(); ++index) {
+        const auto part_of = [&](Argument whole) {
+            whole.name += parts[index];
+            return parts.size() > 1 && whole.elements.size() == parts.size() ? whole.elements[index] : whole;
+        };
+        out.add("mov." + passed_type(formal), {part_of(to), part_of(from)});
+    }
 }
 
 /// What all the functions of one kernel add to.
@@ -142,8 +166,8 @@ private:
         out_.add("add.u64", {frame, frame, frame_bytes_});
         for (size_t index = 0; index < formals_; ++index) {
             const Variable& formal = scopes_[0].variables[index];
-            out_.declare_register(formal.name, passed_type(formal));
-            out_.add("mov." + passed_type(formal), {formal.name, name_for("passed", function_, index)});
+            declare_like(out_, formal, formal.name);
+            pass(out_, formal, formal.name, name_for("passed", function_, index));
         }
     }
 
@@ -151,7 +175,7 @@ private:
         out_.label(name_for("leave", function_));
         for (size_t index = 0; index < function_.results.size(); ++index) {
             const Variable& result = function_.results[index];
-            out_.add("mov." + passed_type(result), {name_for("passed", function_, index), result.name});
+            pass(out_, result, name_for("passed", function_, index), result.name);
         }
         out_.add("sub.u64", {frame, frame, frame_bytes_});
         out_.add("brx.idx", {return_site, name_for("sites", function_)});
@@ -218,7 +242,7 @@ private:
         }
         const std::vector<const Function*> targets = linkage_.graph.targets(call);
         if (!call.is_indirect && targets.empty()) {
-            write_system_call(*call.target);
+            write_system_call(call);
         } else if (!call.is_indirect) {
             write_jump_to(*targets.front(), call);
         } else {
@@ -235,10 +259,38 @@ private:
         out_.label(done);
     }
 
-    void write_system_call(const Argument& target) {
+    /// nvcc loads a result into a register of its own, whether or not anything reads that.
+    [[nodiscard]] bool uses_result_of(const Call& call) const {
+        const auto mentions = [](const Statement& statement, const std::string& name) {
+            return std::ranges::count(statement.arguments, name, &Argument::name) != 0;
+        };
+        const auto is_after = [&](const Statement& statement) {
+            return statement.place.line > call.target->place.line ||
+                   (statement.place.line == call.target->place.line &&
+                    statement.place.column > call.target->place.column);
+        };
+        auto next = std::ranges::find_if(function_.body, is_after);
+        for (; !call.results.empty() && next != function_.body.end() && next->kind != Statement::Kind::close_scope;
+             ++next) {
+            if (mentions(*next, call.results.front().name)) {
+                const auto reads_it = [&](const Statement& other) {
+                    return &other != &*next && mentions(other, next->arguments.front().name);
+                };
+                return !next->name.starts_with("ld.param") || std::ranges::any_of(function_.body, reads_it);
+            }
+        }
+        return false;
+    }
+
+    void write_system_call(const Call& call) {
+        const Argument& target = *call.target;
         if (target.name == "__assertfail") {
             out_.add("trap", {});
         } else if (target.name == "vprintf") {
+            if (uses_result_of(call)) {
+                refuse(ErrorKind::unsupported, target.place,
+                       "the model does not print, so it cannot give printf's result");
+            }
             linkage_.notes.push_back(
                 {target.place.line, "call", Verification::manual, "the model prints nothing for printf"});
         } else {
@@ -263,7 +315,7 @@ private:
                        "the model passes only .param to .param, and registers to .reg");
             }
             if (index >= callee.results.size() || is_on_stack(formals[index])) {
-                out_.add("mov." + passed_type(formals[index]), {name_for("passed", callee, index), actuals[index]});
+                pass(out_, formals[index], name_for("passed", callee, index), actuals[index]);
             }
         }
         std::vector<std::string>& sites = linkage_.return_sites[&callee];
@@ -274,7 +326,7 @@ private:
         move_registers(false);
         for (size_t index = 0; index < callee.results.size(); ++index) {
             if (!is_on_stack(formals[index])) {
-                out_.add("mov." + passed_type(formals[index]), {actuals[index], name_for("passed", callee, index)});
+                pass(out_, formals[index], actuals[index], name_for("passed", callee, index));
             }
         }
     }
@@ -321,8 +373,8 @@ private:
         std::vector<std::string> names;
         for (uint64_t number = 0; number < std::max<uint64_t>(variable.name_count, 1); ++number) {
             const std::string stem = variable.name + (variable.name_count == 0 ? "" : std::to_string(number));
-            for (unsigned element = 0; element < variable.vector_length; ++element) {
-                names.push_back(variable.vector_length == 1 ? stem : fmt::format("{}.{}", stem, "xyzw"[element]));
+            for (const std::string& part : parts_of(variable)) {
+                names.push_back(stem + part);
             }
         }
         return names;
@@ -382,7 +434,7 @@ std::vector<Statement> link(const Function& kernel, const CallGraph& graph, std:
         out.branch_targets(name_for("sites", *function), linkage.return_sites[function]);
         const std::vector<Variable> formals = formals_of(*function);
         for (size_t index = 0; index < formals.size(); ++index) {
-            out.declare_register(name_for("passed", *function, index), passed_type(formals[index]));
+            declare_like(out, formals[index], name_for("passed", *function, index));
         }
     }
     return out.finish();

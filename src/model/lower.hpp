@@ -6,8 +6,24 @@
 
 namespace assay::model {
 
-/// Turns a kernel into steps, and adds a note for each of its instructions.
-Program lower(const Source& source, const ptx::ModuleSyntax& module, const CallGraph& calls,
-              const ptx::Function& kernel, ModuleVariables& variables, std::vector<Compilation::Note>& notes);
+/// Makes the kernels of a module ready to run. Each costs only as much as the code and variables that it reaches.
+class KernelLowerer {
+public:
+    KernelLowerer(const Source& source, const ptx::ModuleSyntax& module, const CallGraph& calls,
+                  ModuleVariables& variables);
+
+    /// Adds a note for each instruction. Throws an Error, with the line, for anything that the model lacks.
+    Program lower(const ptx::Function& kernel, std::vector<Compilation::Note>& notes) const;
+
+private:
+    /// In the module's order, which decides the layout of shared memory.
+    [[nodiscard]] std::vector<ptx::Variable> variables_named_in(std::span<const ptx::Statement> statements) const;
+
+    const Source& source_;
+    const ptx::ModuleSyntax& module_;
+    const CallGraph& calls_;
+    ModuleVariables& variables_;
+    std::map<std::string_view, const ptx::Variable*> by_name_;
+};
 
 }  // namespace assay::model

@@ -5,26 +5,69 @@
 
 #include "isa/amdgpu/code_object.hpp"
 #include "isa/signatures.hpp"
-#include "model/hints.hpp"
 #include "model/lower.hpp"
 #include "model/scheduler.hpp"
 #include "runtime/launch.hpp"
 #include "support/bits.hpp"
 #include "support/fail.hpp"
-#include "support/float_environment.hpp"
+#include "support/loading_limit.hpp"
 #include "support/parallel.hpp"
 #include "support/text.hpp"
 
 namespace assay::model {
 namespace {
 
-struct Machine {
+class Machine final : public BatchMachine {
+public:
     Machine(const Program& program, uint32_t groups, uint32_t threads)
-        : batch(program, groups, threads), scheduler(batch) {}
+        : batch_(program, groups, threads), scheduler_(batch_), groups_(groups) {}
 
-    Batch batch;
-    Scheduler scheduler;
+    [[nodiscard]] bool fits(uint32_t groups, uint32_t threads) const { return batch_.fits(groups, threads); }
+    void serve(const LaunchState& launch) { launch_ = &launch; }
+
+    void start(uint64_t batch) override {
+        const uint64_t first = batch * groups_;
+        batch_.start(*launch_, first, std::min<uint64_t>(groups_, launch_->grid.count() - first));
+        scheduler_.start();
+    }
+
+    Pause resume() override { return scheduler_.resume(); }
+
+private:
+    Batch batch_;
+    Scheduler scheduler_;
+    uint32_t groups_;
+    const LaunchState* launch_ = nullptr;
 };
+
+/// The most that an H100 holds at once. Registers may leave room for fewer, which PTX does not tell.
+uint64_t resident_groups(uint32_t threads, uint64_t shared_bytes) {
+    constexpr uint64_t multiprocessors = 132;
+    constexpr uint64_t groups_each = 32;
+    constexpr uint64_t threads_each = 2048;
+    constexpr uint64_t shared_bytes_each = Program::most_shared_bytes + Program::first_shared_address;
+    return multiprocessors * std::min({groups_each, threads_each / round_up(threads, warp_size),
+                                       shared_bytes_each / (shared_bytes + Program::first_shared_address)});
+}
+
+void require_runnable(const ptx::ModuleSyntax& module) {
+    constexpr std::pair<unsigned, unsigned> newest_version{9, 0};
+    constexpr unsigned own_architecture = 90;
+    if (module.target.empty() || module.version.first == 0) {
+        fail(Status::invalid_ptx, "a PTX module must start with .version and .target");
+    }
+    if (module.version > newest_version) {
+        unsupported("the module is in PTX {}.{}, and the model knows up to {}.{}", module.version.first,
+                    module.version.second, newest_version.first, newest_version.second);
+    }
+    const std::optional<uint64_t> architecture =
+        module.target.starts_with("sm_") ? whole_number(std::string_view(module.target).substr(3)) : std::nullopt;
+    if (module.target != "sm_90a" && (!architecture || *architecture > own_architecture)) {
+        fail(Status::no_code_for_device,
+             "the module's .target is {}, whose code an sm_90a does not run; build it for sm_90a",
+             in_quotes(module.target));
+    }
+}
 
 class ModelKernel final : public RunnableKernel {
 public:
@@ -64,23 +107,26 @@ public:
             static_cast<uint32_t>(std::min<uint64_t>(Batch::groups_that_fit(program_, threads), groups));
 
         // Starting a thread costs as much as a short kernel does on some 100,000 lanes.
-        constexpr uint64_t lane_steps_per_task = uint64_t{1} << 21;
-        const uint64_t batches_per_task =
-            divide_up(lane_steps_per_task, program_.steps.size() * threads * groups_per_batch);
-        const uint64_t groups_per_task = batches_per_task * groups_per_batch;
-        parallel_for(divide_up(groups, groups_per_task), [&](uint64_t task, unsigned) {
-            if (std::chrono::steady_clock::now() - state.start > call.timeout && task > 0) {
-                throw_timeout(call.timeout);
-            }
-            const DefaultFloatEnvironment environment;
+        constexpr uint64_t lane_steps_per_thread = uint64_t{1} << 21;
+        const auto take = [&] {
             std::unique_ptr<Machine> machine = take_machine(groups_per_batch, threads);
-            const uint64_t end = std::min(groups, (task + 1) * groups_per_task);
-            for (uint64_t first = task * groups_per_task; first < end; first += groups_per_batch) {
-                machine->batch.start(state, first, std::min<uint64_t>(groups_per_batch, end - first));
-                machine->scheduler.run();
-            }
-            keep_machine(std::move(machine));
-        });
+            machine->serve(state);
+            return machine;
+        };
+        const auto keep = [this](std::unique_ptr<BatchMachine> machine) {
+            keep_machine(std::unique_ptr<Machine>(static_cast<Machine*>(machine.release())));
+        };
+        const uint64_t shared_bytes = program_.static_shared_bytes + state.dynamic_shared_bytes;
+        run_grid(
+            {.batches = divide_up(groups, groups_per_batch),
+             .batches_per_thread = divide_up(lane_steps_per_thread, program_.steps.size() * threads * groups_per_batch),
+             .resident_batches = divide_up(resident_groups(threads, shared_bytes), groups_per_batch),
+             .bytes_per_batch =
+                 groups_per_batch * (Batch::bytes_per_group(program_, threads) + state.dynamic_shared_bytes),
+             .start = state.start,
+             .timeout = call.timeout,
+             .take_machine = take,
+             .keep_machine = keep});
     }
 
 private:
@@ -91,8 +137,8 @@ private:
         own = own == idle_.end() && idle_.size() >= thread_count() ? idle_.begin() : own;
         std::unique_ptr<Machine> machine = own == idle_.end() ? nullptr : std::move(idle_.extract(own).mapped());
         lock.unlock();
-        return machine && machine->batch.fits(groups, threads) ? std::move(machine)
-                                                               : std::make_unique<Machine>(program_, groups, threads);
+        return machine && machine->fits(groups, threads) ? std::move(machine)
+                                                         : std::make_unique<Machine>(program_, groups, threads);
     }
 
     void keep_machine(std::unique_ptr<Machine> machine) const {
@@ -108,7 +154,8 @@ private:
 
 }  // namespace
 
-ModelModule::ModelModule(const Module& module, std::shared_ptr<AddressSpace> memory) : variables_(std::move(memory)) {
+ModelModule::ModelModule(const Module& module, std::shared_ptr<AddressSpace> memory, const VariablePlaces& places)
+    : variables_(std::move(memory), places) {
     if (amdgpu::is_code_object(module.code())) {
         fail(Status::no_code_for_device,
              "this model is of Hopper, and the module is AMD's; choose -d hsa, or a model such as -d model:gfx1201");
@@ -118,18 +165,19 @@ ModelModule::ModelModule(const Module& module, std::shared_ptr<AddressSpace> mem
     }
     const Source source = module_source(module.code());
     ptx::ModuleSyntax syntax = ptx::parse_module(source);
-    for (ptx::Function& function : syntax.functions) {
-        drop_hints(function.body);
-    }
+    require_runnable(syntax);
     const CallGraph calls(syntax);
     variables_.declare(syntax.variables);
+    const KernelLowerer lowerer(source, syntax, calls, variables_);
     const bool has_several = std::ranges::count(syntax.functions, true, &ptx::Function::is_kernel) > 1;
     for (const ptx::Function& function : syntax.functions) {
         if (!function.is_kernel) {
             continue;
         }
+        LoadingLimit::check("the model");
+        const size_t first_note = compilation_.notes.size();
         try {
-            Program program = lower(source, syntax, calls, function, variables_, compilation_.notes);
+            Program program = lowerer.lower(function, compilation_.notes);
             KernelSignature signature = signature_of(function);
             signature.static_shared_bytes = program.static_shared_bytes;
             kernels_[function.name] =
@@ -140,6 +188,7 @@ ModelModule::ModelModule(const Module& module, std::shared_ptr<AddressSpace> mem
             }
             refusals_.emplace(function.name, error);
         }
+        compilation_.kernels.push_back({function.name, first_note, compilation_.notes.size()});
     }
     variables_.finish();
 }

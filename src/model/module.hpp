@@ -13,7 +13,7 @@ class ModelModule final : public LoadedModule {
 public:
     /// Throws an Error, with the module's line, for anything that the model lacks. Where only one of several kernels
     /// has that, `find_kernel` throws it instead.
-    ModelModule(const Module& module, std::shared_ptr<AddressSpace> memory);
+    ModelModule(const Module& module, std::shared_ptr<AddressSpace> memory, const VariablePlaces& places = {});
     ~ModelModule() override;
 
     [[nodiscard]] const Compilation& compilation() const override { return compilation_; }

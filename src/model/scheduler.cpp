@@ -32,7 +32,7 @@ size_t first_lane_of(const LaneMask& mask) {
 
 }  // namespace
 
-void Scheduler::run() {
+void Scheduler::start() {
     alive_.assign(batch_.lanes() / warp_size, whole_warp);
     if (const unsigned rest = batch_.threads_per_group() % warp_size; rest != 0) {
         const size_t warps = batch_.lanes_per_group() / warp_size;
@@ -46,10 +46,17 @@ void Scheduler::run() {
     runnable_.clear();
     waiting_.clear();
     barriers_.reset();
+}
+
+Pause Scheduler::resume() {
     try {
-        do {
+        for (pause_ = Pause::done; pause_ == Pause::done;) {
             follow_path();
-        } while (take_next_path());
+            if (!take_next_path()) {
+                return Pause::done;
+            }
+        }
+        return pause_;
     } catch (const Error& error) {
         if (error.kind() == ErrorKind::interrupted) {
             throw;
@@ -187,7 +194,8 @@ void Scheduler::jump_back(const Step& step) {
     if (++jumps_back_ % jumps_per_check == 0) {
         check_time(step);
     }
-    if (jumps_back_ % jumps_per_turn == 0) {
+    pause_ = batch_.pacer().after_jump_back();
+    if (jumps_back_ % jumps_per_turn == 0 || pause_ == Pause::waiting) {
         first_preferred_ = position_ + 1;
         release_waiting();
     }
@@ -293,11 +301,11 @@ bool Scheduler::release_meeting(size_t step_index) {
         batch_.activate(ready, ready == alive_);
         step.exchange(batch_);
     }
-    resume(partners, ready);
+    let_go(partners, ready);
     return true;
 }
 
-void Scheduler::resume(const std::vector<size_t>& step_indices, const LaneMask& ready) {
+void Scheduler::let_go(const std::vector<size_t>& step_indices, const LaneMask& ready) {
     for (const size_t index : step_indices) {
         LaneMask& waiting = waiting_.at(index);
         LaneMask going = waiting;

@@ -7,14 +7,17 @@
 
 namespace assay::model {
 
-/// Runs a batch to its end. Threads at one instruction run together, the earliest instruction first, which brings
+/// Runs a batch. Threads at one instruction run together, the earliest instruction first, which brings
 /// diverged threads together again. A loop gives way now and then, so a thread may spin until another acts.
 class Scheduler {
 public:
     explicit Scheduler(Batch& batch) : batch_(batch), steps_(batch.program().steps), barriers_(batch) {}
 
     /// The batch must have been started.
-    void run();
+    void start();
+
+    /// Runs until the batch ends, or should give way to others.
+    Pause resume();
 
 private:
     using Paths = std::map<size_t, LaneMask>;  // By step.
@@ -35,7 +38,7 @@ private:
     bool release_meeting(size_t step_index);
     [[nodiscard]] uint32_t members_ready(size_t warp, uint32_t arrived) const;
     [[nodiscard]] uint32_t warp_ready(const Step& step, const LaneMask& arrived, size_t warp) const;
-    void resume(const std::vector<size_t>& step_indices, const LaneMask& ready);
+    void let_go(const std::vector<size_t>& step_indices, const LaneMask& ready);
     [[noreturn]] void report_deadlock();
 
     Batch& batch_;
@@ -51,6 +54,7 @@ private:
     Paths waiting_;
     size_t first_preferred_ = 0;
     uint64_t jumps_back_ = 0;
+    Pause pause_ = Pause::done;
 };
 
 }  // namespace assay::model

@@ -1,4 +1,5 @@
 #include "model/shortcuts.hpp"
+#include "model/semantics/semantics.hpp"
 
 #include <algorithm>
 #include <array>
@@ -160,7 +161,8 @@ bool is_plain_access(Recipe& recipe) {
     const Space space = ptx::space_of(form);
     const ptx::Operand& data = recipe.operand(form.opcode == "ld" ? 0 : 1);
     const TypeInfo& type = info(form.type());
-    return (space == Space::global || space == Space::param) && data.size() == 1 &&
+    return (space == Space::global || space == Space::param) && !is_strong_access(form) && data.size() == 1 &&
+           (data.front().kind == ptx::Value::Kind::constant || data.front().bits == 0) &&
            recipe.storage().slot_of(data.front()).is_wide == (type.bits == 64) &&
            (type.kind != ValueKind::signed_integer || type.bits >= 32);
 }

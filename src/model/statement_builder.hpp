@@ -47,8 +47,8 @@ public:
         add({.kind = ptx::Statement::Kind::declaration, .place = place_, .variables = {std::move(variable)}});
     }
 
-    void declare_register(std::string name, std::string type) {
-        declare({.place = place_, .name = std::move(name), .type = std::move(type)});
+    void declare_register(std::string name, std::string type, unsigned vector_length = 1) {
+        declare({.place = place_, .name = std::move(name), .type = std::move(type), .vector_length = vector_length});
     }
 
     void open_scope() { add({.kind = ptx::Statement::Kind::open_scope}); }

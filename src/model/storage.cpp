@@ -25,7 +25,8 @@ uint64_t Storage::place(const ptx::Variable& variable, bool is_outside_kernels) 
         case Space::shared: return Program::first_shared_address + take_room(program_.static_shared_bytes, variable);
         case Space::local: return take_room(program_.local_bytes, variable);
         case Space::constant:
-        case Space::global: return variables_.place(variable, is_outside_kernels);
+        case Space::global:
+            return is_outside_kernels ? variables_.place_declared(variable.name) : variables_.place(variable, false);
         default:
             throw Error(ErrorKind::unsupported, "the model does not pass parameters to functions", variable.place.line);
     }

@@ -1,5 +1,6 @@
 #include "model/variables.hpp"
 
+#include <bit>
 #include <cstring>
 
 #include "model/batch.hpp"
@@ -42,21 +43,31 @@ uint64_t take_room(uint64_t& used, const ptx::Variable& variable) {
 ModuleVariables::~ModuleVariables() {
     memory_->remove(globals_.base);
     memory_->remove(constants_.base);
+    for (const auto& [name, placed] : by_name_) {
+        if (placed.is_apart) {
+            memory_->remove(placed.span.address);
+        }
+    }
 }
 
 void ModuleVariables::declare(const std::vector<ptx::Variable>& variables) {
     for (const ptx::Variable& variable : variables) {
-        if (variable.space == Space::global || variable.space == Space::constant) {
+        if ((variable.space == Space::global || variable.space == Space::constant) && variable.obstacle.empty()) {
             declared_[variable.name] = &variable;
         }
     }
 }
 
 uint64_t ModuleVariables::initial_bits(const ptx::Argument& value, const ptx::Variable& variable) {
+    const uint64_t bits = whole_bits(value, variable);
+    return value.mask == 0 ? bits : (bits & value.mask) >> std::countr_zero(value.mask);
+}
+
+uint64_t ModuleVariables::whole_bits(const ptx::Argument& value, const ptx::Variable& variable) {
     constexpr unsigned deepest = 256;
     const std::optional<ValueType> type = find_type(variable.type);
     if (type && value.kind == ptx::Argument::Kind::literal) {
-        return ptx::literal_bits(value.literal, *type);
+        return ptx::initial_bits(value.literal, value.mask == 0 ? *type : ValueType::u64);
     }
     const auto target = declared_.find(value.name);
     if (!type || target == declared_.end() || depth_ >= deepest) {
@@ -72,20 +83,35 @@ uint64_t ModuleVariables::initial_bits(const ptx::Argument& value, const ptx::Va
     return address + value.offset + (is_generic ? Batch::window(target->second->space) : 0);
 }
 
+uint64_t ModuleVariables::address_in_space(const Placed& placed) const {
+    return placed.bank == &globals_ ? placed.span.address : placed.offset;
+}
+
+/// The bank's bytes still move, so a region apart only holds its place until `finish`.
+ModuleVariables::Placed ModuleVariables::choose_address(const ptx::Variable& variable, const Bank& bank,
+                                                        uint64_t offset) {
+    const auto wanted = wanted_.find(variable.name);
+    const bool is_apart =
+        wanted != wanted_.end() && wanted->second.bytes == variable.bytes() &&
+        memory_->put_if_free(
+            {wanted->second.address, {const_cast<std::byte*>(bank.bytes.data()) + offset, variable.bytes()}});
+    return {&bank, offset, {is_apart ? wanted->second.address : bank.base + offset, variable.bytes()}, is_apart};
+}
+
 uint64_t ModuleVariables::place(const ptx::Variable& variable, bool is_outside_kernels) {
     Bank& bank = variable.space == Space::global ? globals_ : constants_;
     if (bank.base == 0) {
         bank.base = memory_->reserve(capacity(variable.space));
     }
-    const uint64_t start_of_space = variable.space == Space::global ? bank.base : 0;
     if (const auto known = by_name_.find(variable.name); is_outside_kernels && known != by_name_.end()) {
-        return start_of_space + known->second.address - bank.base;
+        return address_in_space(known->second);
     }
     uint64_t used = bank.bytes.size();
     const uint64_t offset = take_room(used, variable);
     bank.bytes.resize(used);
-    if (is_outside_kernels) {
-        by_name_[variable.name] = {bank.base + offset, variable.bytes()};
+    const Placed placed = choose_address(variable, bank, offset);
+    if (is_outside_kernels || placed.is_apart) {
+        by_name_[variable.name] = placed;
     }
     try {
         for (size_t index = 0; index < variable.initial_values.size(); ++index) {
@@ -93,11 +119,14 @@ uint64_t ModuleVariables::place(const ptx::Variable& variable, bool is_outside_k
             std::memcpy(bank.bytes.data() + offset + index * variable.element_bytes, &bits, variable.element_bytes);
         }
     } catch (const Error&) {
+        if (placed.is_apart) {
+            memory_->remove(placed.span.address);
+        }
         by_name_.erase(variable.name);
         depth_ = 0;
         throw;
     }
-    return start_of_space + offset;
+    return address_in_space(placed);
 }
 
 void ModuleVariables::finish() {
@@ -113,12 +142,17 @@ void ModuleVariables::finish() {
         if (bank->base != 0) {
             memory_->put({bank->base, bank->bytes});
         }
+        for (const auto& [name, placed] : by_name_) {
+            if (placed.bank == bank && placed.is_apart) {
+                memory_->put({placed.span.address, std::span(bank->bytes).subspan(placed.offset, placed.span.bytes)});
+            }
+        }
     }
 }
 
 std::optional<DeviceSpan> ModuleVariables::find(const std::string& name) const {
     const auto found = by_name_.find(name);
-    return found == by_name_.end() ? std::nullopt : std::optional(found->second);
+    return found == by_name_.end() ? std::nullopt : std::optional(found->second.span);
 }
 
 }  // namespace assay::model

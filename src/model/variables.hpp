@@ -15,7 +15,9 @@ uint64_t take_room(uint64_t& used, const ptx::Variable& variable);
 /// The .global and .const variables of a module, which all its kernels share.
 class ModuleVariables {
 public:
-    explicit ModuleVariables(std::shared_ptr<AddressSpace> memory) : memory_(std::move(memory)) {}
+    /// A variable that `places` has, with the same size, gets that address if it is free.
+    ModuleVariables(std::shared_ptr<AddressSpace> memory, VariablePlaces places)
+        : memory_(std::move(memory)), wanted_(std::move(places)) {}
     ModuleVariables(const ModuleVariables&) = delete;
     ModuleVariables& operator=(const ModuleVariables&) = delete;
     ~ModuleVariables();
@@ -25,6 +27,8 @@ public:
 
     /// Its address in its state space. One that is declared outside the kernels is placed only once.
     uint64_t place(const ptx::Variable& variable, bool is_outside_kernels);
+
+    uint64_t place_declared(const std::string& name) { return place(*declared_.at(name), true); }
 
     /// Places those that no kernel used, and puts all in the address space.
     void finish();
@@ -42,14 +46,26 @@ private:
         std::vector<std::byte> bytes;
     };
 
+    /// A variable outside the kernels.
+    struct Placed {
+        const Bank* bank = nullptr;
+        uint64_t offset = 0;
+        DeviceSpan span;        ///< As the host reaches it.
+        bool is_apart = false;  ///< Its address is not in its bank's.
+    };
+
+    [[nodiscard]] uint64_t address_in_space(const Placed& placed) const;
+    Placed choose_address(const ptx::Variable& variable, const Bank& bank, uint64_t offset);
+    uint64_t whole_bits(const ptx::Argument& value, const ptx::Variable& variable);
     uint64_t initial_bits(const ptx::Argument& value, const ptx::Variable& variable);
 
     std::shared_ptr<AddressSpace> memory_;
+    VariablePlaces wanted_;
     std::map<std::string, const ptx::Variable*> declared_;
     unsigned depth_ = 0;  // Of variables that are being placed because another's value points to them.
     Bank globals_;
     Bank constants_;
-    std::map<std::string, DeviceSpan> by_name_;
+    std::map<std::string, Placed> by_name_;
 };
 
 }  // namespace assay::model

@@ -20,6 +20,21 @@ bool is_hex(std::string_view digits) {
     return !digits.empty() && digits.find_first_not_of("0123456789abcdef") == std::string_view::npos;
 }
 
+/// Drops the underscores that group the digits of a number, as in 1_000 and 0x_dead_beef.
+std::string without_grouping(const std::string& text) {
+    const size_t first = text.find_first_not_of("+-.");
+    if (text.find('_') == std::string::npos || std::isdigit(static_cast<unsigned char>(text[first])) == 0) {
+        return text;
+    }
+    std::string plain;
+    for (size_t index = 0; index < text.size(); ++index) {
+        const bool groups = text[index] == '_' && std::isalnum(static_cast<unsigned char>(text[index - 1])) != 0 &&
+                            is_hex(text.substr(index + 1, 1));
+        plain.append(groups ? 0 : 1, text[index]);
+    }
+    return plain;
+}
+
 /// Reads one value, given in lower case.
 class ValueParser {
 public:
@@ -48,6 +63,9 @@ public:
         }
         if (prefix == "0b" && !rest.empty() && rest.find_first_not_of("01") == std::string_view::npos) {
             return bits_in_base(rest, 2);
+        }
+        if (prefix == "0o" && !rest.empty() && rest.find_first_not_of("01234567") == std::string_view::npos) {
+            return bits_in_base(rest, 8);
         }
         // 7e00 is a decimal, and also how an f16 NaN is printed.
         if (text_.size() * 4 == type_.bits && is_hex(text_) && text_.find('e') != std::string_view::npos) {
@@ -220,7 +238,7 @@ uint64_t parse_value(std::string_view text, ValueType type, bool bare_hex) {
     if (text.size() > longest_value) {
         bad_input("{} is longer than the limit of {} characters for a value", in_quotes(text), longest_value);
     }
-    const std::string lower = lower_case(text);
+    const std::string lower = without_grouping(lower_case(text));
     const ValueParser whole(text, lower, type);
     if (const std::optional<uint64_t> bits = whole.raw_bits(bare_hex)) {
         return *bits;

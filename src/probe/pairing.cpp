@@ -49,6 +49,15 @@ void warn_of_unused(const std::vector<Column>& columns, const std::vector<size_t
     }
 }
 
+void require_all_paired(const std::vector<Column>& outputs, const std::vector<size_t>& paired, std::string_view side) {
+    for (size_t index = 0; index < outputs.size(); ++index) {
+        if (std::ranges::count(paired, index) == 0) {
+            bad_input("output {} of {} has no partner, so it cannot be compared; rename it, or leave it out with --out",
+                      in_quotes(outputs[index].name), side);
+        }
+    }
+}
+
 }  // namespace
 
 Pairing pair_up(const Snippet& a, const Snippet& b) {
@@ -81,8 +90,8 @@ Pairing pair_up(const Snippet& a, const Snippet& b) {
     }
     warn_of_unused(pairing.inputs, pairing.a.inputs, "is an input of B only", pairing.warnings);
     warn_of_unused(pairing.inputs, pairing.b.inputs, "is an input of A only", pairing.warnings);
-    warn_of_unused(a.outputs(), pairing.a.outputs, "is an output of A only, and is not compared", pairing.warnings);
-    warn_of_unused(b.outputs(), pairing.b.outputs, "is an output of B only, and is not compared", pairing.warnings);
+    require_all_paired(a.outputs(), pairing.a.outputs, "A");
+    require_all_paired(b.outputs(), pairing.b.outputs, "B");
     return pairing;
 }
 

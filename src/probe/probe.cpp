@@ -7,12 +7,14 @@
 #include "isa/ptx/writer.hpp"
 #include "isa/sass/splice.hpp"
 #include "isa/spirv/snippet.hpp"
+#include "isa/spirv/undefined.hpp"
 #include "number/columns.hpp"
 #include "probe/amd_rows.hpp"
 #include "probe/shader_rows.hpp"
 #include "runtime/launch.hpp"
 #include "support/bits.hpp"
 #include "support/fail.hpp"
+#include "support/loading_limit.hpp"
 #include "support/sha256.hpp"
 #include "support/text.hpp"
 
@@ -44,6 +46,7 @@ WrappedModule wrap(const Snippet& snippet, Device& device, const ProbeOptions& o
 Probe::Probe(std::shared_ptr<Device> device, Snippet snippet, ProbeOptions options)
     : device_(std::move(device)), snippet_(std::move(snippet)), options_(std::move(options)) {
     validate_shape({}, {options_.group_size});
+    const LoadingLimit limit(options_.timeout);
     auto kernel = std::make_shared<SnippetKernel>(device_, wrap(snippet_, *device_, options_), options_);
     kernel->compile();
     kernel_ = std::move(kernel);
@@ -124,10 +127,12 @@ Receipt Probe::receipt() const {
     if (snippet_.isa() == Isa::amdgpu) {
         receipt.amd = options_.amd;
     }
+    kernel_->add_notes(receipt);
     if (spirv::is_for_vulkan(snippet_.isa())) {
         receipt.shader = options_.shader;
+        std::ranges::move(spirv::undefined_results(spirv::words_of(module().code())),
+                          std::back_inserter(receipt.warnings));
     }
-    kernel_->add_notes(receipt);
     return receipt;
 }
 

@@ -51,8 +51,8 @@ public:
     [[nodiscard]] const DeviceInfo& info() const override { return backend_.info(); }
     [[nodiscard]] bool has_real_addresses() const override { return true; }
 
-    Compilation load(const Module& module) override {
-        return held_->modules.emplace_back(backend_.load(module))->compilation();
+    Compilation load(const Module& module, const VariablePlaces& wanted) override {
+        return held_->modules.emplace_back(backend_.load_at(module, wanted))->compilation();
     }
 
     std::optional<DeviceSpan> find_variable(size_t module, const std::string& name) override {

@@ -14,6 +14,7 @@ inline constexpr const char* before = "before.index";
 inline constexpr const char* after = "after.index";
 inline constexpr const char* cubin = "module.cubin";
 inline constexpr const char* ptx = "module.ptx";
+inline constexpr const char* all[] = {result, record, chunks, before, after, cubin, ptx};
 }  // namespace capture_file
 
 inline constexpr std::string_view capture_format_name = "assay-capture";

@@ -16,7 +16,9 @@ public:
     [[nodiscard]] const DeviceInfo& info() const override { return device_->info(); }
     [[nodiscard]] bool has_real_addresses() const override { return false; }
 
-    Compilation load(const Module& module) override { return device_->compile(modules_.emplace_back(module)); }
+    Compilation load(const Module& module, const VariablePlaces& /*wanted*/) override {
+        return device_->compile(modules_.emplace_back(module));
+    }
 
     std::optional<DeviceSpan> find_variable(size_t /*module*/, const std::string& /*name*/) override {
         return std::nullopt;

@@ -28,6 +28,9 @@ bool is_fixture(const std::string& folder) {
 }
 
 Fixture read_fixture(const std::string& folder) {
+    for (const char* name : capture_file::all) {
+        note_input(fs::path(folder) / name);
+    }
     return is_capture(folder) ? read_capture(folder) : read_plain_fixture(folder);
 }
 

@@ -3,16 +3,17 @@
 #include <algorithm>
 
 #include "isa/signatures.hpp"
-#include "isa/spirv/files.hpp"
+#include "isa/spirv/undefined.hpp"
+#include "replay/module_file.hpp"
 #include "runtime/launch.hpp"
+#include "support/demangle.hpp"
 #include "support/fail.hpp"
+#include "support/loading_limit.hpp"
 #include "support/text.hpp"
-#include "support/text_reader.hpp"
 
 namespace assay::replay {
 namespace {
 
-constexpr size_t largest_module_bytes = size_t{256} << 20;
 constexpr uint32_t preparing_threads = 128;
 
 void fit_arguments(StagedLaunch& launch, size_t bytes) {
@@ -20,15 +21,48 @@ void fit_arguments(StagedLaunch& launch, size_t bytes) {
     std::erase_if(launch.pointer_offsets, [&](uint32_t offset) { return offset + sizeof(DeviceAddress) > bytes; });
 }
 
-/// PTX that an editor on Windows saved starts with a byte-order mark.
-std::string read_module(const std::string& path) {
-    if (std::optional<std::string> shader = spirv::read_shader(path)) {
-        return std::move(*shader);
+/// By its symbol, else by its demangled name, with or without the signature and the template's arguments.
+std::vector<const KernelSignature*> kernels_called(const std::vector<KernelSignature>& kernels,
+                                                   const std::string& name) {
+    using Spelling = std::string (*)(const std::string&);
+    const Spelling spellings[] = {
+        [](const std::string& symbol) { return symbol; }, [](const std::string& symbol) { return demangle(symbol); },
+        [](const std::string& symbol) { return std::string(without_signature(demangle(symbol))); },
+        [](const std::string& symbol) { return plain_name(demangle(symbol)); }};
+    std::vector<const KernelSignature*> found;
+    for (const Spelling spell : spellings) {
+        for (const KernelSignature& kernel : kernels) {
+            if (spell(kernel.name) == name) {
+                found.push_back(&kernel);
+            }
+        }
+        if (!found.empty()) {
+            break;
+        }
     }
-    std::string code = InputFile(path).read_rest(largest_module_bytes);
-    const bool has_mark =
-        code.starts_with("\xef\xbb\xbf") || code.starts_with("\xff\xfe") || code.starts_with("\xfe\xff");
-    return has_mark ? read_text_file(path, largest_module_bytes) : code;
+    return found;
+}
+
+std::string list_of(std::vector<const KernelSignature*> kernels) {
+    constexpr size_t most_listed = 20;
+    std::string text =
+        kernels.size() > most_listed ? fmt::format("\n  (the first {}; inspect lists all)", most_listed) : "";
+    kernels.resize(std::min(kernels.size(), most_listed));
+    for (const KernelSignature* kernel : kernels) {
+        const std::string name = demangle(kernel->name);
+        text += "\n  " + printable(name == kernel->name ? name : fmt::format("{}  {}", kernel->name, name));
+    }
+    return text;
+}
+
+VariablePlaces places_of_variables(const Fixture& fixture) {
+    VariablePlaces places;
+    for (const Region& region : fixture.regions) {
+        if (!region.variable.empty()) {
+            places[region.variable] = region.place;
+        }
+    }
+    return places;
 }
 
 }  // namespace
@@ -57,26 +91,40 @@ Program::Program(const Fixture& fixture, Stage& stage, size_t index, const std::
       path_(path),
       timeout_(timeout),
       launch_{index, {}, fixture.shape, fixture.grouping} {
-    const Module module(read_module(path));
+    const Module module(read_module(path, stage.info(), kernel.empty() ? fixture.kernel : kernel));
     sha256_ = module.sha256();
     has_lines_ = !module.is_machine_code();
     blaming_the_module([&] {
-        if (!stage.has_real_addresses() && module.code().find("d4r_") != std::string::npos) {
+        const LoadingLimit limit(timeout);
+        if (!fixture.is_capture && !stage.has_real_addresses() && module.code().find("d4r_") != std::string::npos) {
             unsupported("its d4r_ variables cannot be read over the pipe; copy the folder, and replay it there");
         }
-        const Compilation compilation = stage.load(module);
-        take_notes(compilation.notes);
+        const Compilation compilation = stage.load(module, places_of_variables(fixture));
         if (path != fixture.cubin) {
             own_variables_ = replay::own_variables(fixture, module.code());
         }
         choose_kernel(read_signatures(compilation.machine_code.empty() ? module.code() : compilation.machine_code),
                       kernel);
+        take_notes(compilation);
+        if (is_spirv(compilation.machine_code)) {
+            warnings_ = spirv::undefined_results(spirv::words_of(compilation.machine_code));
+        }
     });
 }
 
-void Program::take_notes(const std::vector<Compilation::Note>& notes) {
+void Program::take_notes(const Compilation& compilation) {
+    std::vector<bool> is_of_another(compilation.notes.size());
+    for (const Compilation::KernelNotes& share : compilation.kernels) {
+        const bool is_launched = share.kernel == launch_.kernel || (preparation_ && share.kernel == preparation_->name);
+        for (size_t index = share.first; !is_launched && index < std::min(share.end, is_of_another.size()); ++index) {
+            is_of_another[index] = true;
+        }
+    }
     size_t warned = 0;
-    for (const Compilation::Note& note : notes) {
+    for (const Compilation::Note& note : compilation.notes) {
+        if (is_of_another[&note - compilation.notes.data()]) {
+            continue;
+        }
         verification_ = std::min(verification_.value_or(note.verification), note.verification);
         if (!note.warning.empty() && warned++ == 0) {
             warnings_.push_back(
@@ -90,20 +138,22 @@ void Program::take_notes(const std::vector<Compilation::Note>& notes) {
 
 void Program::choose_kernel(const std::vector<KernelSignature>& kernels, const std::string& wanted) {
     const std::string& name = wanted.empty() ? fixture_.kernel : wanted;
-    auto found = std::ranges::find(kernels, name, &KernelSignature::name);
+    std::vector<const KernelSignature*> matches = kernels_called(kernels, name);
+    const bool has_namesakes = !matches.empty();
+    for (size_t index = 0; !has_namesakes && index < kernels.size(); ++index) {
+        matches.push_back(&kernels[index]);
+    }
     // A rewrite seldom keeps a template's mangled name.
-    if (found == kernels.end() && wanted.empty() && fixture_.is_capture && kernels.size() == 1) {
-        found = kernels.begin();
+    if (matches.size() != 1 || !(has_namesakes || (wanted.empty() && fixture_.is_capture))) {
+        bad_input("it has {} kernel named {}; choose with --kernel among:{}", has_namesakes ? "more than one" : "no",
+                  in_quotes(name), list_of(matches));
     }
-    if (found == kernels.end()) {
-        bad_input("it has no kernel named {}; choose one of its {} with --kernel", in_quotes(name),
-                  counted(kernels.size(), "kernel"));
-    }
+    const KernelSignature* const found = matches.front();
     require_arguments(*found);
     launch_.kernel = found->name;
     argument_bytes_ = found->argument_bytes();
     if (const auto first = std::ranges::find(kernels, found->name + "_prep", &KernelSignature::name);
-        first != kernels.end()) {
+        first != kernels.end() && !fixture_.is_capture) {
         require_arguments(*first);
         preparation_ = *first;
     }
@@ -118,10 +168,10 @@ void Program::require_arguments(const KernelSignature& kernel) const {
     }
 }
 
-/// A u32 variable of the module, or 0.
+/// A u32 variable of the module, or 0. A capture's launch is the program's, whatever its variables are called.
 uint32_t Program::setting(const std::string& name) const {
     const std::optional<DeviceSpan> place = stage_.find_variable(launch_.module, name);
-    if (!place || place->bytes != sizeof(uint32_t)) {
+    if (fixture_.is_capture || !place || place->bytes != sizeof(uint32_t)) {
         return 0;
     }
     stage_.read(stage_.buffer().first(sizeof(uint32_t)), place->address);

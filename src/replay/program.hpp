@@ -30,7 +30,7 @@ public:
     [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
 
 private:
-    void take_notes(const std::vector<Compilation::Note>& notes);
+    void take_notes(const Compilation& compilation);
     void choose_kernel(const std::vector<KernelSignature>& kernels, const std::string& wanted);
     void require_arguments(const KernelSignature& kernel) const;
     uint32_t setting(const std::string& name) const;

@@ -1,17 +1,15 @@
 #include "replay/replay.hpp"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "replay/benchmark.hpp"
+#include "replay/output_folder.hpp"
 #include "replay/program.hpp"
 #include "support/fail.hpp"
 #include "support/text.hpp"
 
 namespace assay::replay {
 namespace {
-
-namespace fs = std::filesystem;
 
 std::string choose_module(const Fixture& fixture, const DeviceInfo& device) {
     const bool takes_cubin = device.is_hardware && (!fixture.is_capture || device.target == fixture.captured_on.target);
@@ -28,16 +26,6 @@ std::string choose_module(const Fixture& fixture, const DeviceInfo& device) {
     return fixture.ptx;
 }
 
-void make_output_folder(const Fixture& fixture, const std::string& folder) {
-    std::error_code failure;
-    if (fs::equivalent(folder, fixture.folder, failure) || is_fixture(folder)) {
-        bad_input("the output folder {} is a fixture, whose inputs would be lost; choose another", folder);
-    }
-    if (fs::create_directories(folder, failure); failure) {
-        bad_input("cannot make the folder {}: {}", folder, failure.message());
-    }
-}
-
 std::vector<ChunkHash> hashes_in(std::span<const Chunk> chunks) {
     std::vector<ChunkHash> hashes(chunks.size());
     std::ranges::transform(chunks, hashes.begin(), &Chunk::hash);
@@ -49,8 +37,9 @@ public:
     Replayer(const Fixture& fixture, Stage& stage, const ReplayOptions& options)
         : fixture_(fixture), options_(options) {
         if (!options.output_folder.empty()) {
-            make_output_folder(fixture, options.output_folder);
+            output_.emplace(options.output_folder);
         }
+        memory_.emplace(fixture, stage);
         programs_.reserve(2);
         for (const std::string& path : {options.module.empty() ? choose_module(fixture, stage.info()) : options.module,
                                         options.benchmark_module}) {
@@ -60,7 +49,7 @@ public:
         }
         std::vector<VariableNames> own(programs_.size());
         std::ranges::transform(programs_, own.begin(), &Program::own_variables);
-        memory_.emplace(fixture, stage, std::move(own));
+        memory_->find_variables(std::move(own));
         for (Program& program : programs_) {
             program.point_at(*memory_);
         }
@@ -70,7 +59,7 @@ public:
         report_.verification = first.verification();
         report_.warnings = fixture.warnings;
         report_.warnings.insert(report_.warnings.end(), first.warnings().begin(), first.warnings().end());
-        take_regions();
+        take_regions(stage);
     }
 
     ReplayReport run() {
@@ -89,15 +78,18 @@ public:
         } else {
             programs_.front().prepare();
             programs_.front().run(is_benchmark ? 1 : report_.iterations);
-            for (const size_t region : options_.output_folder.empty() ? std::vector<size_t>() : regions_) {
+            for (const size_t region : output_ ? regions_ : std::vector<size_t>()) {
                 save(region, [](uint64_t, std::span<const std::byte>) {});
             }
+        }
+        if (output_ && !is_in_doubt_) {
+            output_->commit();
         }
         return std::move(report_);
     }
 
 private:
-    void take_regions() {
+    void take_regions(const Stage& stage) {
         size_t skipped = 0;
         for (size_t region = 0; region < fixture_.regions.size(); ++region) {
             if (memory_->has(region)) {
@@ -110,7 +102,8 @@ private:
                 ++skipped;
             }
         }
-        if (skipped != 0) {
+        lacks_variables_ = skipped != 0 && !stage.has_real_addresses();
+        if (skipped != 0 && !lacks_variables_) {
             report_.warnings.push_back(
                 fmt::format("left unset, as {1} lacks them or they hold functions: {0} of the capture",
                             counted(skipped, "variable"), report_.module));
@@ -119,15 +112,10 @@ private:
 
     /// Downloads the region, and writes it to any output folder.
     void save(size_t region, const StagedMemory::Visit& visit) {
-        if (options_.output_folder.empty()) {
+        if (!output_) {
             return memory_->download(region, visit);
         }
-        // The file is replaced, so that a link there is not written through.
-        const fs::path path = fs::path(options_.output_folder) / fixture_.regions[region].file_name();
-        if (std::error_code ignored; fs::is_symlink(path, ignored)) {
-            fs::remove(path, ignored);
-        }
-        OutputFile file(path);
+        OutputFile file(output_->draft_of(fixture_.regions[region]));
         memory_->download(region, [&](uint64_t offset, std::span<const std::byte> block) {
             file.write(as_text(block));
             visit(offset, block);
@@ -181,6 +169,21 @@ private:
             }
         }
         give_verdict();
+        withdraw_if_in_doubt();
+    }
+
+    /// A match speaks for itself. A difference may be the replay's own doing.
+    void withdraw_if_in_doubt() {
+        is_in_doubt_ = report_.verdict == Verdict::differs && (lacks_variables_ || memory_->has_moved_words());
+        if (is_in_doubt_) {
+            report_.verdict = Verdict::unsupported;
+            report_.differences.clear();
+            report_.reason = lacks_variables_ ? "the results differ, but the pipe cannot set the module's variables; "
+                                                "copy the folder, and replay it there"
+                                              : "the results differ, but memory had to move, and words in it that may "
+                                                "be data were changed as pointers; "
+                                                "-d model keeps the program's addresses";
+        }
     }
 
     void restore(size_t region, const std::vector<ChunkHash>& outputs) {
@@ -212,9 +215,12 @@ private:
 
     const Fixture& fixture_;
     const ReplayOptions& options_;
+    std::optional<OutputFolder> output_;
     std::vector<Program> programs_;
     std::optional<StagedMemory> memory_;
     std::vector<size_t> regions_;  // Those that are on the stage.
+    bool lacks_variables_ = false;
+    bool is_in_doubt_ = false;
     ReplayReport report_;
 };
 

@@ -24,10 +24,10 @@ public:
     [[nodiscard]] virtual bool has_real_addresses() const = 0;
 
     /// Modules are numbered from 0 in the order of these calls.
-    virtual Compilation load(const Module& module) = 0;
+    virtual Compilation load(const Module& module, const VariablePlaces& wanted) = 0;
     virtual std::optional<DeviceSpan> find_variable(size_t module, const std::string& name) = 0;
 
-    /// Gives memory for each span, at its own address where that is not 0 and can be had. Call it once.
+    /// Gives memory for each span, at its own address where that is not 0 and can be had. Call it once, before `load`.
     virtual std::vector<DeviceAddress> place(const std::vector<DeviceSpan>& wanted) = 0;
 
     /// Up to `block_bytes` pass through this, to or from memory that `place` or `find_variable` gave.

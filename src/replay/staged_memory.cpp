@@ -5,11 +5,12 @@
 #include "runtime/launch.hpp"
 #include "support/fail.hpp"
 #include "support/interrupt.hpp"
+#include "support/text.hpp"
 
 namespace assay::replay {
 
-StagedMemory::StagedMemory(const Fixture& fixture, Stage& stage, std::vector<VariableNames> own_variables)
-    : fixture_(fixture), stage_(stage), own_variables_(std::move(own_variables)), addresses_(fixture.regions.size()) {
+StagedMemory::StagedMemory(const Fixture& fixture, Stage& stage)
+    : fixture_(fixture), stage_(stage), addresses_(fixture.regions.size()) {
     const bool keeps_addresses = wants_own_addresses();
     std::vector<DeviceSpan> wanted;
     for (const Region& region : fixture.regions) {
@@ -20,17 +21,26 @@ StagedMemory::StagedMemory(const Fixture& fixture, Stage& stage, std::vector<Var
     const std::vector<DeviceAddress> placed = stage.place(wanted);
     auto next = placed.begin();
     for (size_t index = 0; index < fixture.regions.size(); ++index) {
-        const Region& region = fixture.regions[index];
-        addresses_[index] = region.variable.empty() ? *next++ : variable_in(0, region);
-        if (fixture.is_capture && has(index)) {
+        addresses_[index] = fixture.regions[index].variable.empty() ? *next++ : 0;
+    }
+}
+
+void StagedMemory::find_variables(std::vector<VariableNames> own_variables) {
+    own_variables_ = std::move(own_variables);
+    for (size_t index = 0; fixture_.is_capture && index < fixture_.regions.size(); ++index) {
+        const Region& region = fixture_.regions[index];
+        if (!region.variable.empty()) {
+            addresses_[index] = variable_in(0, region);
+        }
+        if (has(index)) {
             old_places_.add(region.place, index);
         }
-        if (fixture.is_capture && has(index) && addresses_[index] != region.place.address) {
+        if (has(index) && addresses_[index] != region.place.address) {
             moved_from_.add(region.place, index);
             moved_to_.add({addresses_[index], region.place.bytes}, index);
         }
     }
-    if (fixture.is_capture && !stage.has_real_addresses() && has_inner_pointers(old_places_)) {
+    if (fixture_.is_capture && !stage_.has_real_addresses() && has_inner_pointers(old_places_)) {
         unsupported(
             "the capture's memory holds pointers, which the pipe cannot carry; copy the folder, and replay it there");
     }
@@ -41,6 +51,11 @@ DeviceAddress StagedMemory::variable_in(size_t module, const Region& region) con
         return 0;
     }
     const std::optional<DeviceSpan> found = stage_.find_variable(module, region.variable);
+    const bool is_compilers = region.variable.starts_with('$') || region.variable.starts_with("__");
+    if (found && found->bytes != region.place.bytes && !is_compilers) {
+        bad_input("the variable {} has {} in the module and {} in the capture, so it cannot be set",
+                  in_quotes(region.variable), counted(found->bytes, "byte"), with_commas(region.place.bytes));
+    }
     return found && found->bytes == region.place.bytes ? found->address : 0;
 }
 
@@ -118,6 +133,7 @@ void StagedMemory::upload_block(size_t region, uint64_t offset) {
         old_places_.for_each_pointer(block.subspan(at, sizeof(DeviceAddress)), [&](size_t, AddressMap::Target target) {
             store(&block[at], addresses_[target.index] + target.delta);
         });
+        has_moved_words_ = true;
     });
     stage_.write(addresses_[region] + offset, block);
     for (size_t module = 1; module < own_variables_.size() && !saved.variable.empty(); ++module) {
@@ -127,15 +143,31 @@ void StagedMemory::upload_block(size_t region, uint64_t offset) {
     }
 }
 
+/// A word that is as the program had it, before or after the launch, is data that only looks like a new address.
+void StagedMemory::restore_pointers(size_t region, uint64_t offset, std::span<std::byte> block) {
+    if (!moved_to_.has_pointer(block)) {
+        return;
+    }
+    std::vector<std::byte> before(block.size());
+    std::vector<std::byte> after(block.size());
+    fixture_.before->read(region, offset, before);
+    (fixture_.after ? fixture_.after : fixture_.before)->read(region, offset, after);
+    moved_to_.for_each_pointer(block, [&](size_t at, AddressMap::Target target) {
+        const auto word = load<DeviceAddress>(&block[at]);
+        if (word != load<DeviceAddress>(&before[at]) && word != load<DeviceAddress>(&after[at])) {
+            store(&block[at], fixture_.regions[target.index].place.address + target.delta);
+            has_moved_words_ = true;
+        }
+    });
+}
+
 void StagedMemory::download(size_t region, const Visit& visit) {
     for_each_block(fixture_.regions[region].place.bytes, stage_.buffer(),
                    [&](uint64_t offset, std::span<std::byte> block) {
                        check_interrupt();
                        stage_.read(block, addresses_[region] + offset);
                        if (stage_.has_real_addresses()) {
-                           moved_to_.for_each_pointer(block, [&](size_t at, AddressMap::Target target) {
-                               store(&block[at], fixture_.regions[target.index].place.address + target.delta);
-                           });
+                           restore_pointers(region, offset, block);
                        }
                        visit(offset, block);
                    });

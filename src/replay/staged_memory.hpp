@@ -9,14 +9,19 @@
 
 namespace assay::replay {
 
-/// A fixture's regions on a stage whose modules are loaded. Where a capture's memory had to move, the pointers in it
-/// move too, and come back as the program had them.
+/// A fixture's regions on a stage. Where a capture's memory had to move, the words in it that look like pointers move
+/// too, and come back as the program had them. That is a guess, so they are counted.
 class StagedMemory {
 public:
     using Visit = std::function<void(uint64_t offset, std::span<const std::byte> block)>;
 
-    /// `own_variables` has, for each module, the variables that are not to be set.
-    StagedMemory(const Fixture& fixture, Stage& stage, std::vector<VariableNames> own_variables);
+    /// Places the allocations, before any module can take their addresses.
+    StagedMemory(const Fixture& fixture, Stage& stage);
+
+    /// Call it once the modules are loaded. `own_variables` has, for each, the variables that are not to be set.
+    void find_variables(std::vector<VariableNames> own_variables);
+
+    [[nodiscard]] bool has_moved_words() const { return has_moved_words_; }
 
     /// False for a variable that the first module lacks, or keeps as its own.
     [[nodiscard]] bool has(size_t region) const { return addresses_[region] != 0; }
@@ -38,6 +43,7 @@ public:
     bool may_have_changed(size_t region);
 
 private:
+    void restore_pointers(size_t region, uint64_t offset, std::span<std::byte> block);
     [[nodiscard]] bool has_inner_pointers(const AddressMap& allocations) const;
     [[nodiscard]] bool wants_own_addresses() const;
     [[nodiscard]] DeviceAddress variable_in(size_t module, const Region& region) const;
@@ -49,6 +55,7 @@ private:
     AddressMap old_places_;
     AddressMap moved_from_;
     AddressMap moved_to_;
+    bool has_moved_words_ = false;
 };
 
 }  // namespace assay::replay

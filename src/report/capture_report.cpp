@@ -8,6 +8,7 @@
 #include "probe/json.hpp"
 #include "report/table.hpp"
 #include "support/demangle.hpp"
+#include "support/text.hpp"
 #include "support/text_reader.hpp"
 
 namespace assay {
@@ -48,13 +49,15 @@ CaptureLog report_capture(const std::string& log_path, bool as_json, OutputFile&
             table.add_row({fields[number], fields[grid], fields[group], fields[shared_bytes],
                            demangle(fields[symbol]) + (fields[in_graph] == "1" ? "  (in a graph)" : "")});
             out.write(launches % rows_per_write == 0 ? table.take() : "");
-        } else if (fields.size() == 1 &&
-                   (kind == Event::Kind::captured || std::ranges::count(log.warnings, fields[0]) == 0)) {
-            (kind == Event::Kind::captured ? log.captures : log.warnings).push_back(fields[0]);
+        } else if (kind == Event::Kind::captured && fields.size() == 2) {
+            log.captures.push_back(fields[0]);
+            log.captured_bytes += whole_number(fields[1]).value_or(0);
+        } else if (fields.size() == 1 && std::ranges::count(log.warnings, fields[0]) == 0) {
+            log.warnings.push_back(fields[0]);
         }
     }
-    out.write(as_json ? fmt::format("\n], \"captures\": {}, \"warnings\": {}}}\n", json_text(log.captures, -1),
-                                    json_text(log.warnings, -1))
+    out.write(as_json ? fmt::format("\n], \"captures\": {}, \"captured_bytes\": {}, \"warnings\": {}}}\n",
+                                    json_text(log.captures, -1), log.captured_bytes, json_text(log.warnings, -1))
                       : table.take());
     out.commit();
     return log;

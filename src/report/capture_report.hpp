@@ -10,6 +10,7 @@ namespace assay {
 struct CaptureLog {
     bool has_started = false;
     std::vector<std::string> captures;
+    uint64_t captured_bytes = 0;
     std::vector<std::string> warnings;
 };
 

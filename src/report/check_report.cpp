@@ -57,6 +57,7 @@ Json json_of(const ProbeCheck& probe) {
                    {"verdict", verdict_keys[static_cast<size_t>(probe.verdict)]},
                    {"message", probe.message},
                    {"inputs", probe.rows},
+                   {"skipped", probe.was_skipped},
                    {"complete", probe.is_complete},
                    {"exhaustive", probe.is_exhaustive},
                    {"spans", Json::array()},
@@ -126,6 +127,10 @@ std::string check_as_text(const CheckReport& report) {
         if (const size_t count = report.count(static_cast<Verdict>(verdict)); count != 0) {
             text += fmt::format(", {} {}", with_commas(count), verdict_words[verdict]);
         }
+    }
+    if (report.resumed_probes != 0) {
+        text +=
+            fmt::format(" ({} skipped, as an earlier check found them the same)", with_commas(report.resumed_probes));
     }
     const auto is_partial = [](const ProbeCheck& probe) {
         return probe.verdict == Verdict::same && !probe.is_complete;

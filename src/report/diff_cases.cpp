@@ -4,6 +4,7 @@
 #include <set>
 
 #include "report/diff_document.hpp"
+#include "support/file_kind.hpp"
 #include "support/text.hpp"
 
 namespace assay {
@@ -80,8 +81,8 @@ std::string cases_as_c(const DiffDocument& document) {
     const std::vector<Column> columns = columns_of(document.findings.report);
     const std::vector<DiffExample> cases = cases_of(document.findings);
     const Json& receipt = document.receipts.at("a");
-    std::string text = fmt::format("// Inputs and results, as bits, of this on {} ({}):\n",
-                                   printable(receipt.value("name", "")), printable(receipt.value("driver", "")));
+    std::string text = fmt::format("{}this on {} ({}):\n", cases_in_c_start, printable(receipt.value("name", "")),
+                                   printable(receipt.value("driver", "")));
     for (const std::string_view line : split(trim(document.snippet), '\n')) {
         text += fmt::format("//   `{}`\n", printable(std::string(trim(line))));  // No line ends in a backslash.
     }

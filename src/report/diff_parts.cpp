@@ -188,11 +188,16 @@ void join(DiffDocument& whole, const DiffDocument& part, size_t most_examples) {
     }
     std::vector<std::string> warnings = part.findings.report.warnings;
     for (const char* side : {"a", "b"}) {
-        for (const char* key : {"name", "driver"}) {
-            if (whole.receipts.at(side).at(key) != part.receipts.at(side).at(key)) {
-                warnings.push_back(fmt::format("a part ran with the {} {}; the receipts are the first part's", key,
-                                               part.receipts.at(side).value(key, "")));
-            }
+        const auto told = [&](const DiffDocument& document, const char* key) {
+            return document.receipts.at(side).value(key, "");
+        };
+        if (told(whole, "driver") != told(part, "driver")) {
+            bad_input(
+                "the parts ran with the drivers or programs {} and {}, whose answers may differ; run all with one",
+                in_quotes(told(whole, "driver")), in_quotes(told(part, "driver")));
+        }
+        if (told(whole, "name") != told(part, "name")) {
+            warnings.push_back(fmt::format("a part ran on {}; the receipts are the first part's", told(part, "name")));
         }
     }
     for (const std::string& warning : warnings) {

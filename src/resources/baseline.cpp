@@ -75,7 +75,9 @@ Baseline read_baseline(const std::string& path) {
 void write_baseline(const std::string& path, const Json& head, std::vector<Kernel> kernels) {
     std::ranges::stable_sort(kernels, {},
                              [](const Kernel& kernel) { return std::tie(kernel.name, kernel.target, kernel.file); });
-    write_json_list(path, head, "kernels", kernels.size(),
+    release_input(path);
+    OutputFile file(path, FileKind::baseline, true);
+    write_json_list(file, head, "kernels", kernels.size(),
                     [&](size_t index) { return stored_json_of(kernels[index]); });
 }
 

@@ -7,6 +7,7 @@
 
 #include "resources/occupancy.hpp"
 #include "resources/target.hpp"
+#include "support/demangle.hpp"
 #include "support/fail.hpp"
 #include "support/pattern.hpp"
 #include "support/text.hpp"
@@ -33,9 +34,14 @@ Measure occupancy_percent(const Kernel& kernel, const LaunchSize& launch) {
     return occupancy ? Measure(occupancy->percent) : std::nullopt;
 }
 
+Measure dynamic_shared_bytes(const Kernel& kernel, const LaunchSize& launch) {
+    return Measure(launch.or_else(kernel.launch).dynamic_shared_bytes);
+}
+
 constexpr Metric metrics[] = {{"registers", field<&Kernel::registers>},
                               {"scalar_registers", field<&Kernel::scalar_registers>},
                               {"static_shared_bytes", field<&Kernel::static_shared_bytes>},
+                              {"dynamic_shared_bytes", dynamic_shared_bytes},
                               {"stack_bytes", field<&Kernel::stack_bytes>},
                               {"dynamic_stack", field<&Kernel::has_dynamic_stack>},
                               {"spills", field<&Kernel::spills>},
@@ -79,22 +85,36 @@ private:
     std::deque<KernelPattern> patterns_;
 };
 
-/// For each new kernel, the old one or null. Namesakes pair within a file first, and then in order.
+/// How much of its name a kernel must share with its partner.
+enum class Likeness { name_and_file, name, all_but_parameters, all_but_template_arguments };
+
+std::string name_for(Likeness likeness, const Kernel& kernel) {
+    if (likeness == Likeness::all_but_parameters) {
+        return std::string(without_signature(kernel.name));
+    }
+    return likeness == Likeness::all_but_template_arguments ? plain_name(kernel.name) : kernel.name;
+}
+
+/// For each new kernel, the old one or null. The most alike pair first, and equals in order.
 std::vector<const Kernel*> partners_of(const std::vector<Kernel>& kernels, std::vector<const Kernel*>& unpaired) {
-    using Key = std::tuple<std::string_view, std::string_view, std::string_view>;
+    using enum Likeness;
+    using Key = std::tuple<std::string, std::string_view, std::string_view>;
     std::vector<const Kernel*> partners(kernels.size());
-    for (const bool by_file : {true, false}) {
+    for (const Likeness likeness : {name_and_file, name, all_but_parameters, all_but_template_arguments}) {
         const auto key_of = [&](const Kernel& kernel) {
-            return Key(kernel.name, kernel.target, by_file ? std::string_view(kernel.file) : "");
+            return Key(name_for(likeness, kernel), kernel.target,
+                       likeness == name_and_file ? std::string_view(kernel.file) : "");
         };
         std::multimap<Key, const Kernel*> waiting;
         for (const Kernel* old : unpaired) {
             waiting.emplace(key_of(*old), old);
         }
-        for (size_t index = 0; index < kernels.size(); ++index) {
+        for (size_t index = 0; index < kernels.size() && !waiting.empty(); ++index) {
+            if (partners[index] != nullptr) {
+                continue;
+            }
             const Key key = key_of(kernels[index]);
-            if (const auto found = waiting.lower_bound(key);
-                partners[index] == nullptr && found != waiting.end() && found->first == key) {
+            if (const auto found = waiting.lower_bound(key); found != waiting.end() && found->first == key) {
                 partners[index] = waiting.extract(found).mapped();
             }
         }

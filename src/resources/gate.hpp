@@ -36,8 +36,8 @@ struct GateResult {
 
 std::vector<std::string_view> metric_names();
 
-/// Pairs kernels by name and target. `kernels` get what they lack of a launch from their partners, and their files lose
-/// their folders.
+/// Pairs kernels by target and name, even where the signature changed. `kernels` get what they lack of a launch from
+/// their partners, and their files lose their folders.
 GateResult compare_with(const Baseline& baseline, std::vector<Kernel>& kernels, const LaunchSize& asked);
 
 }  // namespace assay::resources

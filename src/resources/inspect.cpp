@@ -10,6 +10,7 @@
 #include "resources/containers.hpp"
 #include "resources/modules.hpp"
 #include "resources/target.hpp"
+#include "resources/triton.hpp"
 #include "support/demangle.hpp"
 #include "support/fail.hpp"
 #include "support/mapped_file.hpp"
@@ -36,21 +37,12 @@ std::string own_target_of(std::string_view ptx) {
     return "";
 }
 
-/// ptxas takes no byte-order mark, UTF-16 or typographic spaces.
+/// Empty for what is no text.
 std::string plain_text_of(std::string_view bytes) {
     constexpr size_t largest_bytes = size_t{256} << 20;
-    if (bytes.size() > largest_bytes) {
-        return "";
-    }
-    if (std::ranges::all_of(bytes, [](unsigned char letter) { return letter != 0 && letter < 0x80; })) {
-        return std::string(bytes);
-    }
     try {
-        return read_text_file(TemporaryFile(bytes).path(), largest_bytes);
-    } catch (const Error& error) {
-        if (error.kind() != ErrorKind::bad_input) {
-            throw;
-        }
+        return bytes.size() > largest_bytes ? "" : text_of(std::string(bytes));
+    } catch (const Error&) {
         return "";
     }
 }
@@ -61,7 +53,9 @@ public:
 
     void add(const std::string& path) {
         if (std::error_code ignored; !std::filesystem::is_directory(path, ignored)) {
-            keep(read_file(path));
+            std::vector<Kernel> kernels = read_file(path);
+            add_tritons_launch(path, kernels);
+            keep(std::move(kernels));
             return;
         }
         for (const std::string& folder : replay::fixtures_in(path)) {

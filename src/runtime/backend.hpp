@@ -3,6 +3,7 @@
 // What a back end implements. Runtime adds CUDA's rules to it, and BackendDevice makes a Device of it.
 // Callers check sizes and ranges first. Threads may share all of these objects, and none outlives its Backend.
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -19,6 +20,9 @@ struct DeviceSpan {
     DeviceAddress address = 0;
     size_t bytes = 0;
 };
+
+/// Where a program had its variables, by name.
+using VariablePlaces = std::map<std::string, DeviceSpan>;
 
 struct KernelSignature {
     std::string name;
@@ -157,6 +161,11 @@ public:
     virtual MemoryUse memory_use() = 0;
 
     virtual std::shared_ptr<LoadedModule> load(const Module& module) = 0;
+
+    /// The same, with the variables at those addresses as far as the device lets one choose.
+    virtual std::shared_ptr<LoadedModule> load_at(const Module& module, const VariablePlaces& /*places*/) {
+        return load(module);
+    }
 
     /// `bytes` is above 0, and the address a multiple of 256. Memory is released only when no work uses it.
     virtual DeviceAddress allocate(size_t bytes) = 0;

@@ -157,4 +157,13 @@ void BackendDevice::run_between(const Launch& launch, Marker* start, Marker* sto
     idle_queues_.push_back(std::move(queue));
 }
 
+bool BackendDevice::is_alive() const {
+    try {
+        backend_->synchronize();
+        return true;
+    } catch (const Error&) {
+        return false;
+    }
+}
+
 }  // namespace assay

@@ -23,6 +23,9 @@ public:
     Seconds run_timed(const Launch& launch) override;
     void keep_mapped(std::span<std::byte> host) override;
 
+    /// False after an error that sticks.
+    [[nodiscard]] bool is_alive() const;
+
 private:
     class Placement;
 

@@ -7,6 +7,7 @@
 #include "runtime/launch.hpp"
 #include "support/fail.hpp"
 #include "support/files.hpp"
+#include "support/text.hpp"
 
 namespace assay {
 namespace {
@@ -63,6 +64,10 @@ DeviceInfo decode_device_info(WireReader& in) {
     return info;
 }
 
+// A kernel's share of the notes travels as a report with these two statistics.
+constexpr std::string_view first_note_key = "first note";
+constexpr std::string_view end_note_key = "end of notes";
+
 void encode(WireWriter& out, const Compilation& compilation) {
     out.put_text(compilation.machine_code).put<uint32_t>(compilation.notes.size());
     for (const Compilation::Note& note : compilation.notes) {
@@ -73,6 +78,11 @@ void encode(WireWriter& out, const Compilation& compilation) {
         for (const auto& [name, value] : report.statistics) {
             out.put_text(name).put_text(value);
         }
+    }
+    for (const Compilation::KernelNotes& kernel : compilation.kernels) {
+        out.put_text(kernel.kernel).put_text("").put<uint32_t>(2);
+        out.put_text(first_note_key).put_text(std::to_string(kernel.first));
+        out.put_text(end_note_key).put_text(std::to_string(kernel.end));
     }
 }
 
@@ -89,6 +99,12 @@ Compilation decode_compilation(WireReader& in) {
         for (auto count = in.get<uint32_t>(); count != 0; --count) {
             const std::string_view name = in.get_text();
             report.statistics.emplace_back(name, in.get_text());
+        }
+        if (const auto& pairs = report.statistics;
+            pairs.size() == 2 && pairs[0].first == first_note_key && pairs[1].first == end_note_key) {
+            compilation.kernels.push_back(
+                {report.kernel, whole_number(pairs[0].second).value_or(0), whole_number(pairs[1].second).value_or(0)});
+            compilation.reports.pop_back();
         }
     }
     return compilation;

@@ -45,7 +45,7 @@ std::optional<std::string> Cache::find(const std::string& key) const {
         return std::nullopt;
     }
     try {
-        const std::string entry = InputFile(path).read_rest(largest_entry_bytes);
+        const std::string entry = start_of_file(path, largest_entry_bytes);
         std::string value = entry.substr(std::min(entry.size(), seal(key, "").size()));
         if (entry.starts_with(seal(key, value))) {
             return value;

@@ -13,6 +13,7 @@ void throw_formatted(Status status, fmt::string_view format, fmt::format_args ar
     const auto kind = [status] {
         switch (status) {
             case Status::out_of_memory:
+            case Status::no_device:
             case Status::no_code_for_device: return ErrorKind::unsupported;
             case Status::illegal_address:
             case Status::timeout:

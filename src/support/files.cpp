@@ -23,6 +23,20 @@ std::string temporary_name(const std::string& path) {
     return fmt::format("{}.{}-{}.part", path, ::getpid(), serial++);
 }
 
+/// Whether a name such as /dev/stdout leads to the file that standard output is being added to.
+bool is_standard_output(const std::string& path, const struct stat& file) {
+    struct stat output {};
+    return (path.starts_with("/dev/") || path.starts_with("/proc/")) && ::fstat(STDOUT_FILENO, &output) == 0 &&
+           output.st_dev == file.st_dev && output.st_ino == file.st_ino;
+}
+
+[[noreturn]] void refuse_size(const std::string& name, size_t limit) {
+    constexpr size_t kib = 1024;
+    const bool is_whole_mib = limit % (kib * kib) == 0;
+    bad_input("{} is larger than the limit of {} {}", name, with_commas(limit / (is_whole_mib ? kib * kib : kib)),
+              is_whole_mib ? "MiB" : "KiB");
+}
+
 }  // namespace
 
 InputFile::InputFile(const std::string& path)
@@ -32,6 +46,7 @@ InputFile::InputFile(const std::string& path)
     if (!descriptor_) {
         bad_input("cannot read {}: {}", name_, system_reason());
     }
+    note_input(descriptor_.get(), name_);
 }
 
 std::optional<uint64_t> InputFile::size() const {
@@ -82,15 +97,20 @@ size_t InputFile::read_at(uint64_t offset, std::span<std::byte> bytes) const {
 }
 
 std::string InputFile::read_rest(size_t limit) {
+    constexpr size_t smallest_step = 4096;
+    const uint64_t expected = size().value_or(0);
+    if (expected > limit) {
+        refuse_size(name_, limit);
+    }
     std::string text;
-    for (size_t step = 4096;; step *= 2) {
+    for (size_t step = expected + smallest_step;; step *= 2) {
         const size_t held = text.size();
         text.resize(std::min(held + step, limit + 1));
         const size_t wanted = text.size() - held;
         const size_t count = read(std::as_writable_bytes(std::span(text)).subspan(held));
         text.resize(held + count);
         if (text.size() > limit) {
-            bad_input("{} is larger than the limit of {} KiB", name_, with_commas(limit / 1024));
+            refuse_size(name_, limit);
         }
         if (count < wanted) {
             return text;
@@ -98,14 +118,17 @@ std::string InputFile::read_rest(size_t limit) {
     }
 }
 
-OutputFile::OutputFile(const std::string& path) : path_(path == "-" ? "standard output" : path) {
+OutputFile::OutputFile(const std::string& path, FileKind kind, bool force)
+    : claim_(path), path_(path == "-" ? "standard output" : path) {
     struct stat status {};
     const bool exists = path != "-" && ::stat(path.c_str(), &status) == 0;
-    in_place_ = path == "-" || (exists && !S_ISREG(status.st_mode));
+    const bool is_standard = path == "-" || (exists && is_standard_output(path, status));
+    in_place_ = is_standard || (exists && !S_ISREG(status.st_mode));
     if (in_place_) {
-        descriptor_ = Descriptor(path == "-" ? ::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
+        descriptor_ = Descriptor(is_standard ? ::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
                                              : ::open(path.c_str(), O_WRONLY | O_CLOEXEC));
     } else {
+        require_place_for(kind, path, force);
         std::error_code error;
         const std::filesystem::path target = exists ? std::filesystem::canonical(path, error).string() : path;
         path_ = error ? path : target.string();
@@ -180,10 +203,16 @@ void OutputFile::commit() {
         return;
     }
     give_temporary_name();
+    claim_.release();  // The system may give the old file's number to a new one.
     if (::rename(temporary_path_.c_str(), path_.c_str()) != 0) {
         fail();
     }
     temporary_path_.clear();
+}
+
+void OutputFile::commit(std::string_view bytes) {
+    write(bytes);
+    commit();
 }
 
 TemporaryFile::TemporaryFile(std::string_view contents) {
@@ -218,24 +247,19 @@ bool write_all(int descriptor, std::string_view bytes) {
 }
 
 void write_file(const std::string& path, std::string_view bytes) {
-    OutputFile file(path);
-    file.write(bytes);
-    file.commit();
+    OutputFile(path).commit(bytes);
 }
 
-void refuse_to_write_over(const std::vector<std::string>& inputs, const std::vector<std::string>& outputs) {
-    std::error_code ignored;
-    for (const std::string& output : outputs) {
-        if (output == "-" || !std::filesystem::is_regular_file(output, ignored)) {
-            continue;
-        }
-        for (const std::string& input : inputs) {
-            if (std::filesystem::equivalent(input, output, ignored) ||
-                (input.starts_with('@') && std::filesystem::equivalent(input.substr(1), output, ignored))) {
-                bad_input("{} is an input; write to another file", output);
-            }
-        }
+std::string start_of_file(const std::string& path, size_t bytes) {
+    if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored)) {
+        return "";
     }
+    Descriptor descriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    if (!descriptor) {
+        bad_input("cannot read {}: {}", path, system_reason());
+    }
+    InputFile file(std::move(descriptor), path);
+    return std::string(file.peek(std::min<uint64_t>(bytes, file.size().value_or(0))));
 }
 
 void refuse_to_replace(const std::string& path) {

@@ -8,6 +8,8 @@
 #include <vector>
 
 #include "support/descriptor.hpp"
+#include "support/file_kind.hpp"
+#include "support/file_ledger.hpp"
 #include "support/fork_mark.hpp"
 
 namespace assay {
@@ -16,6 +18,9 @@ namespace assay {
 class InputFile {
 public:
     explicit InputFile(const std::string& path);
+
+    /// Of a file that is not one of the command's inputs.
+    InputFile(Descriptor descriptor, std::string name) : name_(std::move(name)), descriptor_(std::move(descriptor)) {}
 
     /// How messages call the file.
     [[nodiscard]] const std::string& name() const { return name_; }
@@ -46,10 +51,11 @@ private:
 };
 
 /// A file that appears whole at `commit`, or not at all. The path "-" is standard output; that, a pipe or a
-/// device is written as the data comes.
+/// device is written as the data comes. A command opens all of its outputs before its work, so that a refusal costs
+/// nothing and leaves nothing.
 class OutputFile {
 public:
-    explicit OutputFile(const std::string& path);
+    explicit OutputFile(const std::string& path, FileKind kind = FileKind::own, bool force = false);
     OutputFile(const OutputFile&) = delete;
     OutputFile& operator=(const OutputFile&) = delete;
     ~OutputFile();
@@ -64,6 +70,9 @@ public:
 
     void commit();
 
+    /// Writes all of the file at once.
+    void commit(std::string_view bytes);
+
     /// Like `commit`, but refuses to replace a file, even one that appeared meanwhile.
     void commit_as_new();
 
@@ -71,6 +80,7 @@ private:
     void give_temporary_name();
     [[noreturn]] void fail() const;
 
+    OutputClaim claim_;
     std::string path_;
     std::string temporary_path_;  // Empty while the data is in a file with no name.
     bool in_place_ = false;
@@ -106,8 +116,8 @@ void write_file(const std::string& path, std::string_view bytes);
 /// Every command words this alike.
 [[noreturn]] void refuse_to_replace(const std::string& path);
 
-/// Throws an Error if an output is the same regular file as an input. An input may start with @.
-void refuse_to_write_over(const std::vector<std::string>& inputs, const std::vector<std::string>& outputs);
+/// The first bytes of a regular file, which does not become an input by this. Empty for any other path.
+std::string start_of_file(const std::string& path, size_t bytes);
 
 inline std::string_view as_text(std::span<const std::byte> bytes) {
     return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};

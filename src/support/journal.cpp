@@ -10,7 +10,9 @@
 namespace assay {
 
 Journal::Journal(std::string path, const std::string& header, bool discard_other)
-    : path_(std::move(path)), file_(::open(path_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666)) {
+    : path_(std::move(path)),
+      claim_(path_),
+      file_(::open(path_.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666)) {
     constexpr size_t largest_bytes = size_t{1} << 30;
     if (!file_) {
         bad_input("cannot write {}: {}", path_, system_reason());
@@ -18,7 +20,7 @@ Journal::Journal(std::string path, const std::string& header, bool discard_other
     if (::flock(file_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
         bad_input("another process is working on {}; wait for it, or choose another name", path_);
     }
-    std::string text = InputFile(path_).read_rest(largest_bytes);
+    std::string text = InputFile(Descriptor(::fcntl(file_.get(), F_DUPFD_CLOEXEC, 0)), path_).read_rest(largest_bytes);
     const std::string first_line = header + "\n";
     const bool is_ours = text.starts_with(first_line);
     if (!is_ours && !first_line.starts_with(text) && !discard_other) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "support/descriptor.hpp"
+#include "support/file_ledger.hpp"
 
 namespace assay {
 
@@ -26,6 +27,7 @@ public:
 
 private:
     std::string path_;
+    OutputClaim claim_;
     Descriptor file_;
     std::vector<std::string> entries_;
     std::mutex mutex_;

@@ -12,6 +12,7 @@
 
 #include "support/fail.hpp"
 #include "support/files.hpp"
+#include "support/loading_limit.hpp"
 #include "support/platform.hpp"
 #include "support/polling.hpp"
 #include "support/text.hpp"
@@ -102,6 +103,10 @@ ProcessResult run_process(const std::vector<std::string>& command, std::string_v
     Process process(
         command,
         {{input_file.get(), STDIN_FILENO}, {output_file.get(), STDOUT_FILENO}, {output_file.get(), STDERR_FILENO}});
+    constexpr std::chrono::milliseconds between_checks{50};
+    while (!process.wait_for(between_checks)) {
+        LoadingLimit::check(std::filesystem::path(command.front()).filename().string());
+    }
     ProcessResult result{process.wait(), {}};
     result.output.resize(::lseek(output_file.get(), 0, SEEK_END));
     result.output.resize(

@@ -55,7 +55,8 @@ struct ProcessResult {
     std::string output;  ///< Standard output and standard error together.
 };
 
-/// Runs a command to its end, with `input` as a regular file on its standard input.
+/// Runs a command to its end, with `input` as a regular file on its standard input. Ctrl-C and any
+/// LoadingLimit end it.
 ProcessResult run_process(const std::vector<std::string>& command, std::string_view input = {});
 
 /// Empty if it is not set.

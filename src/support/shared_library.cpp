@@ -8,7 +8,7 @@
 
 namespace assay {
 
-SharedLibrary::SharedLibrary(const std::vector<std::string>& names, std::string_view absence) {
+SharedLibrary::SharedLibrary(const std::vector<std::string>& names, std::string_view absence, Status status) {
     std::string first_reason;
     for (const std::string& name : names) {
         handle_ = ::dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL);
@@ -18,7 +18,7 @@ SharedLibrary::SharedLibrary(const std::vector<std::string>& names, std::string_
         const char* reason = ::dlerror();
         first_reason = first_reason.empty() ? reason : first_reason;
     }
-    unsupported("{} ({})", absence, first_reason);
+    throw Error(ErrorKind::unsupported, fmt::format("{} ({})", absence, first_reason), 0, status);
 }
 
 void* SharedLibrary::address_of(const char* name) const {

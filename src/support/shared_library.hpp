@@ -2,6 +2,7 @@
 
 #include <string>
 #include <vector>
+#include "assay/error.hpp"
 
 namespace assay {
 
@@ -9,7 +10,7 @@ namespace assay {
 class SharedLibrary {
 public:
     /// Takes the first of `names` that loads. If none does, the Error says `absence` and the loader's reason.
-    SharedLibrary(const std::vector<std::string>& names, std::string_view absence);
+    SharedLibrary(const std::vector<std::string>& names, std::string_view absence, Status status = Status::unspecified);
 
     /// Sets `function`, to null if the library lacks it, and returns whether it has it.
     template <typename Function>

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <glib.h>
 #include <algorithm>
 #include <cctype>
 #include <charconv>
@@ -121,33 +122,15 @@ std::string shell_word(std::string_view text) {
 }
 
 std::vector<std::string> command_words(std::string_view command) {
-    std::vector<std::string> result;
-    bool in_word = false;
-    char quote = 0;
-    for (size_t index = 0; index < command.size(); ++index) {
-        const char letter = command[index];
-        if (quote == 0 && std::isspace(static_cast<unsigned char>(letter)) != 0) {
-            in_word = false;
-            continue;
-        }
-        if (!std::exchange(in_word, true)) {
-            result.emplace_back();
-        }
-        const bool has_next = index + 1 < command.size();
-        const bool escapes =
-            quote == 0 || (quote == '"' && has_next && (command[index + 1] == '"' || command[index + 1] == '\\'));
-        if (letter == '\\' && has_next && escapes) {
-            result.back() += command[++index];
-        } else if (quote == 0 ? letter == '"' || letter == '\'' : letter == quote) {
-            quote = quote == 0 ? letter : '\0';
-        } else {
-            result.back() += letter;
-        }
+    if (trim(command).empty()) {
+        return {};
     }
-    if (quote != 0) {
-        bad_input("the command {} has a {} that is never closed", in_quotes(command), quote);
+    int count = 0;
+    g_auto(GStrv) found = nullptr;
+    if (g_shell_parse_argv(std::string(command).c_str(), &count, &found, nullptr) == FALSE) {
+        bad_input("the command {} has a quote that is never closed, or ends in a backslash", in_quotes(command));
     }
-    return result;
+    return {found, found + count};
 }
 
 std::string with_commas(uint64_t number) {

@@ -39,7 +39,7 @@ std::string printable(std::string text);
 /// One word for a POSIX shell.
 std::string shell_word(std::string_view text);
 
-/// The words of a command. Quotes and backslashes group them as in a POSIX shell; nothing else is special.
+/// The words of a command. Quotes, backslashes and comments are a POSIX shell's; nothing is expanded.
 std::vector<std::string> command_words(std::string_view command);
 
 /// 1234567 as "1,234,567".

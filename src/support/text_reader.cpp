@@ -1,9 +1,8 @@
 #include "support/text_reader.hpp"
 
-#include <iconv.h>
+#include <glib.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <utility>
 
 #include "support/fail.hpp"
@@ -14,53 +13,56 @@ namespace {
 
 constexpr size_t block_bytes = size_t{64} << 10;
 
-// Converts as much as is whole: a block may end inside a surrogate pair. Returns the bytes used.
-size_t utf16_to_utf8(std::string_view utf16, const char* encoding, std::string& utf8) {
-    iconv_t converter = iconv_open("UTF-8", encoding);
-    if (reinterpret_cast<intptr_t>(converter) == -1) {
-        unsupported("this system cannot read UTF-16; save the file as UTF-8");
+[[noreturn]] void refuse_encoding() {
+    bad_input("it is not text in UTF-8, or in UTF-16 with a byte-order mark; save it as UTF-8");
+}
+
+void make_plain(std::string& text) {
+    if (text.find('\0') != std::string::npos) {
+        refuse_encoding();
     }
-    utf8.resize(utf16.size() * 2);
-    char* from = const_cast<char*>(utf16.data());
-    char* to = utf8.data();
-    size_t from_left = utf16.size();
-    size_t to_left = utf8.size();
-    iconv(converter, &from, &from_left, &to, &to_left);
-    iconv_close(converter);
-    utf8.resize(utf8.size() - to_left);
-    return utf16.size() - from_left;
+    if (std::ranges::any_of(text, [](unsigned char letter) { return letter >= 0x80; })) {
+        text = plain_punctuation(text);
+    }
+}
+
+void unify_line_ends(std::string& text) {
+    size_t size = 0;
+    char previous = 0;
+    for (const char letter : text) {
+        if (letter != '\n' || previous != '\r') {
+            text[size++] = letter == '\r' ? '\n' : letter;
+        }
+        previous = letter;
+    }
+    text.resize(size);
 }
 
 }  // namespace
 
-TextReader::TextReader(InputFile file, Sha256* raw) : file_(std::move(file)), raw_(raw) {
-    const std::string_view start = file_.peek(2);
-    if (start.size() < 2) {
-        return;
+TextDecoder::TextDecoder(std::string_view start)
+    : charset_(start.starts_with("\xff\xfe") ? "UTF-16LE" : (start.starts_with("\xfe\xff") ? "UTF-16BE" : nullptr)) {}
+
+std::string TextDecoder::take(std::string_view& bytes) const {
+    if (charset_ == nullptr || bytes.empty()) {
+        return std::string(std::exchange(bytes, {}));
     }
-    if (start == "\xff\xfe" || (start[0] != 0 && start[1] == 0)) {
-        encoding_ = Encoding::utf16_little;
-    } else if (start == "\xfe\xff" || (start[0] == 0 && start[1] != 0)) {
-        encoding_ = Encoding::utf16_big;
+    gsize used = 0;
+    gsize size = 0;
+    g_autofree char* text = g_convert(bytes.data(), std::ssize(bytes), "UTF-8", charset_, &used, &size, nullptr);
+    if (text == nullptr || used == 0) {
+        refuse_encoding();
     }
+    bytes.remove_prefix(used);
+    return {text, size};
 }
 
 bool TextReader::refill() {
-    const std::string_view block = file_.peek(block_bytes);
-    size_t used = block.size();
-    if (encoding_ == Encoding::utf8) {
-        buffer_ = block;
-    } else {
-        used = utf16_to_utf8(block, encoding_ == Encoding::utf16_little ? "UTF-16LE" : "UTF-16BE", buffer_);
-        if (used == 0 && !block.empty()) {
-            bad_input("{}: the file starts like UTF-16 but is not; save it as UTF-8 text", place());
-        }
-    }
-    std::vector<std::byte> consumed(used);
+    std::string_view block = file_.peek(block_bytes);
+    const size_t offered = block.size();
+    buffer_ = at_place([this] { return place(); }, [&] { return decoder_.take(block); });
+    std::vector<std::byte> consumed(offered - block.size());
     file_.read(consumed);
-    if (raw_ != nullptr) {
-        raw_->add(as_text(consumed));
-    }
     position_ = 0;
     return !buffer_.empty();
 }
@@ -84,9 +86,7 @@ bool TextReader::next(std::string& line) {
         after_carriage_return_ = ended && *last == '\r';
         position_ = last - buffer_.begin() + (ended ? 1 : 0);
     }
-    if (std::ranges::any_of(line, [](char c) { return static_cast<unsigned char>(c) >= 0x80; })) {
-        line = plain_punctuation(line);
-    }
+    at_place([this] { return place(); }, [&] { make_plain(line); });
     return ended || !line.empty();
 }
 
@@ -94,15 +94,28 @@ std::string TextReader::place() const {
     return fmt::format("{}, line {}", name(), line_number_);
 }
 
+std::string text_of(std::string bytes) {
+    std::string_view rest = bytes;
+    std::string text = TextDecoder(rest).take(rest);
+    if (!rest.empty()) {
+        refuse_encoding();
+    }
+    std::string().swap(bytes);
+    text.erase(text.find_last_not_of('\0') + 1);
+    unify_line_ends(text);
+    make_plain(text);
+    return text;
+}
+
 std::string read_text_file(const std::string& path, size_t limit, Sha256* raw) {
-    TextReader reader(InputFile(path), raw);
-    std::string text;
-    for (std::string line; reader.next(line);) {
-        text += reader.line_number() == 1 ? "" : "\n";
-        text += line;
-        if (text.size() > limit) {
-            bad_input("{} is larger than the limit of {} MiB", reader.name(), limit >> 20);
-        }
+    InputFile file(path);
+    std::string bytes = file.read_rest(limit);
+    if (raw != nullptr) {
+        raw->add(bytes);
+    }
+    std::string text = at_place([&] { return file.name(); }, [&] { return text_of(std::move(bytes)); });
+    if (text.ends_with('\n')) {
+        text.pop_back();
     }
     return text;
 }

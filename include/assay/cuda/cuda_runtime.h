@@ -22,7 +22,7 @@ cudaError_t cudaMallocPitch(Value** pointer, size_t* pitch, size_t width, size_t
 }
 
 template <typename Value>
-cudaError_t cudaMallocAsync(Value** pointer, size_t bytes, cudaStream_t stream) {
+static inline cudaError_t cudaMallocAsync(Value** pointer, size_t bytes, cudaStream_t stream) {
     return cudaMallocAsync((void**)pointer, bytes, stream);
 }
 

@@ -279,6 +279,10 @@ cudaError_t cudaLaunchKernel(const void* kernel, dim3 grid, dim3 group, void** a
 
 #pragma GCC visibility pop
 
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+#include "per_thread_stream.h"
+#endif
+
 #ifdef __cplusplus
 }
 #endif

@@ -25,7 +25,8 @@ namespace {
         }
         const std::string_view message = trim(line.substr(colon + 1));
         const bool needs_other_gpu = message.find("target") != std::string_view::npos ||
-                                     message.find("requires PTX ISA") != std::string_view::npos;
+                                     message.find("requires PTX ISA") != std::string_view::npos ||
+                                     message.find("Unsupported .version") != std::string_view::npos;
         throw Error(needs_other_gpu ? ErrorKind::unsupported : ErrorKind::bad_input,
                     fmt::format("NVIDIA's compiler refuses this: {}; {}", message,
                                 needs_other_gpu ? "it needs another GPU or driver" : "compare it with the PTX manual"),
@@ -50,7 +51,7 @@ std::string run_compiler(const Driver& driver, const Module& module) {
     if (result == 0) {
         result = driver.cuLinkComplete(state, &cubin, &size);
     }
-    if (result != 0 && log.front() != '\0') {
+    if (result != 0 && result != unsupported_ptx_version && log.front() != '\0') {
         throw_first_error(std::string_view(log).substr(0, log.find('\0')));
     }
     driver.check(result, "compile the module");

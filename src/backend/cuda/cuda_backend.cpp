@@ -18,7 +18,7 @@ public:
         int count = 0;
         driver_.check(driver_.cuDeviceGetCount(&count), "count its GPUs");
         if (ordinal >= count) {
-            unsupported("NVIDIA's driver shows {}, numbered from 0", counted(count, "GPU"));
+            fail(Status::no_device, "NVIDIA's driver shows {}, numbered from 0", counted(count, "GPU"));
         }
         driver_.check(driver_.cuDeviceGet(&device_, ordinal), "open the GPU");
         info_ = describe(driver_, device_, ordinal);

@@ -17,11 +17,12 @@ DeviceInfo describe(const Driver& driver, int device, int ordinal) {
     driver.check(driver.cuDeviceGetName(name, sizeof name - 1, device), "name the GPU");
     const int major = attribute_of(driver, device, device_attribute_compute_capability_major);
     const int minor = attribute_of(driver, device, device_attribute_compute_capability_minor);
+    // The suffix adds the chip's own instructions, and came with CUDA 12.
+    const bool has_suffix = major >= 9 && driver.cuda_version >= 12000;
     return {
         .id = fmt::format("cuda:{}", ordinal),
         .name = name,
-        .target =
-            fmt::format("sm_{}{}{}", major, minor, major >= 9 ? "a" : ""),  // "a" adds the chip's own instructions.
+        .target = fmt::format("sm_{}{}{}", major, minor, has_suffix ? "a" : ""),
         .driver = driver.version,
         .compiler = fmt::format("CUDA {}.{} driver JIT", driver.cuda_version / 1000, driver.cuda_version % 1000 / 10),
         .ptx_version = newest_ptx_version(driver.cuda_version),

@@ -12,8 +12,15 @@
 namespace assay::cuda {
 namespace {
 
+bool has_kernel_driver() {
+    return ::access("/dev/nvidiactl", F_OK) == 0;
+}
+
 SharedLibrary open_library() {
-    return {{driver_library}, "NVIDIA's driver is not installed"};
+    if (has_kernel_driver()) {
+        return {{driver_library}, "there is an NVIDIA GPU, but its driver's library does not load"};
+    }
+    return {{driver_library}, "NVIDIA's driver is not installed", Status::no_device};
 }
 
 /// The library is a link to a file named for its version.
@@ -52,7 +59,7 @@ void tune_for_worker() {
 
 void require_driver() {
     // Loading the real library takes milliseconds, and failing to find it takes none.
-    if (::access("/dev/nvidiactl", F_OK) != 0) {
+    if (!has_kernel_driver()) {
         open_library();
     }
 }
@@ -91,6 +98,13 @@ void Driver::fail(Result result, const char* action) const {
         case invalid_source: assay::fail(Status::invalid_image, "the driver refused the cubin ({})", reason);
         case no_binary_for_gpu:
             assay::fail(status, "the cubin is for another GPU ({}); build it for this one, or give PTX", reason);
+        case unsupported_ptx_version:
+            unsupported("NVIDIA's driver is too old for the module's .version ({}); lower it, or update the driver",
+                        reason);
+        case no_device:
+        case stub_library:
+            throw Error(ErrorKind::unsupported, fmt::format("NVIDIA's driver could not {} ({})", action, reason), 0,
+                        result == stub_library && has_kernel_driver() ? Status::unspecified : Status::no_device);
         case out_of_memory: assay::fail(status, "NVIDIA's driver could not {} ({})", action, reason);
         default: break;
     }

@@ -49,7 +49,7 @@ Handle pool_with(const Api& api, const std::vector<Handle>& agents, uint32_t fla
 Agent::Agent(int ordinal) {
     const std::vector<Handle> gpus = agents_of_type(api, device_type_gpu);
     if (ordinal >= std::ssize(gpus)) {
-        unsupported("AMD's runtime sees {}", counted(gpus.size(), "GPU"));
+        fail(Status::no_device, "AMD's runtime sees {}", counted(gpus.size(), "GPU"));
     }
     const std::vector<Handle> hosts = agents_of_type(api, device_type_cpu);
     handle = gpus[ordinal];

@@ -1,5 +1,7 @@
 #include "backend/hsa/api.hpp"
 
+#include <unistd.h>
+
 #include <mutex>
 #include <optional>
 
@@ -42,7 +44,8 @@ Result on_event(const Event* event, void* /*user*/) {
 
 SharedLibrary open_library() {
     return {amdgpu::rocm_libraries({"libhsa-runtime64.so.1"}),
-            "AMD's HSA runtime is not installed; get ROCm or conda-forge's rocr-runtime, and set ROCM_PATH"};
+            "AMD's HSA runtime is not installed; get ROCm or conda-forge's rocr-runtime, and set ROCM_PATH",
+            Status::no_device};
 }
 
 Api start() {
@@ -59,10 +62,11 @@ Api start() {
     const std::string file = library.file_of("hsa_init");
     api.version = "ROCr " + (file.rfind(".so.") == std::string::npos ? "unknown" : file.substr(file.rfind(".so.") + 4));
     if (const Result result = api.hsa_init(); result != 0) {
-        unsupported(
-            "AMD's runtime finds no GPU that it may use (status {:#x}); check that /dev/kfd exists, and that you are "
-            "in its group",
-            result);
+        if (::access("/dev/kfd", F_OK) != 0) {
+            fail(Status::no_device, "AMD's runtime finds no GPU (status {:#x}), and there is no /dev/kfd", result);
+        }
+        unsupported("AMD's runtime cannot use the GPU (status {:#x}); check that you are in the group of /dev/kfd",
+                    result);
     }
     api.check(api.hsa_amd_register_system_event_handler(on_event, nullptr), "watch for faults");
     return api;

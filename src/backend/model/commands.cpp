@@ -20,7 +20,7 @@ struct Executor {
 
     void operator()(const KernelCall& call) const {
         if (call.grouping != LaunchGrouping{}) {
-            unsupported("the model runs groups one after another, so it has no clusters or cooperative launches");
+            unsupported("the model has no clusters or cooperative launches");
         }
         static_cast<const RunnableKernel&>(*call.kernel).launch(call, memory, use);
     }

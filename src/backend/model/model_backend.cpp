@@ -49,8 +49,10 @@ public:
 
     MemoryUse memory_use() override { return {bytes_of_pages(_SC_AVPHYS_PAGES), total_bytes_}; }
 
-    std::shared_ptr<LoadedModule> load(const Module& module) override {
-        return amd_ == nullptr ? std::make_shared<ModelModule>(module, memory_)
+    std::shared_ptr<LoadedModule> load(const Module& module) override { return load_at(module, {}); }
+
+    std::shared_ptr<LoadedModule> load_at(const Module& module, const VariablePlaces& places) override {
+        return amd_ == nullptr ? std::make_shared<ModelModule>(module, memory_, places)
                                : rdna::load_module(module, *amd_, memory_);
     }
 

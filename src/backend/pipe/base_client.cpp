@@ -189,7 +189,7 @@ private:
     DeviceInfo info_{.id = route_.id,
                      .name = "a server with the base opcodes",
                      .target = "sm_90a",
-                     .driver = "unknown",
+                     .driver = "unknown" + program_mark(route_),
                      .compiler = "unknown",
                      .ptx_version = "8.0"};
     std::mutex mutex_;

@@ -51,6 +51,7 @@ std::optional<DeviceInfo> shake_hands(Connection& server, const Route& route) {
         }
         DeviceInfo info = decode_device_info(fields);
         info.id = route.id;
+        info.driver += program_mark(route);
         info.is_remote = route.is_ssh;
         return info;
     } catch (const Broken& broken) {

@@ -3,8 +3,12 @@
 #include <algorithm>
 #include <cctype>
 #include <cstdlib>
+#include <filesystem>
 
 #include "support/fail.hpp"
+#include "support/mapped_file.hpp"
+#include "support/process.hpp"
+#include "support/sha256.hpp"
 #include "support/text.hpp"
 
 namespace assay::pipe {
@@ -22,6 +26,15 @@ bool is_plain_name(std::string_view name, std::string_view other_letters) {
                other_letters.find(letter) != std::string_view::npos;
     };
     return !name.empty() && !name.starts_with('-') && std::ranges::all_of(name, is_allowed);
+}
+
+/// A leading ~/ or ~user/ is left for the far shell to expand.
+std::string path_for_shell(std::string_view path) {
+    const size_t slash = path.find('/');
+    const bool is_in_home = path.starts_with('~') && slash != std::string_view::npos &&
+                            (slash == 1 || is_plain_name(path.substr(1, slash - 1), "._-"));
+    const size_t home = is_in_home ? slash + 1 : 0;
+    return std::string(path.substr(0, home)) + shell_word(path.substr(home));
 }
 
 std::vector<std::string> ssh_command(std::string_view name) {
@@ -51,7 +64,7 @@ std::vector<std::string> ssh_command(std::string_view name) {
     }
 
     // The far end always gives the command to a shell.
-    std::string far_command = shell_word(setting("ASSAY_REMOTE_PROGRAM", "assay")) + " serve";
+    std::string far_command = path_for_shell(setting("ASSAY_REMOTE_PROGRAM", "assay")) + " serve";
     far_command += device.empty() ? "" : " " + shell_word("--device=" + std::string(device));
     command.insert(command.end(), {"-T", "--", std::string(host), far_command});
     return command;
@@ -68,6 +81,21 @@ Route route_to(std::string_view name) {
         bad_input("device {} has no command; write it like 'exec:./my-emulator --flag'", in_quotes(name));
     }
     return route;
+}
+
+std::string program_mark(const Route& route) {
+    if (route.is_ssh) {
+        return "";
+    }
+    Sha256 hash;
+    for (const std::string& word : route.command) {
+        const std::string path = &word == &route.command.front() ? find_program(word).value_or("") : word;
+        if (std::error_code ignored;
+            std::filesystem::is_regular_file(path, ignored) && ::access(path.c_str(), R_OK) == 0) {
+            hash.add(MappedFile(path).sha256());
+        }
+    }
+    return fmt::format(", program {:.12}", to_hex(hash.finish()));
 }
 
 }  // namespace assay::pipe

@@ -16,4 +16,8 @@ struct Route {
 /// `name` is "exec:COMMAND" or "ssh://[USER@]HOST[:PORT][/DEVICE]".
 Route route_to(std::string_view name);
 
+/// What to put after a server's own word for its driver, so that answers from before and after a change to the files
+/// that its command names are told apart. Empty over ssh.
+std::string program_mark(const Route& route);
+
 }  // namespace assay::pipe

@@ -2,6 +2,7 @@
 
 #include "runtime/launch.hpp"
 #include "support/fail.hpp"
+#include "support/loading_limit.hpp"
 
 namespace assay::remote {
 
@@ -15,8 +16,15 @@ Compilation RemoteDevice::send_module(const Module& module) {
     constexpr Seconds longest_compile{600};
     WireWriter request;
     request.put_text(module.key()).put_text(module.code()).put<int32_t>(module.opt_level());
-    std::optional<Answer> answer = exchange(Request::compile, request, longest_compile);
+    // NVIDIA's compiler may need minutes for a sound module, and ends by itself.
+    const bool is_nvidias = info().is_hardware && info().target.starts_with("sm_");
+    const std::optional<Seconds> left = is_nvidias ? std::nullopt : LoadingLimit::time_left();
+    const Seconds patience = left ? std::min(std::max(*left, Seconds(0)) + grace(), longest_compile) : longest_compile;
+    std::optional<Answer> answer = exchange(Request::compile, request, patience);
     if (!answer) {
+        if (left) {
+            LoadingLimit::check("the device's compiler");
+        }
         fault("time-out: the compiler was still running after {} s; shorten the code, or lower --opt",
               longest_compile.count());
     }
@@ -56,9 +64,7 @@ void RemoteDevice::throw_any_error(Answer& answer) {
         unsupported("the device does not follow the protocol: it lacks a module that it has just been given");
     }
     const Error error = read_reply([&] { return decode_error(answer.body); });
-    if (error.kind() == ErrorKind::fault) {
-        after_fault();
-    }
+    after_error(error, answer.body);
     throw Error(error);
 }
 

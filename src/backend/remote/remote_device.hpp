@@ -35,7 +35,8 @@ protected:
     /// How much longer than a launch's time-out to wait, for a peer that keeps the time itself.
     [[nodiscard]] virtual Seconds grace() const = 0;
 
-    virtual void after_fault() {}
+    /// `rest` is what follows the error in the reply.
+    virtual void after_error(const Error& /*error*/, WireReader& /*rest*/) {}
 
 private:
     Seconds launch_there(const Launch& launch, bool is_timed);

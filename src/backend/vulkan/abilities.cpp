@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "isa/spirv/controls.hpp"
+#include "isa/spirv/tools.hpp"
 
 namespace assay::vulkan {
 namespace {
@@ -103,14 +104,23 @@ void Abilities::require_controls(const std::vector<FloatControl>& controls) cons
     }
 }
 
-void Abilities::require_for(const spirv::Reflection& module, uint32_t spirv_version) const {
+void Abilities::require_for(const spirv::Reflection& module, const spirv::Words& words) const {
     using enum spv::Capability;
     constexpr uint32_t first_version_of_vulkan_1_3 = 0x10600;
-    if (spirv_version >= first_version_of_vulkan_1_3 && properties.properties.apiVersion < VK_API_VERSION_1_3) {
+    if (words.at(1) >= first_version_of_vulkan_1_3 && properties.properties.apiVersion < VK_API_VERSION_1_3) {
         lacks("Vulkan 1.3, which SPIR-V 1.6 needs");
     }
     for (const spirv::EntryPoint& kernel : module.kernels) {
         require_controls(kernel.controls);
+    }
+    const spirv::Layouts layouts{features_12.scalarBlockLayout != VK_FALSE,
+                                 features_12.uniformBufferStandardLayout != VK_FALSE};
+    if (!(layouts.scalar && layouts.standard_uniforms) && !spirv::is_valid_with(words, layouts)) {
+        lacks(fmt::format("{}, which the layout of the shader's blocks needs",
+                          layouts.scalar ? "uniformBufferStandardLayout" : "scalarBlockLayout"));
+    }
+    if (features_12.shaderSubgroupExtendedTypes == VK_FALSE && spirv::has_extended_subgroup_types(words)) {
+        lacks("shaderSubgroupExtendedTypes, which the shader needs");
     }
 #define ASSAY_FEATURE(owner, name) std::pair<const char*, VkBool32>(#name, (owner).name)
 #define ASSAY_SUBGROUPS(kind)                                             \

@@ -19,7 +19,7 @@ public:
     [[nodiscard]] DeviceInfo describe(int ordinal) const;
 
     /// Throws an Error that names the first feature which the module needs and the device lacks.
-    void require_for(const spirv::Reflection& module, uint32_t spirv_version) const;
+    void require_for(const spirv::Reflection& module, const spirv::Words& words) const;
 
     std::set<std::string> extensions;
 

@@ -1,6 +1,7 @@
 #include "backend/vulkan/context.hpp"
 
 #include <algorithm>
+#include <atomic>
 
 #include "support/text.hpp"
 
@@ -59,6 +60,14 @@ std::pair<VkPhysicalDeviceMemoryProperties, VkPhysicalDeviceMemoryBudgetProperti
                                           abilities.has(VK_EXT_MEMORY_BUDGET_EXTENSION_NAME) ? &budget : nullptr};
     api.vkGetPhysicalDeviceMemoryProperties2(physical, &all);
     return {all.memoryProperties, budget};
+}
+
+void Context::require_whole_loops() const {
+    if (canary != nullptr && std::atomic_ref(canary->was_cut_short).exchange(0) != 0) {
+        unsupported(
+            "lavapipe ends a thread's loops after 65,535 rounds in all, and did so here, so the results would be "
+            "wrong; shorten the loops, add --path general to a sweep, or use a GPU");
+    }
 }
 
 void Context::submit(const VkSubmitInfo& work) {

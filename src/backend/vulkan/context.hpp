@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "backend/vulkan/abilities.hpp"
+#include "isa/spirv/loop_canary.hpp"
 
 namespace assay::vulkan {
 
@@ -19,12 +20,19 @@ public:
 
     void submit(const VkSubmitInfo& work);
 
+    /// Throws an Error, once, if the canary shows that the driver has cut loops short.
+    void require_whole_loops() const;
+
     const Api api;
     VkPhysicalDevice physical;
     const Abilities abilities{api, physical};
     uint32_t family = 0;
     uint32_t timestamp_bits = 0;
     VkDevice device = VK_NULL_HANDLE;
+
+    // Only for a driver that needs one.
+    spirv::LoopCanary* canary = nullptr;
+    DeviceAddress canary_address = 0;
 
 private:
     std::mutex mutex_;

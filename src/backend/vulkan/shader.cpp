@@ -45,10 +45,12 @@ public:
     VulkanModule(const Context& context, const Module& module) {
         const spirv::Words words = spirv::module_of(module.code());
         const spirv::Reflection reflection = spirv::reflect(words);
-        context.abilities.require_for(reflection, words[1]);
+        context.abilities.require_for(reflection, words);
+        const spirv::Words loaded =
+            context.canary == nullptr ? words : spirv::with_loop_canary(words, context.canary_address);
         const VkShaderModuleCreateInfo settings{.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
-                                                .codeSize = words.size() * sizeof(uint32_t),
-                                                .pCode = words.data()};
+                                                .codeSize = loaded.size() * sizeof(uint32_t),
+                                                .pCode = loaded.data()};
         module_ = {context, context.api.vkCreateShaderModule, context.api.vkDestroyShaderModule, settings,
                    "load the module"};
         compilation_.machine_code = spirv::bytes_of(words);

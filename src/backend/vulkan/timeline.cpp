@@ -70,6 +70,9 @@ bool Timeline::reach(uint64_t value, bool waits) {
         }
     }
     retire(reached);
+    if (value != 0 && reached >= value) {
+        context_.require_whole_loops();
+    }
     return reached >= value;
 }
 

@@ -10,7 +10,13 @@ namespace {
 
 class VulkanBackend final : public Backend {
 public:
-    explicit VulkanBackend(int ordinal) : context_(ordinal), info_(context_.abilities.describe(ordinal)) {}
+    explicit VulkanBackend(int ordinal) : context_(ordinal), info_(context_.abilities.describe(ordinal)) {
+        if (context_.abilities.properties_12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE) {
+            const Allocation& room = memory_.allocate(sizeof(spirv::LoopCanary), true);
+            context_.canary = new (room.host) spirv::LoopCanary;
+            context_.canary_address = room.span.address;
+        }
+    }
 
     [[nodiscard]] const DeviceInfo& info() const override { return info_; }
 

@@ -24,6 +24,10 @@ std::pair<Descriptor, Descriptor> socket_pair() {
     return {Descriptor(ends[0]), Descriptor(ends[1])};
 }
 
+Aftermath read_aftermath(WireReader& reply) {
+    return {reply.get<Status>(), reply.get<uint8_t>() != 0};
+}
+
 /// One worker process.
 struct Worker {
     explicit Worker(std::pair<Descriptor, Descriptor> sockets = socket_pair())
@@ -62,7 +66,8 @@ private:
         }
         if (answer->status == remote::Reply::error) {
             const std::unique_ptr<Worker> ended = std::move(worker_);
-            throw decode_error(answer->body);
+            const Error error = decode_error(answer->body);
+            throw Error(error.kind(), error.what(), 0, read_aftermath(answer->body).status);
         }
         return decode_device_info(answer->body);
     }
@@ -107,8 +112,8 @@ private:
     /// A model keeps the time itself, and can say where the kernel was.
     [[nodiscard]] Seconds grace() const override { return Seconds(info_.is_hardware ? 0 : 5); }
 
-    void after_fault() override {
-        if (info_.is_hardware) {
+    void after_error(const Error& /*error*/, WireReader& rest) override {
+        if (read_aftermath(rest).is_device_lost) {
             worker_.reset();
         }
     }

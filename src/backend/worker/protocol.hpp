@@ -4,6 +4,7 @@
 // hello holds assay's version and the device's name, and the buffers' contents lie in shared memory.
 
 #include <string_view>
+#include "assay/error.hpp"
 
 namespace assay::worker {
 
@@ -12,5 +13,11 @@ inline constexpr std::string_view worker_argument = "--worker";
 inline constexpr int socket_descriptor = 3;
 inline constexpr int messages_descriptor = 4;
 inline constexpr int buffers_descriptor = 5;
+
+/// Follows an error in a worker's reply.
+struct Aftermath {
+    Status status = Status::unspecified;
+    bool is_device_lost = false;
+};
 
 }  // namespace assay::worker

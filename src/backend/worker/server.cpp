@@ -30,12 +30,28 @@ public:
         while (channel_.wait() == Channel::Arrival::message) {
             WireReader request(channel_.message());
             WireWriter reply;
-            const remote::Reply status = remote::answer_or_error(reply, [&] { return answer(request, reply); });
+            Aftermath aftermath;
+            const remote::Reply status = remote::answer_or_error(reply, [&] {
+                try {
+                    return answer(request, reply);
+                } catch (const Error& error) {
+                    aftermath = {error.status(), is_device_lost_by(error)};
+                    throw;
+                }
+            });
+            if (status == remote::Reply::error) {
+                reply.put(aftermath.status).put<uint8_t>(aftermath.is_device_lost);
+            }
             channel_.send(static_cast<uint8_t>(status), reply.bytes());
         }
     }
 
 private:
+    /// Which errors stick is the driver's affair, so it is asked. After a fault a kernel may still be running.
+    [[nodiscard]] bool is_device_lost_by(const Error& error) const {
+        return device_ && device_->info().is_hardware && (error.kind() == ErrorKind::fault || !device_->is_alive());
+    }
+
     remote::Reply answer(WireReader& request, WireWriter& reply) {
         switch (static_cast<remote::Request>(channel_.opcode())) {
             case remote::Request::hello: return open(request, reply);

@@ -74,6 +74,16 @@ void add_metadata(const JsonField& entry, CodeKernel& kernel) {
     }
 }
 
+/// A compiler that has not looked, as at -O0, asks for every service. Then only the module's functions tell.
+bool calls_the_host(const CodeKernel& kernel, bool module_has_host_calls) {
+    const auto asks_for = [&](std::string_view kind) {
+        return std::ranges::count(kernel.hidden, kind, &CodeKernel::Hidden::kind) != 0;
+    };
+    const bool asks_for_all = asks_for("multigrid_sync_arg") && asks_for("default_queue");
+    return asks_for("printf_buffer") ||
+           ((asks_for("hostcall_buffer") || asks_for("heap_v1")) && (!asks_for_all || module_has_host_calls));
+}
+
 /// The "gfx90a:xnack-" of "amdgcn-amd-amdhsa--gfx90a:xnack-".
 std::string target_in(const JsonField& field) {
     constexpr size_t longest_bytes = 256;
@@ -121,8 +131,9 @@ void CodeKernel::check(const LaunchShape& shape) const {
         fail(Status::invalid_image, "kernel {} claims over 1 MiB of arguments, or of stack for a thread",
              in_quotes(signature.name));
     }
-    if (std::ranges::count(hidden, "printf_buffer", &Hidden::kind) != 0) {
-        unsupported("kernel {} uses printf, which needs HIP's runtime; build it without", in_quotes(signature.name));
+    if (calls_the_host) {
+        unsupported("kernel {} uses printf, assert or malloc, which need HIP's runtime; build it without",
+                    in_quotes(signature.name));
     }
 }
 
@@ -185,13 +196,17 @@ CodeObject::CodeObject(std::string_view bytes) : elf_(bytes) {
         kernels_.push_back(std::move(kernel));
         entries_.emplace_back();
     }
+    const bool has_host_calls = std::ranges::any_of(elf_.symbols(), [](const ElfFile::Symbol& symbol) {
+        return symbol.name.starts_with("__ockl_hostcall") || symbol.name.starts_with("__ockl_printf");
+    });
     for (CodeKernel& kernel : kernels_) {
         kernel.signature.static_shared_bytes = kernel.descriptor.lds_bytes;
+        kernel.calls_the_host = calls_the_host(kernel, has_host_calls);
     }
 }
 
 void CodeObject::require_runnable_on(std::string_view processor) const {
-    if (const std::string own = target_.substr(0, target_.find(':')); own != processor) {
+    if (const std::string own = target_.substr(0, target_.find(':')); !runs_on(own, processor)) {
         fail(Status::no_code_for_device,
              "the code object is for {}, and the device is {}; build it with --offload-arch={}, or choose another "
              "device",

@@ -62,6 +62,7 @@ struct CodeKernel {
     uint64_t descriptor_address = 0;
     Descriptor descriptor{};
     uint32_t most_threads = 1024;
+    bool calls_the_host = false;
 
     /// Throws an Error for a shape that this kernel cannot have, and for a service that only HIP's runtime gives.
     void check(const LaunchShape& shape) const;

@@ -2,12 +2,18 @@
 
 #include "isa/amdgpu/rocm.hpp"
 #include "support/fail.hpp"
+#include "support/files.hpp"
+#include "support/loading_limit.hpp"
+#include "support/process.hpp"
 #include "support/shared_library.hpp"
+#include "support/worker_program.hpp"
 
 namespace assay::amdgpu {
 namespace {
 
 using Handle = uint64_t;
+
+constexpr size_t largest_bytes = size_t{16} << 20;
 
 enum DataKind { source = 1, log = 5, executable = 8 };
 
@@ -78,9 +84,7 @@ struct Owned {
     ~Owned() { release(handle); }
 };
 
-}  // namespace
-
-std::optional<Assembled> assemble_with_comgr(const std::string& text, const Target& target, unsigned wave_size) {
+std::optional<Assembled> assemble_here(const std::string& text, const Target& target, unsigned wave_size) {
     static const std::optional<Comgr> comgr = Comgr::load();
     if (!comgr) {
         return std::nullopt;
@@ -111,6 +115,33 @@ std::optional<Assembled> assemble_with_comgr(const std::string& text, const Targ
     comgr->action_info_set_option_list(info.handle, nullptr, 0);
     comgr->do_action(Comgr::link_to_executable, info.handle, objects.handle, linked.handle);
     return Assembled{comgr->contents(linked.handle, executable), comgr->contents(linked.handle, log)};
+}
+
+}  // namespace
+
+std::optional<Assembled> assemble_with_comgr(const std::string& text, const Target& target, unsigned wave_size) {
+    if (!LoadingLimit::time_left()) {
+        return assemble_here(text, target, wave_size);
+    }
+    const TemporaryFile object("");
+    const ProcessResult result = run_process({worker_program(), std::string(comgr_argument), std::string(target.name),
+                                              std::to_string(wave_size), object.path()},
+                                             text);
+    if (result.status == static_cast<int>(ErrorKind::unsupported)) {
+        return std::nullopt;
+    }
+    return Assembled{InputFile(object.path()).read_rest(largest_bytes), result.output};
+}
+
+int serve_comgr(std::string_view target, std::string_view wave_size, const std::string& object_path) {
+    const std::optional<Assembled> result =
+        assemble_here(InputFile("-").read_rest(largest_bytes), target_named(target), wave_size == "64" ? 64 : 32);
+    if (!result) {
+        return static_cast<int>(ErrorKind::unsupported);
+    }
+    write_file(object_path, result->code_object);
+    write_file("-", result->log);
+    return 0;
 }
 
 }  // namespace assay::amdgpu

@@ -28,6 +28,20 @@ const Target& target_named(std::string_view name) {
     return *found;
 }
 
+bool runs_on(std::string_view built_for, std::string_view processor) {
+    const std::pair<std::string_view, std::string_view> families[] = {
+        {"gfx10-3-generic", "gfx103"}, {"gfx11-generic", "gfx11"}, {"gfx12-generic", "gfx120"}};
+    return built_for == processor || std::ranges::any_of(families, [&](const auto& family) {
+               return built_for == family.first && processor.starts_with(family.second);
+           });
+}
+
+const Target* target_for_code(std::string_view built_for) {
+    const auto* found =
+        std::ranges::find_if(targets, [&](const Target& target) { return runs_on(built_for, target.name); });
+    return found == std::end(targets) ? nullptr : found;
+}
+
 const Target* target_with_machine(unsigned elf_machine) {
     const auto* found = std::ranges::find(targets, elf_machine, &Target::elf_machine);
     return found == std::end(targets) ? nullptr : found;

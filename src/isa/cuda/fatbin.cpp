@@ -1,7 +1,9 @@
 #include "isa/cuda/fatbin.hpp"
 
 #include <algorithm>
+#include <charconv>
 
+#include "isa/sass/cubin.hpp"
 #include "support/bits.hpp"
 #include "support/compression.hpp"
 #include "support/fail.hpp"
@@ -45,6 +47,32 @@ struct EntryHeader {
 [[noreturn]] void damaged(uint64_t offset) {
     fail(Status::invalid_image,
          "the fatbin is damaged or cut short: the header at its byte {} claims more than there is", offset);
+}
+
+/// Those of a kind that run on the architecture, the best first.
+std::vector<FatbinEntry> fitting_entries(std::string_view fatbin, FatbinEntry::Kind kind, unsigned architecture) {
+    std::vector<FatbinEntry> entries = fatbin_entries(fatbin);
+    std::erase_if(entries, [&](const FatbinEntry& entry) {
+        const bool needs_same_major = kind == FatbinEntry::Kind::cubin || entry.target_suffix == "f";
+        return entry.kind != kind || entry.architecture > architecture ||
+               (entry.target_suffix == "a" && entry.architecture != architecture) ||
+               (needs_same_major && entry.architecture / 10 != architecture / 10);
+    });
+    std::ranges::stable_sort(entries, std::greater(), [](const FatbinEntry& entry) {
+        return std::pair(entry.architecture, !entry.target_suffix.empty());
+    });
+    return entries;
+}
+
+std::optional<FatbinEntry> find_cubin(std::string_view fatbin, std::string_view kernel, unsigned architecture) {
+    for (const FatbinEntry& entry : fitting_entries(fatbin, FatbinEntry::Kind::cubin, architecture)) {
+        const std::string bytes = entry.contents();
+        const auto is_it = [&](const sass::Cubin::Kernel& found) { return found.signature.name == kernel; };
+        if (kernel.empty() || std::ranges::any_of(sass::Cubin(bytes).kernels(), is_it)) {
+            return entry;
+        }
+    }
+    return std::nullopt;
 }
 
 }  // namespace
@@ -106,12 +134,36 @@ std::vector<FatbinEntry> fatbin_entries(std::string_view bytes) {
     return entries;
 }
 
-std::optional<std::string> ptx_in_fatbin(std::string_view fatbin, std::string_view kernel, unsigned architecture) {
-    std::vector<FatbinEntry> entries = fatbin_entries(fatbin);
-    std::ranges::stable_sort(entries, std::greater(), &FatbinEntry::architecture);
-    for (const FatbinEntry& entry : entries) {
-        if (entry.kind == FatbinEntry::Kind::ptx && entry.architecture <= architecture) {
-            if (std::string text = entry.text(); text.find(kernel) != std::string::npos) {
+unsigned architecture_of(std::string_view target) {
+    unsigned architecture = 0;
+    if (target.starts_with("sm_")) {
+        std::from_chars(target.data() + target.find('_') + 1, target.data() + target.size(), architecture);
+    }
+    return architecture;
+}
+
+bool has_entry(std::string_view ptx, std::string_view kernel) {
+    constexpr std::string_view directive = ".entry";
+    for (size_t at = ptx.find(directive); at != std::string_view::npos; at = ptx.find(directive, at + 1)) {
+        const std::string_view rest =
+            ptx.substr(std::min(ptx.find_first_not_of(" \t\r\n", at + directive.size()), ptx.size()));
+        if (kernel.empty() || rest.substr(0, rest.find_first_of(" \t\r\n({")) == kernel) {
+            return true;
+        }
+    }
+    return false;
+}
+
+std::optional<std::string> cubin_in_fatbin(std::string_view fatbin, std::string_view kernel, unsigned architecture) {
+    const std::optional<FatbinEntry> entry = find_cubin(fatbin, kernel, architecture);
+    return entry ? std::optional(entry->contents()) : std::nullopt;
+}
+
+std::optional<std::string> ptx_of_what_runs(std::string_view fatbin, std::string_view kernel, unsigned architecture) {
+    const std::optional<FatbinEntry> cubin = find_cubin(fatbin, kernel, architecture);
+    for (const FatbinEntry& entry : fitting_entries(fatbin, FatbinEntry::Kind::ptx, architecture)) {
+        if (!cubin || (entry.architecture == cubin->architecture && entry.target_suffix == cubin->target_suffix)) {
+            if (std::string text = entry.text(); has_entry(text, kernel)) {
                 return text;
             }
         }

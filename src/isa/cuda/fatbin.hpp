@@ -37,7 +37,17 @@ uint64_t fatbin_bytes(std::string_view header);
 /// Of the fatbin at the start of `bytes`. Throws an Error for headers that leave it.
 std::vector<FatbinEntry> fatbin_entries(std::string_view bytes);
 
-/// The PTX that has the kernel and is for the highest architecture up to the one given.
-std::optional<std::string> ptx_in_fatbin(std::string_view fatbin, std::string_view kernel, unsigned architecture);
+/// 90 for "sm_90a"; 0 for what is no such target.
+unsigned architecture_of(std::string_view target);
+
+/// Whether the PTX defines the kernel. In all of these, an empty name stands for any kernel.
+bool has_entry(std::string_view ptx, std::string_view kernel);
+
+/// The cubin with the kernel that a GPU of that architecture would load.
+std::optional<std::string> cubin_in_fatbin(std::string_view fatbin, std::string_view kernel, unsigned architecture);
+
+/// The PTX of that cubin's own target, or with no such cubin what the driver would compile. Older PTX beside a cubin
+/// was built with another __CUDA_ARCH__, and so may be other code.
+std::optional<std::string> ptx_of_what_runs(std::string_view fatbin, std::string_view kernel, unsigned architecture);
 
 }  // namespace assay::cuda

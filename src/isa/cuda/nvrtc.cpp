@@ -11,7 +11,7 @@ namespace {
 
 Nvrtc load_nvrtc() {
     std::vector<std::string> names;
-    for (const char* file : {"libnvrtc.so", "libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2"}) {
+    for (const char* file : {"libnvrtc.so", "libnvrtc.so.13", "libnvrtc.so.12"}) {
         names.insert(names.end(), {file, toolkit_folder() + "/lib64/" + file, toolkit_folder() + "/lib/" + file});
     }
     const SharedLibrary library(

@@ -7,6 +7,8 @@
 #include <utility>
 
 #include "isa/ptx/scopes.hpp"
+#include "isa/ptx/special_registers.hpp"
+#include "support/loading_limit.hpp"
 #include "support/text.hpp"
 
 namespace assay::ptx {
@@ -18,7 +20,36 @@ using Shape = OperandRule::Shape;
 struct Misfit {
     Place place;
     std::string message;
+    ErrorKind kind = ErrorKind::bad_input;
 };
+
+constexpr std::string_view policy_modifier = ".L2::cache_hint";
+
+void require(bool holds, Place place, std::string_view complaint, ErrorKind kind = ErrorKind::bad_input) {
+    if (!holds) {
+        throw Misfit{place, std::string(complaint), kind};
+    }
+}
+
+bool takes_cache_policy(const Form& form) {
+    const bool is_access = form.opcode == "ld" || form.opcode == "st" || form.family() == Family::atomic;
+    const bool is_global = space_of(form) == Space::global || space_of(form) == Space::generic;
+    return (is_access && is_global && !form.has("volatile") && !form.has("cas")) ||
+           (form.opcode == "cp" && form.has("global"));
+}
+
+void require_constant_in_range(const Operation& operation) {
+    const Form& form = *operation.form;
+    const uint64_t last = operation.operands.empty() ? 0 : operation.operands.back().front().bits;
+    if (form.opcode == "setmaxnreg") {
+        require(last >= 24 && last <= 256 && last % 8 == 0, operation.place,
+                "the count must be a multiple of 8 from 24 to 256");
+    } else if (form.opcode == "applypriority") {
+        require(last == 128, operation.place, "the size must be 128");
+    } else if (form.opcode == "pmevent") {
+        require(last <= (form.has("mask") ? UINT16_MAX : 15), operation.place, "there are only the events 0 to 15");
+    }
+}
 
 std::string describe_width(unsigned bits) {
     return bits == 1 ? "a predicate" : fmt::format("{} bits wide", bits);
@@ -48,7 +79,8 @@ public:
         const std::vector<Pending> instructions = declare_names(statements);
         std::vector<std::pair<Pending, Misfit>> unknown;
         for (const Pending& pending : instructions) {
-            scopes_.enter(pending.scope);
+            LoadingLimit::check("the PTX reader");
+            scopes_.enter(pending.scope, body_.operations.size());
             try {
                 body_.operations.push_back(operation(*pending.statement));
             } catch (Misfit& misfit) {
@@ -79,7 +111,7 @@ private:
         size_t scope;
     };
 
-    /// Declarations and labels count in their whole scope.
+    /// A label counts in its whole scope, and so do the declarations outside a snippet's braces.
     std::vector<Pending> declare_names(std::span<const Statement> statements) {
         std::vector<Pending> instructions;
         for (const Statement& statement : statements) {
@@ -92,7 +124,8 @@ private:
                 case Statement::Kind::pragma: break;
                 case Statement::Kind::declaration:
                     for (const Variable& variable : statement.variables) {
-                        scopes_.declare(variable);
+                        const bool is_hoisted = options_.infer_registers && scopes_.current() == 0;
+                        scopes_.declare(variable, is_hoisted ? 0 : instructions.size());
                     }
             }
         }
@@ -100,8 +133,8 @@ private:
     }
 
     [[noreturn]] void reject(const Statement& statement, const Misfit& misfit) {
-        if (!forms(statement.name).empty()) {
-            source_.fail(misfit.place, misfit.message);
+        if (!misfit.message.empty()) {
+            source_.fail(misfit.place, misfit.message, misfit.kind);
         }
         const std::string_view remedy = options_.infer_registers
                                             ? "If a GPU has it, declare its registers with .reg and name --in and --out"
@@ -116,7 +149,7 @@ private:
             const std::optional<Value> found = scopes_.find(stem);
             const bool has_width =
                 found && (found->kind != Value::Kind::reg || body_.registers[found->index].bits != 0);
-            const bool known = has_width || stem.empty() || stem == "_" || special_register_bits(stem) != 0 ||
+            const bool known = has_width || stem.empty() || stem == "_" || find_special_register(stem) ||
                                !scopes_.vector_elements(stem).empty();
             return known && all_declared(argument.elements);
         });
@@ -145,11 +178,16 @@ private:
         for (size_t index = 0; index < given; ++index) {
             const Argument& argument = statement.arguments[index];
             const OperandRule& rule = form.operands[index];
-            const bool is_simple = argument.kind == Argument::Kind::name || argument.kind == Argument::Kind::literal;
+            const bool is_element = argument.kind == Argument::Kind::element;
+            const bool is_simple =
+                argument.kind == Argument::Kind::literal || (is_element && rule.may_be_symbol) ||
+                (argument.kind == Argument::Kind::name && scopes_.vector_elements(argument.name).empty());
             std::string wanted;
             if (rule.shape == Shape::address) {
-                wanted =
-                    argument.kind == Argument::Kind::address && argument.elements.empty() ? "" : "an address in [ ]";
+                const bool is_address = is_element
+                                            ? form.opcode == "ld" || form.opcode == "st" || form.opcode == "ldu"
+                                            : argument.kind == Argument::Kind::address && argument.elements.empty();
+                wanted = is_address ? "" : "an address in [ ]";
             } else if (rule.shape == Shape::vector) {
                 wanted =
                     elements_of(argument).size() == rule.length ? "" : counted(rule.length, "register") + " in { }";
@@ -159,7 +197,10 @@ private:
                 wanted = "a size or a predicate";
             }
             if (!wanted.empty()) {
-                return Misfit{argument.place, fmt::format("operand {} of {} must be {}", index + 1, form.name, wanted)};
+                const bool is_valid_ptx =
+                    form.opcode == "mov" && argument.kind == Argument::Kind::vector && argument.elements.size() == 1;
+                return Misfit{argument.place, fmt::format("operand {} of {} must be {}", index + 1, form.name, wanted),
+                              is_valid_ptx ? ErrorKind::unsupported : ErrorKind::bad_input};
             }
         }
         return std::nullopt;
@@ -182,6 +223,20 @@ private:
     }
 
     Operation operation(const Statement& statement) {
+        const size_t at = statement.name.find(policy_modifier);
+        if (at == std::string::npos || statement.arguments.empty()) {
+            return plain_operation(statement);
+        }
+        Statement plain = statement;
+        plain.name.erase(at, policy_modifier.size());
+        plain.arguments.pop_back();
+        Operation result = plain_operation(plain);
+        require(takes_cache_policy(*result.form), statement.place, result.form->name + " takes no .L2::cache_hint");
+        result.cache_policy = value(statement.arguments.back(), {.type = ValueType::b64});
+        return result;
+    }
+
+    Operation plain_operation(const Statement& statement) {
         Operation result{.place = statement.place};
         std::optional<Misfit> nearest;
         for (const std::shared_ptr<const Form>& form : forms(statement.name)) {
@@ -209,7 +264,29 @@ private:
                 result.operands.push_back(operand(argument, rule, *result.form));
             }
         }
+        require_constant_in_range(result);
+        require_fitting_variables(result);
         return result;
+    }
+
+    void require_fitting_variables(const Operation& operation) const {
+        const Form& form = *operation.form;
+        for (size_t index = 0; index < operation.operands.size() && operation.targets.empty(); ++index) {
+            const Value& value = operation.operands[index].front();
+            if (value.kind != Value::Kind::variable) {
+                continue;
+            }
+            const Variable& variable = body_.variables[value.index];
+            const std::string name = in_quotes(variable.name);
+            require(variable.obstacle.empty(), operation.place, name + ' ' + variable.obstacle, ErrorKind::unsupported);
+            const bool is_address = form.operands[index].shape == Shape::address || form.opcode == "cvta";
+            const Space space = form.opcode == "cp" && index == 1 ? Space::global : space_of(form);
+            require(!is_address || space == Space::generic || space == variable.space, operation.place,
+                    fmt::format("{} is not in the state space of {}", name, form.name));
+            require(is_address || (info(value.type).kind != ValueKind::floating &&
+                                   (variable.space != Space::global || info(value.type).bits == 64)),
+                    operation.place, fmt::format("the address of {} is no {}; use .u64", name, info(value.type).name));
+        }
     }
 
     Operand operand(const Argument& argument, OperandRule rule, const Form& form) {
@@ -222,11 +299,17 @@ private:
             return {value(argument.elements[0], rule), value(argument.elements[1], predicate)};
         }
         if (rule.shape == Shape::scalar) {
-            return {value(argument, rule)};
+            const Value single = value(argument, rule);
+            require(single.kind != Value::Kind::variable || argument.has_offset ||
+                        (form.opcode != "cvt" && !form.has("to")),
+                    argument.place, "a variable cannot stand here; copy its address with mov first");
+            return {single};
         }
         rule.may_be_sink = rule.length > 1 && !rule.read;
         Operand values;
         for (const Argument& element : elements_of(argument)) {
+            require(!element.has_offset || argument.kind != Argument::Kind::vector, element.place,
+                    "an element in braces cannot take an offset; use add");
             values.push_back(value(element, rule));
         }
         return values;
@@ -248,7 +331,7 @@ private:
             }
         }
         Argument base = argument;
-        base.kind = Argument::Kind::name;
+        base.kind = argument.kind == Argument::Kind::element ? argument.kind : Argument::Kind::name;
         return value(base, {.type = type, .may_be_symbol = true});
     }
 
@@ -264,14 +347,31 @@ private:
         }
     }
 
+    static Value special_value(const Argument& argument, const OperandRule& rule, SpecialRegister special) {
+        const unsigned bits = info(rule.type).bits;
+        const bool has_selector = argument.name.find('.') != std::string::npos;
+        const std::string name = in_quotes(argument.name);
+        require(!rule.written, argument.place, name + " cannot be written");
+        require(rule.may_be_symbol && !argument.has_offset, argument.place,
+                "a special register cannot stand here; copy it with mov first");
+        require(has_selector == special.is_vector, argument.place,
+                name + (has_selector ? " takes no selector" : " needs .x, .y or .z"));
+        const bool fits =
+            bits == special.bits || (bits < special.bits && (special.may_be_read_narrower || rule.may_be_wider));
+        require(fits && info(rule.type).kind != ValueKind::floating, argument.place,
+                fmt::format("{} is an integer {}, and this operand is {}", name, describe_width(special.bits),
+                            info(rule.type).name));
+        return {.kind = Value::Kind::special, .name = argument.name};
+    }
+
     Value look_up(const Argument& argument, const OperandRule& rule) {
         if (std::optional<Value> found = scopes_.find(argument.name)) {
             return *found;
         }
-        if (special_register_bits(argument.name) != 0) {
-            return {.kind = Value::Kind::special, .name = argument.name};
-        }
         const size_t dot = argument.name.find('.');
+        if (const std::optional<SpecialRegister> special = find_special_register(argument.name.substr(0, dot))) {
+            return special_value(argument, rule, *special);
+        }
         if (dot != std::string::npos) {
             if (!rule.may_have_selector) {
                 throw Misfit{argument.place,
@@ -287,22 +387,35 @@ private:
         return scopes_.infer_register(argument.name, argument.place);
     }
 
+    /// Of name[index]: the variable, and the bytes before that element.
+    Value array_element(const Argument& argument, const OperandRule& rule) {
+        std::optional<Value> found = scopes_.find(argument.name);
+        require(found.has_value(), argument.place, in_quotes(argument.name) + " is not declared as an array");
+        require(found->kind == Value::Kind::variable && argument.elements.empty(), argument.place,
+                "only a constant index into a variable of a kernel or module is supported; work out the address",
+                ErrorKind::unsupported);
+        const Variable& variable = body_.variables[found->index];
+        found->type = rule.type;
+        found->bits = static_cast<uint64_t>(argument.offset) * variable.element_bytes * variable.vector_length;
+        found->read = true;
+        return *found;
+    }
+
     Value value(const Argument& argument, const OperandRule& rule) {
-        const auto require = [&argument](bool holds, std::string_view complaint) {
-            if (!holds) {
-                throw Misfit{argument.place, std::string(complaint)};
-            }
-        };
+        const Place place = argument.place;
         if (argument.kind == Argument::Kind::literal) {
             return constant(argument, rule);
         }
-        require(!rule.constant_only, "this operand must be a constant");
-        require(argument.kind == Argument::Kind::name, "this operand must be one register or constant");
-        require(!argument.inverted || rule.may_be_inverted, "this operand cannot take '!'; use not");
-        require(!argument.negated || rule.may_be_negated, "this operand cannot take '-'; use neg");
-        require(argument.offset == 0 || rule.may_be_symbol, "this operand cannot take an offset; use add");
+        require(!rule.constant_only, place, "this operand must be a constant");
+        if (argument.kind == Argument::Kind::element && rule.may_be_symbol) {
+            return array_element(argument, rule);
+        }
+        require(argument.kind == Argument::Kind::name, place, "this operand must be one register or constant");
+        require(!argument.inverted || rule.may_be_inverted, place, "this operand cannot take '!'; use not");
+        require(!argument.negated || rule.may_be_negated, place, "this operand cannot take '-'; use neg");
+        require(!argument.has_offset || !rule.written, place, "this operand is written, so it cannot take an offset");
         if (argument.name == "_") {
-            require(rule.may_be_sink, "this operand cannot be '_'; name a register");
+            require(rule.may_be_sink, place, "this operand cannot be '_'; name a register");
             return {.type = rule.type};
         }
         Value result = look_up(argument, rule);
@@ -313,11 +426,24 @@ private:
         result.read = rule.read;
         result.written = rule.written;
         if (result.kind == Value::Kind::reg) {
-            use_register(result.index, rule, argument.place);
+            use_register(result.index, rule, place);
         } else {
-            require(rule.may_be_symbol, "a variable or special register cannot stand here; copy it with mov first");
+            require(rule.may_be_symbol || argument.has_offset, place,
+                    "a variable cannot stand here; copy its address with mov first");
         }
+        require(!argument.has_offset || is_plain_integer(result, rule), place,
+                "an offset is supported only on a whole integer; use add", ErrorKind::unsupported);
         return result;
+    }
+
+    [[nodiscard]] bool is_plain_integer(const Value& value, const OperandRule& rule) const {
+        const auto is_integer = [](ValueType type) {
+            return info(type).kind != ValueKind::floating && type != ValueType::pred && info(type).elements == 1;
+        };
+        const std::optional<ValueType> declared =
+            value.kind == Value::Kind::reg ? body_.registers[value.index].declared_type : std::nullopt;
+        return is_integer(rule.type) && is_integer(declared.value_or(rule.type)) && !rule.may_have_selector &&
+               !value.negated;
     }
 
     void use_register(size_t index, const OperandRule& rule, Place place) {

@@ -50,7 +50,8 @@ struct Operation {
     std::shared_ptr<const Form> form;  ///< Null for an instruction that is left to the device's compiler.
     std::optional<Value> guard;
     std::vector<Operand> operands;
-    std::vector<size_t> targets;  ///< Of a branch: indices of operations, or their count for the end.
+    std::vector<size_t> targets;        ///< Of a branch: indices of operations, or their count for the end.
+    std::optional<Value> cache_policy;  ///< The last operand under .L2::cache_hint. The form is that without.
 };
 
 struct Body {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 #include <cstdio>
+#include <functional>
 
 #include "support/text.hpp"
 
@@ -50,6 +51,16 @@ std::vector<Slot> slots_of(const TableRow& row) {
         add_choices(slot, word);
     }
     return slots;
+}
+
+const std::vector<std::reference_wrapper<const TableRow>>& all_rows() {
+    static const auto rows = [] {
+        std::vector<std::reference_wrapper<const TableRow>> both(instruction_table().begin(),
+                                                                 instruction_table().end());
+        both.insert(both.end(), hint_table().begin(), hint_table().end());
+        return both;
+    }();
+    return rows;
 }
 
 bool has_opcode(const TableRow& row, std::string_view opcode) {
@@ -250,7 +261,7 @@ unsigned type_bits(std::string_view type) {
 std::vector<Form> find_forms(std::string_view instruction) {
     const std::vector<std::string_view> given = split(instruction, '.');
     std::vector<Form> forms;
-    for (const TableRow& row : instruction_table()) {
+    for (const TableRow& row : all_rows()) {
         if (has_opcode(row, given.front())) {
             const std::vector<Slot> slots = slots_of(row);
             if (const Filling filling = fill(slots, given); filling.faults() == 0) {
@@ -290,7 +301,7 @@ std::string explain_unknown(std::string_view instruction) {
     std::string nearest_syntax;
     std::string complaint;
     size_t fewest_faults = SIZE_MAX;
-    for (const TableRow& row : instruction_table()) {
+    for (const TableRow& row : all_rows()) {
         const std::vector<Slot> slots = slots_of(row);
         opcodes.insert(opcodes.end(), slots[0].choices.begin(), slots[0].choices.end());
         if (!has_opcode(row, given.front())) {

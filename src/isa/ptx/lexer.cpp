@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cctype>
 
 #include "support/text.hpp"
@@ -99,7 +100,8 @@ void Lexer::scan() {
         ++length;
     } else if (std::string_view(",;:[]{}()<>|!@=+-*/%&^~?").find(first) != std::string_view::npos) {
         next_.kind = Token::Kind::punctuation;
-        length = (first == '<' || first == '>') && second == first ? 2 : 1;
+        constexpr std::string_view pairs[] = {"<<", ">>", "<=", ">=", "==", "!=", "&&", "||"};
+        length = std::ranges::count(pairs, rest_.substr(0, 2)) != 0 ? 2 : 1;
     } else {
         const bool printable = std::isprint(static_cast<unsigned char>(first)) != 0;
         source_.fail(place_, fmt::format("{} is not part of PTX; remove it (a comment starts with //)",

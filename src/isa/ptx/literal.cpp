@@ -1,5 +1,6 @@
 #include "isa/ptx/literal.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <charconv>
 #include <utility>
@@ -44,50 +45,64 @@ std::optional<Literal> read_number(std::string_view text) {
     return Literal{marked_unsigned || *value > INT64_MAX ? Kind::unsigned_integer : Kind::signed_integer, *value};
 }
 
-Literal negate(Literal value) {
-    switch (value.kind) {
-        case Kind::f32: return {value.kind, value.bits ^ f32_format.sign_bit()};
-        case Kind::f64: return {value.kind, value.bits ^ f64_format.sign_bit()};
-        default: return {value.kind, 0 - value.bits};
-    }
+Literal truth(bool holds) {
+    return {Kind::signed_integer, holds ? 1U : 0U};
 }
 
-std::optional<Literal> combine_floats(char sign, double a, double b) {
+template <typename Number>
+std::optional<Literal> compare(std::string_view sign, Number a, Number b) {
+    const std::pair<std::string_view, bool> results[] = {{"<", a < b},   {">", a > b},   {"<=", a <= b},
+                                                         {">=", a >= b}, {"==", a == b}, {"!=", a != b}};
+    const auto* found = std::ranges::find_if(results, [&](const auto& result) { return result.first == sign; });
+    return found == std::end(results) ? std::nullopt : std::optional(truth(found->second));
+}
+
+std::optional<Literal> combine_floats(std::string_view sign, double a, double b) {
     const auto result = [](double value) { return Literal{Kind::f64, std::bit_cast<uint64_t>(value)}; };
-    switch (sign) {
+    switch (sign.front()) {
         case '+': return result(a + b);
         case '-': return result(a - b);
         case '*': return result(a * b);
         case '/': return b == 0 ? std::nullopt : std::optional(result(a / b));
-        default: return std::nullopt;
+        default: return compare(sign, a, b);
     }
 }
 
-std::optional<Literal> combine_integers(char sign, Literal a, Literal b) {
+/// A remainder is that of unsigned numbers, and a shift's count wraps at 64.
+std::optional<Literal> combine_integers(std::string_view sign, Literal a, Literal b) {
+    constexpr unsigned width = 64;
     const Kind kind = a.kind == b.kind ? a.kind : Kind::unsigned_integer;
     const auto value = [](Literal literal, Kind as) {
         return as == Kind::signed_integer ? int128{static_cast<int64_t>(literal.bits)} : int128{literal.bits};
     };
-    if (((sign == '/' || sign == '%') && b.bits == 0) || ((sign == '<' || sign == '>') && b.bits >= 64)) {
+    if (const std::optional<Literal> result = compare(sign, value(a, kind), value(b, kind))) {
+        return result;
+    }
+    if (sign == "&&" || sign == "||") {
+        return truth(sign == "&&" ? a.bits != 0 && b.bits != 0 : a.bits != 0 || b.bits != 0);
+    }
+    if ((sign == "/" || sign == "%") && b.bits == 0) {
         return std::nullopt;
     }
-    switch (sign) {
+    switch (sign.front()) {
         case '+': return Literal{kind, a.bits + b.bits};
         case '-': return Literal{kind, a.bits - b.bits};
         case '*': return Literal{kind, a.bits * b.bits};
         case '/': return Literal{kind, static_cast<uint64_t>(value(a, kind) / value(b, kind))};
-        case '%': return Literal{Kind::signed_integer, a.bits % b.bits};
-        case '<': return Literal{a.kind, a.bits << b.bits};
-        case '>': return Literal{a.kind, static_cast<uint64_t>(value(a, a.kind) >> b.bits)};
+        case '%': return Literal{Kind::unsigned_integer, a.bits % b.bits};
+        case '<': return Literal{a.kind, a.bits << b.bits % width};
+        case '>': return Literal{a.kind, static_cast<uint64_t>(value(a, a.kind) >> b.bits % width)};
         case '&': return Literal{kind, a.bits & b.bits};
         case '^': return Literal{kind, a.bits ^ b.bits};
         default: return Literal{kind, a.bits | b.bits};
     }
 }
 
+/// From 1 for the loosest; 0 for what is no binary operator.
 int precedence(std::string_view sign) {
-    static constexpr std::pair<std::string_view, int> levels[] = {{"|", 1}, {"^", 2}, {"&", 3}, {"<<", 4}, {">>", 4},
-                                                                  {"+", 5}, {"-", 5}, {"*", 6}, {"/", 6},  {"%", 6}};
+    static constexpr std::pair<std::string_view, int> levels[] = {
+        {"||", 1}, {"&&", 2}, {"|", 3},  {"^", 4},  {"&", 5}, {"==", 6}, {"!=", 6}, {"<", 7},  {">", 7},
+        {"<=", 7}, {">=", 7}, {"<<", 8}, {">>", 8}, {"+", 9}, {"-", 9},  {"*", 10}, {"/", 10}, {"%", 10}};
     for (const auto& [known, level] : levels) {
         if (known == sign) {
             return level;
@@ -96,76 +111,139 @@ int precedence(std::string_view sign) {
     return 0;
 }
 
-Literal parse_term(Lexer& lexer) {
-    std::vector<Token> prefixes;
-    while (lexer.peek().text == "-" || lexer.peek().text == "+" || lexer.peek().text == "~") {
-        prefixes.push_back(lexer.take());
-    }
-    Literal value;
-    if (lexer.accept("(")) {
-        value = parse_constant(lexer);
-        lexer.expect(")");
-    } else if (lexer.accept("WARP_SZ")) {
-        value.bits = 32;
-    } else if (lexer.peek().kind == Token::Kind::number) {
-        const Token token = lexer.take();
-        const std::optional<Literal> number = read_number(lower_case(token.text));
-        if (!number) {
-            lexer.source().fail(token.place, in_quotes(token.text) +
-                                                 " is not a PTX constant; write it like 12, 0xff, 1.5 or 0f3fc00000");
-        }
-        value = *number;
-    } else {
-        lexer.fail_expected("a constant");
-    }
-    for (auto prefix = prefixes.rbegin(); prefix != prefixes.rend(); ++prefix) {
-        if (prefix->text == "-") {
-            value = negate(value);
-        } else if (prefix->text == "~") {
-            if (!value.is_integer()) {
-                lexer.source().fail(prefix->place, "'~' needs an integer");
-            }
-            value = {Kind::unsigned_integer, ~value.bits};
-        }
-    }
-    return value;
-}
+class ExpressionParser {
+public:
+    /// In name<N> the first > ends the expression.
+    ExpressionParser(Lexer& lexer, bool ends_at_angle) : lexer_(lexer), ends_at_angle_(ends_at_angle) {}
 
-Literal parse_operators(Lexer& lexer, Literal left, int lowest_level) {
-    while (precedence(lexer.peek().text) >= lowest_level) {
-        const Token sign = lexer.take();
-        const Literal right = parse_operators(lexer, parse_term(lexer), precedence(sign.text) + 1);
-        std::optional<Literal> result;
-        if (left.is_integer() && right.is_integer()) {
-            result = combine_integers(sign.text.front(), left, right);
-        } else if (left.kind == Kind::f64 && right.kind == Kind::f64) {
-            result =
-                combine_floats(sign.text.front(), std::bit_cast<double>(left.bits), std::bit_cast<double>(right.bits));
+    Literal expression(std::optional<Token> taken = {}) {
+        const Literal condition = operators(term(taken), 1);
+        if (lexer_.peek().text != "?") {
+            return condition;
         }
-        if (!result) {
-            lexer.source().fail(sign.place,
-                                in_quotes(sign.text) + " has no result for these constants; write the value");
+        const Token mark = lexer_.take();
+        if (++choices_ > deepest_nesting) {
+            lexer_.source().fail(mark.place, fmt::format("a constant has over {} '?', the limit", deepest_nesting));
         }
-        left = *result;
+        const Literal if_so = expression();
+        lexer_.expect(":");
+        const Literal otherwise = expression();
+        if (!condition.is_integer() || !if_so.is_integer() || !otherwise.is_integer()) {
+            lexer_.source().fail(mark.place, "'?' needs integers");
+        }
+        return condition.bits != 0 ? if_so : otherwise;
     }
-    return left;
+
+private:
+    [[nodiscard]] Literal apply(const Token& prefix, Literal value) const {
+        const bool is_sign = prefix.text == "-" || prefix.text == "+";
+        if (value.kind == Kind::f32 || (!is_sign && !value.is_integer())) {
+            lexer_.source().fail(prefix.place,
+                                 in_quotes(prefix.text) + " cannot stand before this constant; write the value");
+        }
+        if (prefix.text == "-") {
+            return {value.kind, value.is_integer() ? 0 - value.bits : value.bits ^ f64_format.sign_bit()};
+        }
+        if (prefix.text == "~") {
+            return {Kind::unsigned_integer, ~value.bits};
+        }
+        if (prefix.is_directive()) {
+            return {prefix.text == ".s64" ? Kind::signed_integer : Kind::unsigned_integer, value.bits};
+        }
+        return prefix.text == "!" ? truth(value.bits == 0) : value;
+    }
+
+    Literal number() {
+        if (lexer_.accept("WARP_SZ")) {
+            return {.bits = 32};
+        }
+        if (lexer_.peek().kind != Token::Kind::number) {
+            lexer_.fail_expected("a constant");
+        }
+        const Token token = lexer_.take();
+        const std::optional<Literal> value =
+            token.text.ends_with('u') ? std::nullopt : read_number(lower_case(token.text));
+        if (!value) {
+            lexer_.source().fail(token.place, in_quotes(token.text) +
+                                                  " is not a PTX constant; write it like 12, 0xff, 1.5 or 0f3fc00000");
+        }
+        return *value;
+    }
+
+    Literal term(std::optional<Token> taken = {}) {
+        std::vector<Token> prefixes(taken ? 1 : 0, taken.value_or(Token{}));
+        std::optional<Literal> value;
+        while (!value) {
+            const std::string_view next = lexer_.peek().text;
+            if (next == "-" || next == "+" || next == "~" || next == "!") {
+                prefixes.push_back(lexer_.take());
+            } else if (!lexer_.accept("(")) {
+                value = number();
+            } else if (lexer_.peek().text == ".s64" || lexer_.peek().text == ".u64") {
+                prefixes.push_back(lexer_.take());
+                lexer_.expect(")");
+            } else {
+                const bool outer_ends_at_angle = std::exchange(ends_at_angle_, false);
+                value = expression();
+                ends_at_angle_ = outer_ends_at_angle;
+                lexer_.expect(")");
+            }
+        }
+        for (auto prefix = prefixes.rbegin(); prefix != prefixes.rend(); ++prefix) {
+            value = apply(*prefix, *value);
+        }
+        return *value;
+    }
+
+    Literal operators(Literal left, int lowest_level) {
+        while (precedence(lexer_.peek().text) >= lowest_level && !(ends_at_angle_ && lexer_.peek().text == ">")) {
+            const Token sign = lexer_.take();
+            const Literal right = operators(term(), precedence(sign.text) + 1);
+            std::optional<Literal> result;
+            if (left.is_integer() && right.is_integer()) {
+                result = combine_integers(sign.text, left, right);
+            } else if (left.kind == Kind::f64 && right.kind == Kind::f64) {
+                result = combine_floats(sign.text, std::bit_cast<double>(left.bits), std::bit_cast<double>(right.bits));
+            }
+            if (!result) {
+                lexer_.source().fail(sign.place,
+                                     in_quotes(sign.text) + " has no result for these constants; write the value");
+            }
+            left = *result;
+        }
+        return left;
+    }
+
+    Lexer& lexer_;
+    bool ends_at_angle_;
+    int choices_ = 0;
+};
+
+/// A NaN keeps the top of its payload, and becomes quiet.
+uint64_t narrowed(uint64_t bits) {
+    if (f64_format.is_finite(bits)) {
+        return round_to_format(f32_format, unpack(f64_format, bits), Rounding::nearest_even);
+    }
+    const uint64_t payload =
+        (bits & f64_format.fraction_mask()) >> (f64_format.fraction_bits - f32_format.fraction_bits);
+    return (f64_format.is_negative(bits) ? f32_format.sign_bit() : 0) | f32_format.infinity() |
+           (f64_format.is_nan(bits) ? payload | f32_format.quiet_bit() : 0);
 }
 
 }  // namespace
 
 bool starts_constant(const Token& token) {
     return token.kind == Token::Kind::number || token.text == "(" || token.text == "~" || token.text == "+" ||
-           token.text == "-" || token.text == "WARP_SZ";
+           token.text == "-" || token.text == "!" || token.text == "WARP_SZ";
 }
 
-Literal parse_constant(Lexer& lexer, bool negated) {
-    const Literal first = parse_term(lexer);
-    return parse_operators(lexer, negated ? negate(first) : first, 1);
+Literal parse_constant(Lexer& lexer, std::optional<Token> taken) {
+    return ExpressionParser(lexer, false).expression(taken);
 }
 
 uint64_t parse_count(Lexer& lexer, uint64_t largest) {
     const Place place = lexer.peek().place;
-    const Literal value = parse_constant(lexer);
+    const Literal value = ExpressionParser(lexer, true).expression();
     if (!value.is_integer() || value.bits > largest) {
         lexer.source().fail(place, fmt::format("expected a whole number up to the limit of {}", with_commas(largest)));
     }
@@ -178,12 +256,13 @@ uint64_t literal_bits(Literal literal, ValueType type) {
         return wanted.kind == ValueKind::predicate ? uint64_t{literal.bits != 0} : literal.bits & low_bits(wanted.bits);
     }
     const bool is_f32 = literal.kind == Kind::f32;
-    if ((is_f32 && (type == ValueType::f32 || type == ValueType::b32)) ||
+    // ptxas does not convert an 0f constant for an f64. It takes the bits as the low half.
+    if ((is_f32 && (type == ValueType::f32 || type == ValueType::b32 || type == ValueType::f64)) ||
         (literal.kind == Kind::f64 && (type == ValueType::f64 || type == ValueType::b64))) {
         return literal.bits;
     }
-    if (literal.kind == Kind::f64 && type == ValueType::f32 && f64_format.is_finite(literal.bits)) {
-        return round_to_format(f32_format, unpack(f64_format, literal.bits), Rounding::nearest_even);
+    if (literal.kind == Kind::f64 && type == ValueType::f32) {
+        return narrowed(literal.bits);
     }
     if (type != ValueType::f32 && type != ValueType::f64) {
         bad_input(
@@ -192,6 +271,13 @@ uint64_t literal_bits(Literal literal, ValueType type) {
     }
     bad_input("this constant cannot be an {}; write it with a point (1.0) or as bits ({})", wanted.name,
               type == ValueType::f32 ? "0f3f800000" : "0d3ff0000000000000");
+}
+
+uint64_t initial_bits(Literal literal, ValueType type) {
+    if (!literal.is_integer() && (type == ValueType::b32 || type == ValueType::b64)) {
+        return literal_bits(literal, type == ValueType::b32 ? ValueType::f32 : ValueType::f64);
+    }
+    return literal_bits(literal, type);
 }
 
 }  // namespace assay::ptx

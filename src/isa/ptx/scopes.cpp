@@ -11,6 +11,7 @@ namespace assay::ptx {
 namespace {
 
 constexpr std::string_view element_names = "xyzw";
+constexpr std::string_view colour_names = "rgba";
 
 }  // namespace
 
@@ -19,11 +20,14 @@ void Scopes::open() {
     current_ = scopes_.size() - 1;
 }
 
-void Scopes::declare(const Variable& variable) {
+void Scopes::declare(const Variable& variable, size_t first_operation) {
     Scope& scope = scopes_[current_];
     const std::string key = variable.name + (variable.name_count == 0 ? "" : "<");
     if (scope.values.contains(key) || scope.register_declarations.contains(key)) {
         source_.fail(variable.place, in_quotes(variable.name) + " is declared twice; remove one, or rename it");
+    }
+    if (first_operation != 0) {
+        scope.late_names.emplace(key, first_operation);
     }
     if (variable.space == Space::reg) {
         scope.register_declarations.emplace(key, variable);
@@ -39,14 +43,20 @@ void Scopes::add_label(const Statement& label, size_t operation) {
     }
 }
 
-const Variable* Scopes::find_declaration(const Scope& scope, std::string_view name) {
-    if (const auto found = scope.register_declarations.find(name); found != scope.register_declarations.end()) {
+bool Scopes::is_seen(const Scope& scope, std::string_view key) const {
+    const auto late = scope.late_names.find(key);
+    return late == scope.late_names.end() || late->second <= operation_;
+}
+
+const Variable* Scopes::find_declaration(const Scope& scope, std::string_view name) const {
+    if (const auto found = scope.register_declarations.find(name);
+        found != scope.register_declarations.end() && is_seen(scope, name)) {
         return &found->second;
     }
     const std::string_view stem = name.substr(0, name.find_last_not_of("0123456789") + 1);
     const auto family = scope.register_declarations.find(std::string(stem) + "<");
     uint64_t number = 0;
-    if (family == scope.register_declarations.end() ||
+    if (family == scope.register_declarations.end() || !is_seen(scope, family->first) ||
         std::from_chars(name.data() + stem.size(), name.data() + name.size(), number).ec != std::errc()) {
         return nullptr;
     }
@@ -64,8 +74,13 @@ Value Scopes::add_register(size_t scope, Register added) {
 std::optional<Value> Scopes::find(std::string_view name) {
     const size_t dot = std::min(name.find('.'), name.size());
     const std::string_view element = name.substr(std::min(dot + 1, name.size()));
+    if (const size_t colour = element.size() == 1 ? colour_names.find(element) : std::string_view::npos;
+        colour != std::string_view::npos) {
+        return find(fmt::format("{}.{}", name.substr(0, dot), element_names[colour]));
+    }
     for (size_t scope = current_;; scope = scopes_[scope].parent) {
-        if (const auto found = scopes_[scope].values.find(name); found != scopes_[scope].values.end()) {
+        if (const auto found = scopes_[scope].values.find(name);
+            found != scopes_[scope].values.end() && is_seen(scopes_[scope], name)) {
             return found->second;
         }
         if (const Variable* declared = find_declaration(scopes_[scope], name.substr(0, dot))) {
@@ -92,7 +107,7 @@ Value Scopes::infer_register(const std::string& name, Place place) {
 
 std::vector<std::string> Scopes::vector_elements(std::string_view name) {
     std::vector<std::string> elements;
-    for (const char letter : element_names) {
+    for (const char letter : name.empty() || find(name) ? "" : element_names) {
         if (std::string element = fmt::format("{}.{}", name, letter); find(element)) {
             elements.push_back(std::move(element));
         }
@@ -120,26 +135,6 @@ std::vector<size_t> Scopes::targets(const Argument& label, bool is_list) const {
                                                   label.name.substr(0, 40), is_list ? " .branchtargets ..." : ""));
         }
     }
-}
-
-unsigned special_register_bits(std::string_view name) {
-    // Vectors are listed without their element, and numbered registers without their number.
-    static const std::vector<std::string_view> narrow = words(
-        "%tid %ntid %ctaid %nctaid %laneid %warpid %nwarpid %smid %nsmid %clusterid %nclusterid %cluster_ctaid "
-        "%cluster_nctaid %cluster_ctarank %cluster_nctarank %lanemask_eq %lanemask_le %lanemask_lt %lanemask_ge "
-        "%lanemask_gt %clock %clock_hi %globaltimer_lo %globaltimer_hi %total_smem_size %aggr_smem_size "
-        "%dynamic_smem_size %envreg %pm");
-    if (!name.starts_with('%')) {
-        return 0;
-    }
-    if (name == "%clock64" || name == "%globaltimer" || name == "%gridid") {
-        return 64;
-    }
-    if (name == "%is_explicit_cluster") {
-        return 1;
-    }
-    name = name.substr(0, name.find_first_of(".0123456789"));
-    return std::ranges::count(narrow, name) != 0 ? 32 : 0;
 }
 
 }  // namespace assay::ptx

@@ -20,9 +20,14 @@ public:
     void close() { current_ = scopes_[current_].parent; }
 
     [[nodiscard]] size_t current() const { return current_; }
-    void enter(size_t scope) { current_ = scope; }
 
-    void declare(const Variable& variable);
+    /// Names are then looked up as by the operation of that number.
+    void enter(size_t scope, size_t operation = SIZE_MAX) {
+        current_ = scope;
+        operation_ = operation;
+    }
+
+    void declare(const Variable& variable, size_t first_operation = 0);
     void add_label(const Statement& label, size_t operation);
 
     /// A register or variable that is visible here; the value's kind and index are set.
@@ -48,18 +53,18 @@ private:
         std::map<std::string, Value, std::less<>> values;
         std::map<std::string, Variable, std::less<>> register_declarations;  // name<N> is kept under "name<".
         std::map<std::string, Label, std::less<>> labels;
+        std::map<std::string, size_t, std::less<>> late_names;  // With the first operation that sees each.
     };
 
-    static const Variable* find_declaration(const Scope& scope, std::string_view name);
+    [[nodiscard]] bool is_seen(const Scope& scope, std::string_view key) const;
+    [[nodiscard]] const Variable* find_declaration(const Scope& scope, std::string_view name) const;
     Value add_register(size_t scope, Register added);
 
     const Source& source_;
     Body& body_;
     std::vector<Scope> scopes_;
     size_t current_ = 0;
+    size_t operation_ = SIZE_MAX;
 };
-
-/// The width of a special register such as "%tid.x", or 0 for any other name.
-unsigned special_register_bits(std::string_view name);
 
 }  // namespace assay::ptx

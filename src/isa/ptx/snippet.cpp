@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "isa/ptx/special_registers.hpp"
 #include "number/columns.hpp"
 #include "support/fail.hpp"
 #include "support/text.hpp"
@@ -52,6 +53,9 @@ std::vector<Usage> find_usage(const Body& body) {
         }
         for (const Operand& operand : operation.operands) {
             std::ranges::for_each(operand, read);
+        }
+        if (operation.cache_policy) {
+            read(*operation.cache_policy);
         }
         for (const Operand& operand : operation.operands) {
             for (const Value& value : operand) {
@@ -215,6 +219,28 @@ bool has_wrapper_name(std::string_view text) {
     return false;
 }
 
+/// An undeclared input such as %laneId or %sm_count is meant to be a special register. One such as %r1 or %src is not.
+void refuse_unknown_special_registers(const ParsedSnippet& snippet) {
+    constexpr size_t longest_plain_stem = 4;
+    const std::vector<Register>& registers = snippet.body.registers;
+    const bool declares =
+        std::ranges::any_of(registers, [](const Register& reg) { return reg.declared_type.has_value(); });
+    for (const Register& reg : registers) {
+        const bool is_long = reg.name.starts_with('%') && reg.name.find_last_not_of("0123456789") >= longest_plain_stem;
+        if (!is_long || reg.declared_type || !find_column(snippet.inputs, reg.name)) {
+            continue;
+        }
+        const std::string guess = closest_special_register(reg.name);
+        if (declares || !guess.empty() || reg.name.find('_') != std::string::npos) {
+            snippet.source.fail(
+                reg.place,
+                fmt::format("assay knows no special register {}{}; if it is an input, declare it or name it in --in",
+                            in_quotes(reg.name), guess.empty() ? "" : ", only " + guess),
+                ErrorKind::unsupported);
+        }
+    }
+}
+
 }  // namespace
 
 ParsedSnippet parse_snippet(Source source, const SnippetOptions& options) {
@@ -246,6 +272,9 @@ ParsedSnippet parse_snippet(Source source, const SnippetOptions& options) {
 
     const OperandFinder finder(snippet);
     snippet.inputs = finder.inputs(options.inputs);
+    if (!options.inputs) {
+        refuse_unknown_special_registers(snippet);
+    }
     snippet.outputs = finder.outputs(options.outputs);
     snippet.zeroed_registers = finder.zeroed(snippet.has_branches || std::ranges::any_of(operations, is_unknown));
     return snippet;

@@ -2,21 +2,15 @@
 
 #include <fmt/format.h>
 
-#include <bit>
+#include <algorithm>
 #include <utility>
 
+#include "isa/ptx/declaration.hpp"
+#include "support/loading_limit.hpp"
 #include "support/text.hpp"
 
 namespace assay::ptx {
 namespace {
-
-constexpr uint64_t largest_variable_elements = uint64_t{1} << 32;
-constexpr uint64_t largest_alignment = 1 << 16;
-
-/// Whether a directive such as ".reg" or ".shared.b32" starts a declaration.
-bool starts_declaration(const Token& token) {
-    return token.is_directive() && find_space(split(token.text, '.')[1]);
-}
 
 class Parser {
 public:
@@ -27,6 +21,7 @@ public:
         std::vector<Statement> body;
         std::vector<Place> open_scopes;
         while (lexer_.peek().kind != Token::Kind::end) {
+            LoadingLimit::check("the PTX reader");
             if (in_function && open_scopes.empty() && lexer_.accept("}")) {
                 return body;
             }
@@ -58,11 +53,13 @@ public:
 
     ModuleSyntax module() {
         ModuleSyntax result;
-        while (lexer_.peek().kind != Token::Kind::end) {
+        for (bool follows_extern = false; lexer_.peek().kind != Token::Kind::end;) {
+            LoadingLimit::check("the PTX reader");
             lexer_.record();
             const Token token = lexer_.peek();
+            const bool is_external = std::exchange(follows_extern, token.text == ".extern");
             if (lexer_.accept(".version")) {
-                lexer_.take();
+                result.version = version();
             } else if (lexer_.accept(".address_size")) {
                 if (parse_count(lexer_, 64) != 64) {
                     source_.fail(token.place, "only 64-bit addresses are supported", ErrorKind::unsupported);
@@ -70,8 +67,10 @@ public:
             } else if (lexer_.accept(".target")) {
                 result.target = lexer_.expect_name("a target").text;
                 while (lexer_.accept(",")) {
-                    lexer_.expect_name("a target option");
+                    target_option();
                 }
+            } else if (token.text == ".alias" || token.text == ".tex") {
+                source_.fail(token.place, in_quotes(token.text) + " is not supported", ErrorKind::unsupported);
             } else if (lexer_.accept(".file") || lexer_.accept(".pragma")) {
                 lexer_.skip_line();
             } else if (lexer_.accept(".section")) {
@@ -79,7 +78,7 @@ public:
             } else if (token.text == ".entry" || token.text == ".func") {
                 function(result);
             } else if (starts_declaration(token)) {
-                for (Variable& variable : declaration()) {
+                for (Variable& variable : declaration(is_external)) {
                     result.variables.push_back(std::move(variable));
                 }
             } else if (!lexer_.accept(".visible") && !lexer_.accept(".extern") && !lexer_.accept(".weak") &&
@@ -91,6 +90,26 @@ public:
     }
 
 private:
+    std::pair<unsigned, unsigned> version() {
+        constexpr uint64_t largest = 99;
+        const std::vector<std::string_view> parts = split(lexer_.peek().text, '.');
+        const uint64_t major = whole_number(parts.front()).value_or(0);
+        const uint64_t minor = whole_number(parts.back()).value_or(UINT64_MAX);
+        if (parts.size() != 2 || major == 0 || std::max(major, minor) > largest) {
+            lexer_.fail_expected("a version such as 8.0");
+        }
+        lexer_.take();
+        return {major, minor};
+    }
+
+    void target_option() {
+        const Token option = lexer_.expect_name("a target option");
+        if (option.text != "debug" && option.text != "texmode_unified" && option.text != "texmode_independent") {
+            source_.fail(option.place, fmt::format("the target option {} is not supported", in_quotes(option.text)),
+                         ErrorKind::unsupported);
+        }
+    }
+
     void skip_past(std::string_view closer) {
         while (!lexer_.accept(closer)) {
             if (lexer_.take().kind == Token::Kind::end) {
@@ -125,7 +144,11 @@ private:
             end_statement("',' or ");
         } else if (starts_declaration(first)) {
             result.kind = Kind::declaration;
-            result.variables = declaration();
+            result.variables = declaration(false);
+        } else if (first.text == ".extern" || first.text == ".visible" || first.text == ".weak" ||
+                   first.text == ".file") {
+            source_.fail(first.place, in_quotes(first.text) + " is not supported inside a function",
+                         ErrorKind::unsupported);
         } else if (first.is_directive()) {
             source_.fail(first.place,
                          in_quotes(first.text) + " cannot stand here; give only what goes inside a kernel");
@@ -181,26 +204,30 @@ private:
         lexer_.expect(closer);
     }
 
-    int64_t offset() {
-        const Place place = lexer_.peek().place;
-        const Literal value = parse_constant(lexer_);
-        if (!value.is_integer()) {
-            source_.fail(place, "an offset must be an integer");
-        }
-        return static_cast<int64_t>(value.bits);
-    }
-
     void name_with_offset(Argument& into) {
         into.name = lexer_.expect_name("an operand").text;
-        if (lexer_.peek().text == "+" || lexer_.peek().text == "-") {
-            into.offset = offset();
+        if (lexer_.peek().text == "-") {
+            source_.fail(lexer_.peek().place, "PTX has no minus after a name; write +- instead");
         }
+        into.has_offset = lexer_.accept("+");
+        into.offset = into.has_offset ? parse_offset(lexer_) : 0;
+    }
+
+    /// After the name of an array.
+    void index(Argument& into) {
+        into.kind = Argument::Kind::element;
+        if (starts_constant(lexer_.peek())) {
+            into.offset = parse_offset(lexer_);
+        } else {
+            name_with_offset(into.elements.emplace_back(Argument{.place = lexer_.peek().place}));
+        }
+        lexer_.expect("]");
     }
 
     void address(Argument& into) {
         into.kind = Argument::Kind::address;
         if (starts_constant(lexer_.peek())) {
-            into.offset = offset();
+            into.offset = parse_offset(lexer_);
         } else {
             name_with_offset(into);
         }
@@ -214,13 +241,20 @@ private:
 
     Argument simple_argument() {
         Argument result{.place = lexer_.peek().place};
-        result.inverted = lexer_.accept("!");
-        result.negated = !result.inverted && lexer_.accept("-");
-        if (!result.inverted && starts_constant(lexer_.peek())) {
+        std::optional<Token> prefix;
+        if (lexer_.peek().text == "!" || lexer_.peek().text == "-") {
+            prefix = lexer_.take();
+        }
+        if (starts_constant(lexer_.peek())) {
             result.kind = Argument::Kind::literal;
-            result.literal = parse_constant(lexer_, std::exchange(result.negated, false));
-        } else {
-            name_with_offset(result);
+            result.literal = parse_constant(lexer_, prefix);
+            return result;
+        }
+        result.inverted = prefix && prefix->text == "!";
+        result.negated = prefix && prefix->text == "-";
+        name_with_offset(result);
+        if (!result.has_offset && lexer_.accept("[")) {
+            index(result);
         }
         return result;
     }
@@ -244,97 +278,8 @@ private:
         return result;
     }
 
-    void attribute(Variable& variable, std::string_view word, Place place, bool& describes_pointee) {
-        const std::optional<ValueType> type = find_type(word);
-        if (word == "align") {
-            const uint64_t alignment = parse_count(lexer_, largest_alignment);
-            if (!std::has_single_bit(alignment)) {
-                source_.fail(place, "an alignment must be a power of two");
-            }
-            variable.alignment = describes_pointee ? variable.alignment : alignment;
-        } else if (word == "ptr") {
-            describes_pointee = true;
-        } else if (word == "v2" || word == "v4") {
-            variable.vector_length = word == "v2" ? 2 : 4;
-        } else if (const std::optional<Space> space = find_space(word)) {
-            variable.space = describes_pointee ? variable.space : *space;
-        } else if (type || word == "b128") {
-            variable.type = word;
-            variable.element_bytes = type ? info(*type).bits / 8 : 16;
-        } else if (word == "texref" || word == "surfref" || word == "samplerref") {
-            source_.fail(place, "textures and surfaces are not supported", ErrorKind::unsupported);
-        } else {
-            source_.fail(place, in_quotes(fmt::format(".{}", word)) + " is not a type or attribute of a variable");
-        }
-    }
-
-    Variable attributes() {
-        Variable variable;
-        bool describes_pointee = false;
-        while (lexer_.peek().is_directive()) {
-            const Token token = lexer_.take();
-            for (const std::string_view word : split(token.text.substr(1), '.')) {
-                attribute(variable, word, token.place, describes_pointee);
-            }
-        }
-        if (variable.type.empty()) {
-            lexer_.fail_expected("a type such as .b32");
-        }
-        variable.alignment = std::max(variable.alignment, variable.element_bytes * variable.vector_length);
-        return variable;
-    }
-
-    void initial_values(Variable& variable) {
-        if (lexer_.accept("{")) {
-            do {
-                initial_values(variable);
-            } while (lexer_.accept(","));
-            lexer_.expect("}");
-            return;
-        }
-        Argument& value = variable.initial_values.emplace_back(simple_argument());
-        if (value.name == "generic" && lexer_.accept("(")) {
-            value.kind = Argument::Kind::address;
-            value.name = lexer_.expect_name("a variable").text;
-            lexer_.expect(")");
-            value.offset = lexer_.peek().text == "+" || lexer_.peek().text == "-" ? offset() : 0;
-        } else if (lexer_.peek().text == "(") {
-            source_.fail(lexer_.peek().place, "a part of an address as an initial value is not supported",
-                         ErrorKind::unsupported);
-        }
-    }
-
-    Variable declarator(Variable variable) {
-        const Token name = lexer_.expect_name("a name");
-        variable.name = name.text;
-        variable.place = name.place;
-        if (lexer_.accept("<")) {
-            variable.name_count = parse_count(lexer_, UINT32_MAX);
-            lexer_.expect(">");
-        }
-        while (lexer_.accept("[")) {
-            const uint64_t largest = largest_variable_elements / std::max<uint64_t>(variable.elements, 1);
-            variable.elements *= lexer_.peek().text == "]" ? 0 : parse_count(lexer_, largest);
-            lexer_.expect("]");
-        }
-        if (lexer_.accept("=")) {
-            initial_values(variable);
-            if (variable.elements == 0) {
-                variable.elements = variable.initial_values.size();
-            }
-            if (variable.initial_values.size() > variable.elements * variable.vector_length) {
-                source_.fail(name.place, in_quotes(name.text) + " has more initial values than elements");
-            }
-        }
-        return variable;
-    }
-
-    std::vector<Variable> declaration() {
-        const Variable common = attributes();
-        std::vector<Variable> variables;
-        do {
-            variables.push_back(declarator(common));
-        } while (lexer_.accept(","));
+    std::vector<Variable> declaration(bool is_external) {
+        std::vector<Variable> variables = parse_declaration(lexer_, is_external);
         end_statement("',' or ");
         return variables;
     }
@@ -343,7 +288,7 @@ private:
         std::vector<Variable> result;
         if (lexer_.accept("(") && !lexer_.accept(")")) {
             do {
-                result.push_back(declarator(attributes()));
+                result.push_back(parse_parameter(lexer_));
             } while (lexer_.accept(","));
             lexer_.expect(")");
         }
@@ -361,24 +306,45 @@ private:
         return size;
     }
 
+    void function_directives(Function& function) {
+        // These steer only the compiler.
+        constexpr std::string_view with_a_count[] = {".maxnreg",        ".minnctapersm", ".maxnctapersm",
+                                                     ".maxclusterrank", ".abi_preserve", ".abi_preserve_control"};
+        std::optional<Dim3> cluster;
+        bool is_in_clusters = false;
+        while (lexer_.peek().is_directive()) {
+            const Token directive = lexer_.take();
+            if (directive.text == ".reqntid") {
+                function.required_group = dimensions();
+            } else if (directive.text == ".maxntid") {
+                function.largest_group = dimensions();
+            } else if (directive.text == ".reqnctapercluster") {
+                cluster = dimensions();
+            } else if (directive.text == ".explicitcluster" || directive.text == ".blocksareclusters") {
+                is_in_clusters = true;
+            } else if (directive.text == ".pragma") {
+                skip_past(";");
+            } else if (std::ranges::count(with_a_count, directive.text) != 0) {
+                parse_count(lexer_, UINT32_MAX);
+            } else if (directive.text != ".noreturn") {
+                source_.fail(directive.place,
+                             fmt::format("assay knows no directive {} of a function", in_quotes(directive.text)),
+                             ErrorKind::unsupported);
+            }
+        }
+        function.needs_clusters = cluster ? cluster->count() != 1 : is_in_clusters;
+    }
+
     void function(ModuleSyntax& into) {
-        Function result;
+        Function result{.place = lexer_.peek().place};
         result.is_kernel = lexer_.take().text == ".entry";
+        if (lexer_.peek().text == ".attribute") {
+            source_.fail(lexer_.peek().place, "a function's .attribute is not supported", ErrorKind::unsupported);
+        }
         result.results = parameters();
         result.name = lexer_.expect_name("a function's name").text;
         result.parameters = parameters();
-        while (lexer_.peek().is_directive()) {
-            const std::string_view directive = lexer_.take().text;
-            if (directive == ".reqntid") {
-                result.required_group = dimensions();
-            } else if (directive == ".maxntid") {
-                result.largest_group = dimensions();
-            } else if (directive == ".pragma") {
-                skip_past(";");
-            } else if (lexer_.peek().kind == Token::Kind::number) {
-                dimensions();
-            }
-        }
+        function_directives(result);
         if (!lexer_.accept(";")) {
             lexer_.expect("{");
             result.body = statements(true);

@@ -21,6 +21,7 @@ struct Argument {
         name,     ///< `name`, with `offset`
         literal,  ///< `literal`
         address,  ///< [`name` + `offset`], where the name may be missing
+        element,  ///< `name`[`offset`], with any register of the index in `elements`
         vector,   ///< {`elements`}
         pair,     ///< `elements`[0]|`elements`[1]
         list,     ///< (`elements`), in a call
@@ -34,6 +35,8 @@ struct Argument {
     int64_t offset = 0;
     Literal literal;
     std::vector<Argument> elements;
+    bool has_offset = false;
+    uint64_t mask = 0;  ///< Of an initial value that is one byte of another, as in 0xff00(name).
 };
 
 struct Variable {
@@ -47,7 +50,13 @@ struct Variable {
     uint64_t elements = 1;                 ///< Of all array dimensions together; 0 for [].
     uint64_t name_count = 0;               ///< N in name<N>.
     std::vector<Argument> initial_values;  ///< generic(name) has the kind `address`.
+    bool is_external = false;
+    std::string obstacle;  ///< Why an instruction that assay knows cannot use it; mostly empty.
 
+    [[nodiscard]] Variable without_initial_values() const {
+        return {place,     name,     space,      type, element_bytes, vector_length,
+                alignment, elements, name_count, {},   is_external,   obstacle};
+    }
     [[nodiscard]] uint64_t bytes() const { return elements * vector_length * element_bytes; }
 };
 
@@ -72,9 +81,12 @@ struct Function {
     std::optional<Dim3> required_group;
     std::optional<Dim3> largest_group;
     std::vector<Statement> body;
+    Place place;
+    bool needs_clusters = false;
 };
 
 struct ModuleSyntax {
+    std::pair<unsigned, unsigned> version;
     std::string target;
     std::vector<Variable> variables;
     std::vector<Function> functions;  ///< Those that have a body.

@@ -2,6 +2,7 @@
 
 #include "isa/ptx/table.hpp"
 
+#include <algorithm>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -36,6 +37,7 @@ constexpr std::pair<std::string_view, std::string_view> sets[] = {
     {"$scope", "cta|cluster|gpu|sys"},
     {"$evict", "L1::evict_normal|L1::evict_unchanged|L1::evict_first|L1::evict_last|L1::no_allocate"},
     {"$prefetch", "L2::64B|L2::128B|L2::256B"},
+    {"$priority", "L2::evict_last|L2::evict_normal|L2::evict_first|L2::evict_unchanged"},
     {"$tile", "m16n16k16|m8n32k16|m32n8k16"},
     {"$fp8", "e4m3|e5m2"},
     {"$sp", "sp|sp::ordered_metadata"},
@@ -374,6 +376,18 @@ constexpr TableRow rows[] = {
     {wgmma, "wgmma mma_async sp sync aligned m64nIk64 satfinite? :s32 :u8|s8 :u8|s8", "+{C}0 {A}1 b64 b32 #u32 pred"},
     {wgmma, "wgmma mma_async sp sync aligned m64nIk64 satfinite? :s32 :u8|s8 :u8|s8", "+{C}0 b64 b64 b32 #u32 pred"},
 };
+
+constexpr TableRow hints[] = {
+    {memory, "createpolicy fractional ^$priority ^L2::evict_first|L2::evict_unchanged? :b64", ">0 f32?"},
+    {memory, "createpolicy range global? ^$priority ^L2::evict_first|L2::evict_unchanged? :b64", ">0 [] u32 u32"},
+    {memory, "createpolicy cvt L2 :b64", ">0 0"},
+    {memory, "prefetch global? L2::evict_last|L2::evict_normal", "[]"},
+    {memory, "prefetchu L1", "[]"},
+    {memory, "applypriority global? L2::evict_normal", "[] #u32"},
+    {memory, "setmaxnreg inc|dec sync aligned :u32", "#0"},
+    {memory, "griddepcontrol launch_dependents|wait", ""},
+    {memory, "pmevent mask?", "#u32"},
+};
 // clang-format on
 
 }  // namespace
@@ -388,6 +402,14 @@ std::string_view name(Family family) {
 
 std::span<const TableRow> instruction_table() {
     return rows;
+}
+
+std::span<const TableRow> hint_table() {
+    return hints;
+}
+
+bool is_hint(const TableRow& row) {
+    return std::ranges::any_of(hints, [&](const TableRow& hint) { return &hint == &row; });
 }
 
 std::string_view modifier_set(std::string_view name) {

@@ -57,6 +57,10 @@ struct TableRow {
 
 std::span<const TableRow> instruction_table();
 
+/// Instructions that steer only caches, registers or profilers, and so have no result that could be recorded.
+std::span<const TableRow> hint_table();
+bool is_hint(const TableRow& row);
+
 /// The alternatives of a set such as "$round", with bars between them.
 std::string_view modifier_set(std::string_view name);
 

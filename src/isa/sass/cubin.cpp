@@ -110,10 +110,12 @@ Cubin::Cubin(std::string_view bytes) : elf_(bytes) {
 }
 
 bool Cubin::Kernel::uses_textures() const {
-    constexpr uint64_t operations[] = {0x160, 0x163, 0x166, 0x16c,
-                                       0x16f, 0x199, 0x19d, 0x19f};  // TEX TLD4 TLD TXD TXQ SULD SUST SURED
+    // TEX to TXQ, and SUATOM to SURED. Before sm_90 each has one opcode for a constant handle and one for a register.
+    constexpr std::pair<uint64_t, uint64_t> ranges[] = {{0x160, 0x170}, {0x194, 0x1a0}};
     for (std::string_view rest = code->bytes; rest.size() >= Word::bytes; rest.remove_prefix(Word::bytes)) {
-        if (std::ranges::count(operations, load<Word>(rest.data()).get(field::operation)) != 0) {
+        const uint64_t operation = load<Word>(rest.data()).get(field::operation);
+        if (std::ranges::any_of(
+                ranges, [&](const auto& range) { return operation >= range.first && operation <= range.second; })) {
             return true;
         }
     }

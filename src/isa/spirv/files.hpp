@@ -16,13 +16,13 @@ inline std::optional<std::string> read_shader(const std::string& path) {
         return std::nullopt;
     }
     InputFile file(path);
-    std::string start(file.peek(telling_bytes));
+    std::string_view start = file.peek(telling_bytes);
     if (is_spirv(start)) {
         return file.read_rest(largest_bytes);
     }
-    const bool is_other_binary = start.starts_with('\177') || start.find(std::string(4, '\0')) != std::string::npos;
-    std::erase_if(start, [](char letter) { return letter <= 0; });  // What is left of a byte-order mark or UTF-16.
-    return !is_other_binary && is_shader(start) ? std::optional(read_text_file(path, largest_bytes)) : std::nullopt;
+    const std::string text = at_place([&] { return path; }, [&] { return TextDecoder(start).take(start); });
+    const bool is_text = text.find('\0') == std::string::npos;
+    return is_text && is_shader(text_of(text)) ? std::optional(read_text_file(path, largest_bytes)) : std::nullopt;
 }
 
 }  // namespace assay::spirv

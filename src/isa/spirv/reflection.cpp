@@ -226,4 +226,23 @@ Reflection reflect(const Words& words) {
     return Reflector(words).finish();
 }
 
+bool has_extended_subgroup_types(const Words& words) {
+    using spv::Op;
+    std::set<uint32_t> extended;  // Such types, and the values that have them.
+    for (const Instruction& instruction : instructions_of(words)) {
+        const Op op = instruction.op;
+        if ((op == Op::OpTypeInt && instruction[1] != 32) || (op == Op::OpTypeFloat && instruction[1] == 16) ||
+            (op == Op::OpTypeVector && extended.contains(instruction[1]))) {
+            extended.insert(instruction[0]);
+        } else if (op >= Op::OpGroupNonUniformElect && op <= Op::OpGroupNonUniformQuadSwap &&
+                   extended.contains(instruction[op == Op::OpGroupNonUniformAllEqual ? 3 : 0])) {
+            return true;
+        } else if (op >= Op::OpExtInst && (op < Op::OpEntryPoint || op > Op::OpTypeForwardPointer) &&
+                   op != Op::OpDecorate && extended.contains(instruction[0])) {
+            extended.insert(instruction[1]);
+        }
+    }
+    return false;
+}
+
 }  // namespace assay::spirv

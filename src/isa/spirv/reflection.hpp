@@ -42,4 +42,7 @@ struct Reflection {
 /// Throws an Error for resources other than buffers in set 0.
 Reflection reflect(const Words& words);
 
+/// Whether a subgroup operation takes f16, or integers of other than 32 bits.
+bool has_extended_subgroup_types(const Words& words);
+
 }  // namespace assay::spirv

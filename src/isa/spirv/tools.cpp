@@ -9,7 +9,12 @@
 #include <optional>
 #include <spirv-tools/optimizer.hpp>
 
+#include "support/cache.hpp"
+#include "support/files.hpp"
+#include "support/loading_limit.hpp"
+#include "support/process.hpp"
 #include "support/text.hpp"
+#include "support/worker_program.hpp"
 
 namespace assay::spirv {
 namespace {
@@ -35,19 +40,20 @@ struct Complaint {
     }
 };
 
-spvtools::ValidatorOptions validator_options() {
+spvtools::ValidatorOptions validator_options(Layouts layouts = {}) {
     spvtools::ValidatorOptions options;
-    options.SetScalarBlockLayout(true);
-    options.SetUniformBufferStandardLayout(true);
+    options.SetScalarBlockLayout(layouts.scalar);
+    options.SetUniformBufferStandardLayout(layouts.standard_uniforms);
     return options;
 }
 
 /// Its position's index counts instructions, from 1.
-std::optional<Complaint> fault_in(const Words& words) {
+std::optional<Complaint> fault_in(const Words& words, Layouts layouts = {}) {
     Complaint complaint;
     spvtools::SpirvTools tools(environment_of(words));
     tools.SetMessageConsumer(complaint.consumer());
-    return tools.Validate(words.data(), words.size(), validator_options()) ? std::nullopt : std::optional(complaint);
+    return tools.Validate(words.data(), words.size(), validator_options(layouts)) ? std::nullopt
+                                                                                  : std::optional(complaint);
 }
 
 /// 0 if there are fewer.
@@ -84,23 +90,7 @@ bool has_line_starting(std::string_view text, std::string_view start) {
     throw Error(ErrorKind::bad_input, std::string(trim(message)), text * lines_per_text + line);
 }
 
-}  // namespace
-
-bool is_assembly(std::string_view text) {
-    return has_line_starting(text, "OpEntryPoint");
-}
-
-bool is_glsl_shader(std::string_view text) {
-    return has_line_starting(text, "#version");
-}
-
-void validate(const Words& words) {
-    if (const std::optional<Complaint> complaint = fault_in(words)) {
-        bad_input("the SPIR-V is not valid: {}", complaint->message);
-    }
-}
-
-Words compile_glsl(const std::string& text, const std::string& kernel) {
+Words compile_here(const std::string& text, const std::string& kernel) {
     constexpr int usual_version = 450;
     static std::mutex mutex;
     const std::lock_guard lock(mutex);
@@ -128,6 +118,59 @@ Words compile_glsl(const std::string& text, const std::string& kernel) {
     glslang::GlslangToSpv(*program.getIntermediate(EShLangCompute), words, &options);
     validate(words);
     return words;
+}
+
+}  // namespace
+
+bool is_assembly(std::string_view text) {
+    return has_line_starting(text, "OpEntryPoint");
+}
+
+bool is_glsl_shader(std::string_view text) {
+    return has_line_starting(text, "#version");
+}
+
+bool is_valid_with(const Words& words, Layouts layouts) {
+    return !fault_in(words, layouts);
+}
+
+void validate(const Words& words) {
+    if (const std::optional<Complaint> complaint = fault_in(words)) {
+        bad_input("the SPIR-V is not valid: {}", complaint->message);
+    }
+}
+
+Words compile_glsl(const std::string& text, const std::string& kernel) {
+    if (!LoadingLimit::time_left()) {
+        return compile_here(text, kernel);
+    }
+    const Cache cache = Cache::from_environment();
+    const std::string key = Cache::key({compiler_argument, ASSAY_VERSION, text, kernel});
+    if (const std::optional<std::string> known = cache.find(key)) {
+        return words_of(*known);
+    }
+    const ProcessResult result = run_process({worker_program(), std::string(compiler_argument), kernel}, text);
+    if (result.status == static_cast<int>(ErrorKind::bad_input)) {
+        const size_t space = result.output.find(' ');
+        throw Error(ErrorKind::bad_input, result.output.substr(space + 1),
+                    static_cast<int>(whole_number(result.output.substr(0, space)).value_or(0)));
+    }
+    if (result.status != 0) {
+        unsupported("the GLSL compiler {}: {:.200}", describe_end(result.status), trim(result.output));
+    }
+    cache.store(key, result.output);
+    return words_of(result.output);
+}
+
+int serve_compiler(const std::string& kernel) {
+    constexpr size_t largest_bytes = size_t{256} << 20;
+    try {
+        write_file("-", bytes_of(compile_here(InputFile("-").read_rest(largest_bytes), kernel)));
+        return 0;
+    } catch (const Error& error) {
+        write_file("-", fmt::format("{} {}", error.module_line(), error.what()));
+        return static_cast<int>(error.kind());
+    }
 }
 
 Words assemble(const std::string& text) {

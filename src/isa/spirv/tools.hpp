@@ -23,6 +23,19 @@ Words assemble(const std::string& text);
 Words module_of(const std::string& code);
 Words optimized(const Words& words);
 
+/// glslang cannot be stopped, so under a LoadingLimit it runs in the assay program, which is given this and a kernel's
+/// name.
+inline constexpr std::string_view compiler_argument = "--compile-glsl";
+int serve_compiler(const std::string& kernel);
+
+/// The looser layouts of blocks that a device may allow.
+struct Layouts {
+    bool scalar = true;
+    bool standard_uniforms = true;
+};
+
+bool is_valid_with(const Words& words, Layouts layouts);
+
 void validate(const Words& words);
 std::string disassemble(const Words& words);
 

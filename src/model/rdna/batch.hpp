@@ -7,6 +7,7 @@
 
 #include "isa/amdgpu/instruction.hpp"
 #include "model/address_space.hpp"
+#include "model/grid.hpp"
 #include "number/float_format.hpp"
 
 namespace assay::model::rdna {
@@ -57,6 +58,7 @@ struct Batch {
     size_t waves_per_group = 1;
     uint64_t first_group = 0;
     std::vector<Wave> waves;
+    Pacer pacer;
 
     size_t lane_stride = 0;
     size_t wave_stride = 0;

@@ -7,9 +7,7 @@
 #include "model/recipe.hpp"
 #include "runtime/launch.hpp"
 #include "support/fail.hpp"
-#include "support/float_environment.hpp"
 #include "support/interrupt.hpp"
-#include "support/parallel.hpp"
 
 namespace assay::model::rdna {
 namespace {
@@ -42,19 +40,35 @@ public:
     }
 
     void run() const {
-        std::vector<uint8_t> has_room(thread_count());
-        parallel_for(divide_up(grid_.count(), groups_per_batch_), [&](uint64_t task, unsigned thread) {
-            const DefaultFloatEnvironment environment;
-            thread_local Batch batch;  // Its memory serves later launches too.
-            if (std::exchange(has_room[thread], 1) == 0) {
-                make_room(batch);
-            }
-            start(batch, task * groups_per_batch_);
-            finish(batch);
-        });
+        // The largest Radeon has 96 compute units, each for 32 waves.
+        constexpr uint64_t resident_waves = 96 * 32;
+        const size_t waves = groups_per_batch_ * waves_per_group_;
+        const size_t lane_bytes =
+            program_.vector_registers().count() * sizeof(uint32_t) + dispatch_.packet.private_bytes;
+        run_grid(
+            {.batches = divide_up(grid_.count(), groups_per_batch_),
+             .resident_batches = divide_up(resident_waves, waves),
+             .bytes_per_batch = waves * wave_size_ * lane_bytes + groups_per_batch_ * dispatch_.packet.lds_bytes,
+             .start = start_,
+             .timeout = dispatch_.timeout,
+             .take_machine = [this] { return std::make_unique<Machine>(*this, std::exchange(spare_, {})); },
+             .keep_machine =
+                 [](std::unique_ptr<BatchMachine> done) { spare_ = std::move(static_cast<Machine&>(*done).batch); }});
     }
 
 private:
+    struct Machine final : BatchMachine {
+        Machine(const Launcher& owner, Batch memory) : launcher(owner), batch(std::move(memory)) {
+            owner.make_room(batch);
+        }
+
+        void start(uint64_t number) override { launcher.start(batch, number * launcher.groups_per_batch_); }
+        Pause resume() override { return launcher.resume(batch); }
+
+        const Launcher& launcher;
+        Batch batch;
+    };
+
     /// The user registers come in the order of the descriptor's properties. The model leaves some at 0.
     void lay_out_scalars() {
         const std::pair<unsigned, uint64_t> sizes_and_values[] = {
@@ -130,6 +144,7 @@ private:
         const size_t groups = std::min(groups_per_batch_, grid_.count() - first_group);
         const uint64_t entry = dispatch_.packet.descriptor + dispatch_.descriptor.entry_offset;
         batch.first_group = first_group;
+        batch.pacer.reset();
         batch.waves.assign(groups * waves_per_group_,
                            {entry, first_mode(dispatch_.descriptor, program_.target().generation)});
         batch.lds.assign(groups * batch.lds_bytes, std::byte{0});
@@ -176,7 +191,7 @@ private:
     }
 
     /// Each round gives every wave a turn, so one may wait for another of its batch.
-    void finish(Batch& batch) const {
+    Pause resume(Batch& batch) const {
         constexpr unsigned turns_between_checks = 64;
         const std::span waves(batch.waves);
         for (unsigned turns = 0;
@@ -193,7 +208,11 @@ private:
             for (size_t first = 0; first < waves.size(); first += waves_per_group_) {
                 release_barrier(waves.subspan(first, waves_per_group_));
             }
+            if (const Pause pause = batch.pacer.after_jump_back(); pause != Pause::done) {
+                return pause;
+            }
         }
+        return Pause::done;
     }
 
     static void release_barrier(std::span<Wave> group) {
@@ -232,6 +251,8 @@ private:
                         error.status());
         }
     }
+
+    static inline thread_local Batch spare_;  // Its memory serves later launches too.
 
     const Program& program_;
     const Dispatch& dispatch_;

@@ -1,6 +1,6 @@
 #include <algorithm>
-#include <atomic>
 
+#include "model/atomic_cell.hpp"
 #include "model/rdna/atomics.hpp"
 #include "model/rdna/operands.hpp"
 #include "model/rdna/spaces.hpp"
@@ -17,9 +17,12 @@ struct Width {
     bool is_signed = false;
     bool is_half = false;  ///< It touches only one half of the register.
     unsigned first_bit = 0;
+    bool is_coherent = false;  ///< It passes the caches, as a load does that waits for another group.
 
     explicit Width(const Instruction& instruction)
-        : is_half(instruction.is_named("d16")), first_bit(instruction.is_named("hi") ? 16 : 0) {
+        : is_half(instruction.is_named("d16")),
+          first_bit(instruction.is_named("hi") ? 16 : 0),
+          is_coherent(instruction.has("glc") || instruction.has("dlc") || instruction.has("scope")) {
         static const std::map<std::string_view, int> sizes = {
             // Negative for signed ones.
             {"byte", 1},     {"ubyte", 1},  {"u8", 1},       {"b8", 1},    {"sbyte", -1},    {"i8", -1},
@@ -125,7 +128,8 @@ struct Piece {
 Step transfer(const Addressing& addressing, Width width, const std::vector<Piece>& pieces, bool stores) {
     return {[=](Run& run) {
         Spaces spaces(run, addressing.space(), stores);
-        if (const std::optional<uint64_t> start = width.bytes == 4 ? addressing.run_of_words(run) : std::nullopt) {
+        if (const std::optional<uint64_t> start =
+                width.bytes == 4 && !width.is_coherent ? addressing.run_of_words(run) : std::nullopt) {
             if (void* memory = spaces.try_global(*start, 4 * run.lanes)) {
                 void* const data = run.vector(pieces.front().data);
                 std::memcpy(stores ? memory : data, stores ? data : memory, 4 * run.lanes);
@@ -136,8 +140,12 @@ Step transfer(const Addressing& addressing, Width width, const std::vector<Piece
         for (const Piece& piece : pieces) {
             uint32_t* const data = run.vector(piece.data);
             const size_t stride = run.batch.lane_stride;
+            bool is_first_look = width.is_coherent && !stores;
             run.for_each_active([&](size_t, size_t lane) {
                 std::byte* const memory = spaces.reach(addresses[lane] + piece.offset, width.bytes, lane);
+                if (std::exchange(is_first_look, false)) {
+                    run.batch.pacer.note_look_at(addresses[lane]);
+                }
                 if (width.bytes < 4 && stores) {
                     const uint32_t value = data[lane] >> width.first_bit;
                     std::memcpy(memory, &value, width.bytes);
@@ -146,7 +154,8 @@ Step transfer(const Addressing& addressing, Width width, const std::vector<Piece
                 }
                 for (size_t word = 0; word < width.bytes / 4; ++word) {
                     uint32_t& value = data[word * stride + lane];
-                    stores ? store(memory + 4 * word, value) : void(value = load<uint32_t>(memory + 4 * word));
+                    stores ? store_releasing(memory + 4 * word, value)
+                           : void(value = load_acquiring<uint32_t>(memory + 4 * word));
                 }
             });
         }
@@ -162,31 +171,29 @@ Step atomic_step(const Addressing& addressing, const Atomic& atomic, std::option
         const auto data_in = [&](unsigned number, size_t lane) {
             return run.vector(number)[lane] | (atomic.bytes == 8 ? uint64_t{run.vector(number + 1)[lane]} << 32 : 0);
         };
+        std::optional<uint64_t> first_address;
+        bool has_changed = false;
         run.for_each_active([&](size_t, size_t lane) {
+            first_address = first_address.value_or(addresses[lane]);
             std::byte* const memory = spaces.reach(addresses[lane], atomic.bytes, lane);
             if (addresses[lane] % atomic.bytes != 0) {
                 spaces.throw_misaligned(addresses[lane], atomic.bytes, lane);
             }
-            const uint64_t old = with_word_type(atomic.bytes, [&](auto word) -> uint64_t {
-                using Word = decltype(word);
-                const auto next = [&] {
+            const uint64_t old = with_word_type(atomic.bytes, [&]<typename Word>(Word) -> uint64_t {
+                const Exchange<Word> exchange = update_atomically<Word>(memory, [&](Word word) {
                     return static_cast<Word>(
                         atomic.update(word, data_in(first, lane), data_in(second, lane), run.mode));
-                };
-                if (reinterpret_cast<uintptr_t>(memory) % sizeof word != 0) {
-                    word = load<Word>(memory);  // The caller's buffer is not aligned on the host.
-                    store(memory, next());
-                    return word;
-                }
-                const std::atomic_ref shared(*reinterpret_cast<Word*>(memory));
-                for (word = shared.load(); !shared.compare_exchange_weak(word, next());) {
-                }
-                return word;
+                });
+                has_changed |= exchange.after != exchange.before;
+                return exchange.before;
             });
             for (unsigned part = 0; result && part < atomic.bytes / 4; ++part) {
                 run.vector(*result + part)[lane] = static_cast<uint32_t>(old >> 32 * part);
             }
         });
+        if (result && first_address && !has_changed && addressing.space() != Space::lds) {
+            run.batch.pacer.note_look_at(*first_address);
+        }
     }};
 }
 

@@ -146,7 +146,7 @@ public:
             kernels_.try_emplace(kernel.signature.name, kernel, program, image_);
         }
         for (const auto& [wave_size, program] : programs_) {
-            std::ranges::copy(program.notes(), std::back_inserter(compilation_.notes));
+            add_notes(program, object.elf());
         }
         for (const ElfFile::Symbol& symbol : object.elf().symbols()) {
             if (symbol.type == STT_OBJECT && symbol.section != SHN_UNDEF) {
@@ -168,6 +168,24 @@ public:
     }
 
 private:
+    /// A kernel's notes are those of the lines that its symbol covers.
+    void add_notes(const Program& program, const ElfFile& elf) {
+        const std::vector<Compilation::Note>& notes = program.notes();
+        const auto place_of = [&](uint64_t offset) -> size_t {
+            const Program::Entry* entry = program.entry_at(image_.base() + offset);
+            const int line = entry == nullptr ? INT32_MAX : program.line_of(*entry);
+            return compilation_.notes.size() +
+                   (std::ranges::lower_bound(notes, line, {}, &Compilation::Note::line) - notes.begin());
+        };
+        for (const ElfFile::Symbol& symbol : elf.symbols()) {
+            if (const std::string name(symbol.name);
+                symbol.type == STT_FUNC && symbol.size != 0 && kernels_.contains(name)) {
+                compilation_.kernels.push_back({name, place_of(symbol.offset), place_of(symbol.offset + symbol.size)});
+            }
+        }
+        std::ranges::copy(notes, std::back_inserter(compilation_.notes));
+    }
+
     Image image_;
     std::map<unsigned, Program> programs_;  // By wave size.
     std::map<std::string, RdnaKernel> kernels_;

@@ -4,6 +4,7 @@
 
 #include "isa/amdgpu/decoder.hpp"
 #include "support/fail.hpp"
+#include "support/loading_limit.hpp"
 
 namespace assay::model::rdna {
 namespace {
@@ -30,6 +31,7 @@ Program::Program(std::string_view code, uint64_t address, const amdgpu::Target& 
         "the chip approximates this in a way that is not published, so its last bits may differ from the model's";
     uint64_t end = address;
     for (amdgpu::Decoded& decoded : amdgpu::decode(code, target, wave_size)) {
+        LoadingLimit::check("the model");
         const std::optional<Instruction> instruction = amdgpu::parse_instruction(decoded.text);
         const auto word = load<uint32_t>(&code[decoded.offset]);
         end = address + decoded.offset + decoded.bytes;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "model/atomic_cell.hpp"
 #include "model/semantics/float_steps.hpp"
 #include "model/semantics/semantics.hpp"
 
@@ -77,6 +78,14 @@ Update update_of(const ptx::Form& form) {
     return info(form.type()).kind == ValueKind::floating ? half_update(form) : integer_update(form);
 }
 
+/// For memory that only this batch can reach.
+template <typename Cell, typename Updated>
+Exchange<Cell> update_own(std::byte* memory, const Updated& updated) {
+    const Exchange<Cell> exchange{load<Cell>(memory), updated(load<Cell>(memory))};
+    store(memory, exchange.after);
+    return exchange;
+}
+
 /// A cell is one operand: an element, or two packed ones.
 template <typename Cell>
 void update_cells(Recipe& recipe) {
@@ -92,28 +101,33 @@ void update_cells(Recipe& recipe) {
     }
     recipe.add([=, is_packed = info(form.type()).elements == 2, space = ptx::space_of(form),
                 update = update_of(form)](Batch& batch) {
-        std::unique_lock lock(batch.launch().atomics, std::defer_lock);
-        if (space != ptx::Space::shared) {
-            lock.lock();
-        }
+        std::optional<uint64_t> first_address;
+        bool has_changed = false;
         batch.for_each_lane([&](size_t lane) {
             const uint64_t where = batch[address][lane];
             const bool is_global =
                 (space == ptx::Space::generic ? Batch::space_at(where) : space) == ptx::Space::global;
             std::byte* memory = batch.reach(space, lane, where, operands.size() * sizeof(Cell), Batch::Access::write);
             for (size_t index = 0; index < operands.size(); ++index, memory += sizeof(Cell)) {
-                const uint64_t old = load<Cell>(memory);
-                const uint64_t operand = batch[operands[index]][lane];
-                const auto updated = [&](unsigned bit, unsigned bits) {
-                    return update(bit_field(old, bit, bits), bit_field(operand, bit, bits), batch[swapped][lane],
-                                  is_global)
-                           << bit;
+                const auto updated = [&, operand = batch[operands[index]][lane]](Cell old) -> Cell {
+                    const auto part = [&](unsigned bit, unsigned bits) {
+                        return update(bit_field(old, bit, bits), bit_field(operand, bit, bits), batch[swapped][lane],
+                                      is_global)
+                               << bit;
+                    };
+                    constexpr unsigned half = 4 * sizeof(Cell);
+                    return is_packed ? part(0, half) | part(half, half) : part(0, 2 * half);
                 };
-                constexpr unsigned half = 4 * sizeof(Cell);
-                store<Cell>(memory, is_packed ? updated(0, half) | updated(half, half) : updated(0, 2 * half));
-                batch[old_values[index]][lane] = old;
+                const Exchange<Cell> exchange =
+                    is_global ? update_atomically<Cell>(memory, updated) : update_own<Cell>(memory, updated);
+                batch[old_values[index]][lane] = exchange.before;
+                has_changed |= exchange.after != exchange.before;
             }
+            first_address = is_global && !first_address ? where : first_address;
         });
+        if (first == 1 && first_address && !has_changed) {
+            batch.pacer().note_look_at(*first_address);
+        }
     });
     for (size_t index = 0; first == 1 && index < old_values.size(); ++index) {
         recipe.write(recipe.operand(0)[index], old_values[index]);

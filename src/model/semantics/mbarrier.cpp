@@ -8,6 +8,7 @@ namespace {
 
 struct Barrier {
     static constexpr int64_t largest_count = (1 << 20) - 1;
+    static constexpr int64_t invalidated = -1;  ///< As the expected count.
 
     int64_t expected : 21;
     int64_t pending : 21;
@@ -51,7 +52,13 @@ void apply(Barrier& barrier, Change change, const Batch& batch, size_t lane) {
 using Operation = std::function<uint64_t(Barrier& barrier, uint64_t operand, const Batch& batch, size_t lane)>;
 
 Operation operation_of(const ptx::Form& form) {
-    if (form.has("init") || form.has("inval")) {
+    if (form.has("inval")) {
+        return [](Barrier& barrier, uint64_t, const Batch&, size_t) {
+            barrier.expected = Barrier::invalidated;
+            return 0;
+        };
+    }
+    if (form.has("init")) {
         return [](Barrier& barrier, uint64_t count, const Batch& batch, size_t lane) {
             if (count == 0 || count > Barrier::largest_count) {
                 fault("{} gives an mbarrier the count {}; it must be from 1 to 2^20 - 1", batch.describe(lane), count);
@@ -92,10 +99,14 @@ void define_mbarrier(Recipe& recipe) {
     const Wide operand =
         recipe.operands() > first + 1 ? recipe.read<uint64_t>(first + 1) : recipe.constant<uint64_t>(1);
     const Wide result = recipe.temporary<uint64_t>();
-    recipe.add([=, space = ptx::space_of(form), operation = operation_of(form)](Batch& batch) {
+    recipe.add([=, space = ptx::space_of(form), initialises = form.has("init"),
+                operation = operation_of(form)](Batch& batch) {
         batch.for_each_lane([&](size_t lane) {
             std::byte* memory = batch.reach(space, lane, batch[address][lane], sizeof(uint64_t), Batch::Access::write);
             auto barrier = load<Barrier>(memory);
+            if (barrier.expected == Barrier::invalidated && !initialises) {
+                fault("{} uses an mbarrier that was invalidated; initialise it again first", batch.describe(lane));
+            }
             batch[result][lane] = operation(barrier, batch[operand][lane], batch, lane);
             store(memory, barrier);
         });

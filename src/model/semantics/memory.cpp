@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "model/atomic_cell.hpp"
 #include "model/semantics/semantics.hpp"
 #include "support/fail.hpp"
 
@@ -10,7 +11,7 @@ namespace {
 
 using ptx::Space;
 
-template <typename Stored>
+template <typename Stored, bool is_strong>
 void load_or_store(Recipe& recipe) {
     using Held = std::conditional_t<sizeof(Stored) == sizeof(uint64_t), uint64_t, uint32_t>;
     const bool stores = recipe.form().opcode == "st";
@@ -20,14 +21,21 @@ void load_or_store(Recipe& recipe) {
         data.push_back(stores ? recipe.read<Held>(value) : recipe.temporary<Held>());
     }
     recipe.add([=, space = ptx::space_of(recipe.form())](Batch& batch) {
+        bool is_first_look = is_strong && !stores;
         batch.for_each_lane([&](size_t lane) {
+            if (std::exchange(is_first_look, false)) {
+                batch.pacer().note_look_at(batch[address][lane]);
+            }
             std::byte* memory = batch.reach(space, lane, batch[address][lane], data.size() * sizeof(Stored),
                                             stores ? Batch::Access::write : Batch::Access::read);
             for (const Lanes<Held> element : data) {
-                if (stores) {
-                    store(memory, static_cast<Stored>(batch[element][lane]));
+                Held& held = batch[element][lane];
+                if (stores && is_strong) {
+                    store_releasing(memory, static_cast<Stored>(held));
+                } else if (stores) {
+                    store(memory, static_cast<Stored>(held));
                 } else {
-                    batch[element][lane] = load<Stored>(memory);
+                    held = is_strong ? load_acquiring<Stored>(memory) : load<Stored>(memory);
                 }
                 memory += sizeof(Stored);
             }
@@ -72,11 +80,19 @@ void copy_to_shared(Recipe& recipe) {
 
 }  // namespace
 
+bool is_strong_access(const ptx::Form& form) {
+    const Space space = ptx::space_of(form);
+    return (space == Space::global || space == Space::generic) && !form.has("nc") &&
+           !form.which({"volatile", "relaxed", "acquire", "release", "cg", "cv", "wt"}).empty();
+}
+
 void define_memory(Recipe& recipe) {
     const ptx::Form& form = recipe.form();
     const Space space = ptx::space_of(form);
     if (form.opcode == "ld" || form.opcode == "ldu" || form.opcode == "st") {
-        with_word_type(info(form.type()).bytes(), [&]<typename Stored>(Stored) { load_or_store<Stored>(recipe); });
+        with_word_type(info(form.type()).bytes(), [&]<typename Stored>(Stored) {
+            is_strong_access(form) ? load_or_store<Stored, true>(recipe) : load_or_store<Stored, false>(recipe);
+        });
     } else if (form.opcode == "cvta") {
         const uint64_t offset = form.has("to") ? 0 - Batch::window(space) : Batch::window(space);
         recipe.write(0, recipe.map([offset](uint64_t address) { return address + offset; }, recipe.read<uint64_t>(1)));

@@ -24,4 +24,7 @@ void define_mma(Recipe& recipe);
 void define_wmma(Recipe& recipe);
 void define_wgmma(Recipe& recipe);
 
+/// Whether a load or store is of the kind through which groups talk to each other while they run.
+bool is_strong_access(const ptx::Form& form);
+
 }  // namespace assay::model

@@ -124,7 +124,6 @@ DiffFindings diff(const Probe& probe, const HostFunction& function, const DiffIn
     receipt.device = function.info();
     receipt.snippet_sha256 = function.call_sha256();
     receipt.module_sha256 = function.sha256();
-    receipt.warnings = function.warnings();
     return findings;
 }
 

@@ -2,12 +2,16 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
+#include <sstream>
+#include <utility>
 
 #include "probe/host/host_loop.hpp"
 #include "runtime/launch.hpp"
 #include "support/fail.hpp"
 #include "support/files.hpp"
 #include "support/float_environment.hpp"
+#include "support/mapped_file.hpp"
 #include "support/process.hpp"
 #include "support/sha256.hpp"
 #include "support/shared_library.hpp"
@@ -32,18 +36,16 @@ public:
         }
     }
 
-    [[nodiscard]] std::string prototype() const {
-        return source_.prototype.empty() ? host_prototype(source_.function, snippet_, false) : source_.prototype;
-    }
-
     [[nodiscard]] std::string compiler_version() const {
         return std::string(split(run_process({compiler_.front(), "--version"}).output, '\n').front());
     }
 
-    void build(const std::string& output) const {
-        const ProcessResult result = compile(host_loop(source_.function, snippet_), {"-shared", "-o", output});
+    /// Returns the files that went into it, but for the system's.
+    [[nodiscard]] std::vector<std::string> build(const std::string& output) const {
+        const ProcessResult result =
+            compile(host_loop(source_.function, snippet_), {"-shared", "-o", output, "-Wl,--trace"});
         if (result.status == 0) {
-            return;
+            return ingredients(result.output);
         }
         if (const ProcessResult alone = compile("", {"-fsyntax-only"}); alone.status != 0) {
             bad_input("{} does not compile:\n{}", is_library_ ? "the prototype" : source_.path,
@@ -67,6 +69,34 @@ public:
     }
 
 private:
+    /// The compiler lists its sources and headers as rules for make, and the linker its files a line each.
+    [[nodiscard]] std::vector<std::string> ingredients(std::string_view linked) const {
+        std::string rules = compile("", {"-MM"}).output;
+        for (size_t at = 0; (at = rules.find("$$", at)) != std::string::npos;) {
+            rules.erase(at++, 1);
+        }
+        std::vector<std::string> paths;
+        std::istringstream stream(rules);
+        for (std::string word, path; stream >> word;) {
+            const bool has_escaped_space = word.size() > 1 && word.ends_with('\\');
+            std::erase(word, '\\');
+            path += has_escaped_space ? word + ' ' : word;
+            if (!has_escaped_space) {
+                paths.push_back(std::exchange(path, {}));
+            }
+        }
+        for (const std::string_view line : split(linked, '\n')) {
+            paths.emplace_back(line.substr(0, line.find('(')));
+        }
+        std::erase_if(paths, [](const std::string& path) {
+            std::error_code ignored;
+            const bool is_systems = path.starts_with("/usr/") || path.starts_with("/lib");
+            return (is_systems && !path.starts_with("/usr/local/") && !path.starts_with("/usr/src/")) ||
+                   !std::filesystem::is_regular_file(path, ignored);
+        });
+        return paths;
+    }
+
     static std::string shortened(const std::string& output) {
         constexpr size_t most_bytes = 4000;
         return std::string(trim(output).substr(0, most_bytes));
@@ -87,7 +117,8 @@ private:
         add(more);
         add(source_.flags);
         add({"-lm", "-Wl,--no-undefined"});
-        const std::string declaration = fmt::format("#include <stdbool.h>\n#include <stdint.h>\n{};\n", prototype());
+        const std::string declaration =
+            fmt::format("#include <stdbool.h>\n#include <stdint.h>\n{};\n", source_.prototype);
         return run_process(command, (is_library_ ? declaration : "") + text);
     }
 
@@ -120,26 +151,30 @@ HostFunction::HostFunction(const HostSource& source, const Snippet& snippet) {
     if (!is_library && !source.prototype.empty()) {
         bad_input("--prototype is for a shared library; {} declares its own functions", source.path);
     }
+    if (is_library && source.prototype.empty()) {
+        const std::string typed = host_prototype(source.function, snippet, false);
+        const std::string bits = host_prototype(source.function, snippet, true);
+        bad_input("a library does not tell its signatures; add --prototype {}{}", shell_word(typed),
+                  typed == bits ? "" : ", or if it takes bits --prototype " + shell_word(bits));
+    }
     const Builder builder(source, snippet, is_library);
     const TemporaryFile built("");
-    builder.build(built.path());
+    std::set<std::string> others;
+    for (const std::string& path : builder.build(built.path())) {
+        others.insert(MappedFile(path).sha256());
+    }
     const DefaultFloatEnvironment environment;
     SharedLibrary({built.path()}, "cannot load " + source.path).find(loop_, host_loop_name);
 
     sha256_ = sha256_hex(contents);
-    call_sha256_ = sha256_hex(
-        fmt::format("{}\n{}\n{}\n{}", sha256_, source.function, source.prototype, fmt::join(source.flags, "\n")));
+    others.erase(sha256_);
+    call_sha256_ = sha256_hex(fmt::format("{}\n{}\n{}\n{}{}", sha256_, source.function, source.prototype,
+                                          fmt::join(source.flags, "\n"), fmt::join(others, "")));
     info_ = {.id = "host",
              .name = source.path + ':' + source.function,
              .target = "host",
              .driver = builder.compiler_version(),
              .compiler = builder.compiler_version()};
-    if (is_library && source.prototype.empty() &&
-        builder.prototype() != host_prototype(source.function, snippet, true)) {
-        warnings_.push_back(fmt::format(
-            "a library does not tell its signatures, so it is called as {}; if it takes bits, add --prototype {}",
-            builder.prototype(), shell_word(host_prototype(source.function, snippet, true))));
-    }
 }
 
 void HostFunction::run(const Rows& inputs, Rows& outputs) const {

@@ -9,7 +9,7 @@ struct HostSource {
     std::string path;  ///< C if it ends in .c, a shared library if it is one, else C++.
     std::string function;
     std::vector<std::string> flags;  ///< For the compiler, after ours.
-    std::string prototype;           ///< For a library, a C declaration. Left out, it has the operands' own types.
+    std::string prototype;           ///< A C declaration, which a library needs.
 
     /// Of FILE:FUNCTION.
     static HostSource parse(const std::string& text);
@@ -27,17 +27,14 @@ public:
     [[nodiscard]] const DeviceInfo& info() const { return info_; }
     [[nodiscard]] const std::string& sha256() const { return sha256_; }
 
-    /// Of the file with the function's name, its flags and its prototype.
+    /// Of the file and all others that went into it, with the function's name, its flags and its prototype.
     [[nodiscard]] const std::string& call_sha256() const { return call_sha256_; }
-
-    [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
 
 private:
     void (*loop_)(const void* const* inputs, void* const* outputs, size_t rows, volatile uint64_t* notes) = nullptr;
     DeviceInfo info_;
     std::string sha256_;
     std::string call_sha256_;
-    std::vector<std::string> warnings_;
 };
 
 }  // namespace assay

@@ -233,10 +233,9 @@ CheckReport check(const Recording& recording, const CheckOptions& options, const
     if (!state_path.empty()) {
         for (const std::string& entry :
              journal.emplace(state_path, state_header(device->info(), options), force).entries()) {
-            if (const std::vector<std::string_view> fields = words(entry); fields.size() == 4) {
-                passed[std::string(fields[0])] = {.rows = parse_value(fields[1], ValueType::u64),
-                                                  .is_complete = fields[2] == "true",
-                                                  .is_exhaustive = fields[3] == "true"};
+            if (const std::vector<std::string_view> fields = words(entry); fields.size() == 3) {
+                passed[std::string(fields[0])] = {
+                    .was_skipped = true, .is_complete = fields[1] == "true", .is_exhaustive = fields[2] == "true"};
             }
         }
     }
@@ -252,8 +251,8 @@ CheckReport check(const Recording& recording, const CheckOptions& options, const
             return;
         }
         result = check_probe(record, own_device, options, job.timeout);
-        if (journal && result.verdict == Verdict::same) {
-            journal->append(fmt::format("{} {} {} {}", key, result.rows, result.is_complete, result.is_exhaustive));
+        if (journal && result.verdict == Verdict::same && is_known_by_its_info(device->info())) {
+            journal->append(fmt::format("{} {} {}", key, result.is_complete, result.is_exhaustive));
         }
     });
     report.resumed_probes = resumed;

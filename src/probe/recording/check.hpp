@@ -37,7 +37,8 @@ struct ProbeCheck {
     std::string name;
     Verdict verdict = Verdict::same;
     std::string message;
-    uint64_t rows = 0;
+    uint64_t rows = 0;           ///< Those that this check ran.
+    bool was_skipped = false;    ///< It agreed in an earlier check.
     bool is_complete = false;    ///< Everything that was recorded was run.
     bool is_exhaustive = false;  ///< And that was every input of the snippet.
 

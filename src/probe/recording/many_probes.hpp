@@ -21,4 +21,10 @@ struct JobOptions {
 void for_each_probe(size_t count, const std::shared_ptr<Device>& first_device, const JobOptions& options,
                     const std::function<void(size_t index, const std::shared_ptr<Device>& device)>& work);
 
+/// Whether answers that it gave earlier still hold, if its info is the same. Another program may have changed in a file
+/// that assay cannot know of.
+inline bool is_known_by_its_info(const DeviceInfo& device) {
+    return !device.id.starts_with("exec") && (device.is_hardware || !device.is_remote);
+}
+
 }  // namespace assay

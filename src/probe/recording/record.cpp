@@ -82,6 +82,7 @@ RecordResult record(Suite suite, const std::string& path, bool force, const JobO
     if (!force && std::filesystem::exists(path, ignored)) {
         refuse_to_replace(path);
     }
+    OutputFile file(path, FileKind::recording, true);
     const std::shared_ptr<Device> device = options.open_device();
     const std::optional<Recording::Part> part = shard ? std::optional(keep_share(suite, *shard)) : std::nullopt;
     RecordResult result{
@@ -90,7 +91,8 @@ RecordResult record(Suite suite, const std::string& path, bool force, const JobO
     Journal journal(journal_path, encode_header(result.recording, suite.probes.size()), force);
 
     std::map<std::string, ProbeRecord> finished;
-    for (const std::string& entry : journal.entries()) {
+    const std::vector<std::string> none;
+    for (const std::string& entry : is_known_by_its_info(device->info()) ? journal.entries() : none) {
         ProbeRecord done =
             at_place([&]() -> const std::string& { return journal_path; }, [&] { return decode_record(entry); });
         finished.emplace(std::string(done.spec.name), std::move(done));
@@ -106,10 +108,9 @@ RecordResult record(Suite suite, const std::string& path, bool force, const JobO
         }
     });
 
-    OutputFile file(path);
     file.write(encode_recording(result.recording));
     file.flush_to_disk();
-    file.commit();
+    force ? file.commit() : file.commit_as_new();
     journal.remove();
     return result;
 }

@@ -22,6 +22,9 @@ struct Array {
 
     /// Of a capture: the same bytes before its launch.
     Reader read_before;
+
+    /// It is compared if the other side has it too, and not missed otherwise.
+    bool may_be_alone = false;
 };
 
 struct ArraySet {
@@ -41,6 +44,9 @@ struct ArraySet {
 
     /// Of an `oracle` report: what the other's must equal too, as JSON.
     std::map<std::string, std::string> settings;
+
+    /// One of any folders inside a folder, whose files are not among the arrays.
+    std::string subfolder;
 };
 
 /// An output folder, a capture's outputs, a .npy file, the JSON of `run` or `oracle`, or any other file as raw bytes.

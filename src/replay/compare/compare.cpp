@@ -122,10 +122,15 @@ ArrayComparison compare_pair(const Array& a, const Array& b, const Array::Reader
 
 using Chosen = std::map<std::string, const Array*>;
 
-Chosen chosen_in(const ArraySet& set, const CompareOptions& options) {
+Chosen chosen_in(const ArraySet& set, const ArraySet& other, const CompareOptions& options) {
+    const std::vector<Array> none;
     Chosen chosen;
     for (const Array& array : set.arrays) {
-        if (set.is_single || options.only.empty() || std::ranges::count(options.only, array.name) != 0) {
+        const bool is_paired =
+            std::ranges::count(array.may_be_alone ? other.arrays : none, array.name, &Array::name) != 0;
+        const bool is_wanted =
+            options.only.empty() ? !array.may_be_alone || is_paired : std::ranges::count(options.only, array.name) != 0;
+        if (set.is_single || is_wanted) {
             chosen.emplace(array.name, &array);
         }
     }
@@ -159,9 +164,13 @@ std::vector<ArrayComparison> compare(const ArraySet& a, const ArraySet& b, const
     if (!a.inputs.empty() && !b.inputs.empty() && !are_same(a.inputs, b.inputs)) {
         bad_input("{} and {} are of different inputs; run both on the same rows", a.path, b.path);
     }
-    const Chosen of_a = chosen_in(a, options);
-    const Chosen of_b = chosen_in(b, options);
-    const Chosen of_before = before ? chosen_in(*before, options) : Chosen();
+    if (const std::string& subfolder = a.subfolder.empty() ? b.subfolder : a.subfolder;
+        !subfolder.empty() && options.only.empty()) {
+        bad_input("{} is a folder inside the folder; compare it on its own, and the files with --only", subfolder);
+    }
+    const Chosen of_a = chosen_in(a, b, options);
+    const Chosen of_b = chosen_in(b, a, options);
+    const Chosen of_before = before ? chosen_in(*before, a, options) : Chosen();
     for (const std::string& name : options.only) {
         if (!of_a.contains(name) && !of_b.contains(name)) {
             bad_input("neither {} nor {} has {}", a.path, b.path, in_quotes(name));
@@ -188,7 +197,7 @@ std::vector<ArrayComparison> compare(const ArraySet& a, const ArraySet& b, const
             continue;
         }
         const Array* start = partner(of_before, array.name.empty() ? other->name : array.name);
-        if (before && (start == nullptr || start->size != array.size)) {
+        if (before && !array.may_be_alone && (start == nullptr || start->size != array.size)) {
             bad_input("{} has no array like {} to say what it started as", before->path,
                       in_quotes(array.name.empty() ? a.path : array.name));
         }
@@ -205,8 +214,9 @@ std::vector<ArrayComparison> compare(const ArraySet& a, const ArraySet& b, const
             results.push_back({name, "only B has it"});
         }
     }
-    if (results.empty()) {
-        bad_input("{} and {} have no outputs to compare", a.path, b.path);
+    if (std::ranges::all_of(results,
+                            [](const ArrayComparison& result) { return result.is_same() && result.elements == 0; })) {
+        bad_input("{} and {} are empty, so there is nothing to compare", a.path, b.path);
     }
     return results;
 }

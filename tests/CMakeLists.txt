@@ -2,6 +2,16 @@ find_package(GTest REQUIRED)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 include(GoogleTest)
 
+# ThreadSanitizer gets only the tests of the models' threads, and what they need is all that is built.
+if(CMAKE_BUILD_TYPE STREQUAL Threads)
+  add_executable(assay_tests harness.cpp model/threads_test.cpp model/execution_test.cpp)
+  target_include_directories(assay_tests PRIVATE .)
+  target_link_libraries(assay_tests PRIVATE assay::assay GTest::gmock GTest::gtest_main)
+  target_compile_definitions(assay_tests PRIVATE ASSAY_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+  gtest_discover_tests(assay_tests TEST_FILTER */model:*/gfx* DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+  return()
+endif()
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(assay_tests harness.cpp ${sources})
 target_include_directories(assay_tests PRIVATE . ${PROJECT_SOURCE_DIR}/tools)

@@ -18,7 +18,7 @@ using testing::Not;
 
 using Bits = std::vector<uint64_t>;
 
-#if defined(__SANITIZE_ADDRESS__)
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 inline constexpr bool is_sanitized = true;
 #else
 inline constexpr bool is_sanitized = false;

@@ -158,7 +158,7 @@ void CaptureWriter::save_record(const std::string& refusal) const {
         {"other_attributes", launch_.other_attributes},
         {"arguments", to_hex(as_text(launch_.arguments))},
         {"regions", Json::array()},
-        {"warnings", launch_.warnings}};
+        {"warnings", Json::array()}};
     for (const replay::Region& region : launch_.regions) {
         Json& entry = record["regions"].emplace_back(
             Json{{"base", fmt::format("{:x}", region.place.address)}, {"size", region.place.bytes}});

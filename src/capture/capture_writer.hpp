@@ -29,8 +29,6 @@ struct CapturedLaunch : replay::LaunchRecord {
 
     /// They change no result, so a replay does without them.
     std::map<std::string, std::string> other_attributes;
-
-    std::vector<std::string> warnings;
 };
 
 /// Writes one capture, in an order that leaves nothing that passes for more than it is.

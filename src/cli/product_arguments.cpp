@@ -52,9 +52,8 @@ ProductResult ProductArguments::multiply_on(const std::shared_ptr<Device>& devic
     if (explanation) {
         if (const uint64_t bits = result.d.at(explanation->element.row, explanation->element.column);
             bits != explanation->steps.back().result) {
-            result.receipt.warnings.push_back(
-                fmt::format("{} gave {} for that element, which is not what was explained", result.receipt.device.id,
-                            format_bits(bits, result.d.type)));
+            unsupported("{} gave {} for that element, so it does not sum as --explain would say; leave that out",
+                        result.receipt.device.id, format_bits(bits, result.d.type));
         }
     }
     return result;

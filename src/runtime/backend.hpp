@@ -58,6 +58,9 @@ public:
     [[nodiscard]] virtual const LoadedKernel* find_kernel(const std::string& name) const = 0;
 
     [[nodiscard]] virtual std::optional<DeviceSpan> find_variable(const std::string& name) const = 0;
+
+    /// Whether a launch, even on a queue for whole launches, may find in its variables what an earlier one left.
+    [[nodiscard]] virtual bool remembers_launches() const { return false; }
 };
 
 /// How the groups of a launch depend on each other. Only a replay sets it, so graphs need not carry it.

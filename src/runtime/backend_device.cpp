@@ -126,8 +126,12 @@ std::unique_ptr<Queue> BackendDevice::take_queue() {
 void BackendDevice::run_between(const Launch& launch, Marker* start, Marker* stop) {
     validate(launch);
     std::unique_ptr<Queue> queue = take_queue();
-    KernelCall call = make_call(kernel_of(load(launch.module), launch.kernel),
-                                {launch.grid, launch.group, launch.shared_bytes}, launch.arguments);
+    std::shared_ptr<LoadedModule> module = load(launch.module);
+    if (module->remembers_launches()) {
+        module = backend_->load(Module(module->compilation().machine_code));
+    }
+    KernelCall call =
+        make_call(kernel_of(module, launch.kernel), {launch.grid, launch.group, launch.shared_bytes}, launch.arguments);
     call.timeout = launch.timeout;
 
     std::vector<Placement> placements;

@@ -144,6 +144,12 @@ TEST_P(DeviceConformance, WorksAgainAfterATimeOut) {
 
 using PtxConformance = DeviceConformance;
 
+TEST_P(PtxConformance, GivesEachLaunchItsVariablesAfresh) {
+    const Probe probe(device, Snippet(".global .u32 count = 5; atom.global.add.u32 d, [count], a"), {.group_size = 1});
+    EXPECT_THAT(first_outputs(probe, {{1}}), ElementsAre(5));
+    EXPECT_THAT(first_outputs(probe, {{1}}), ElementsAre(5));
+}
+
 TEST_P(PtxConformance, BlamesTheLineOfABrokenModule) {
     const Module broken(".version 8.0\n.target " + device->info().target +
                         "\n.address_size 64\n.entry k() {\n\nadd.u32 a, b, c;\n}");

@@ -1,6 +1,10 @@
 // A libcuda.so.1 that runs kernels on the model. It shows that the cuda back end calls the driver sensibly, and
 // nothing about any GPU. Like the real one it keeps no time, and after a fault it fails for good.
+//
+// STAND_IN_START_ERROR is what cuInit returns, STAND_IN_COMPILE_ERROR what compiling does, and STAND_IN_VERSION is
+// CUDA's. STAND_IN_STICKY_ERROR is what every call gives once a module with the number 57005 in it has been loaded.
 
+#include <atomic>
 #include <cstring>
 #include <deque>
 #include <map>
@@ -9,6 +13,8 @@
 #include "backend/cuda/driver.hpp"
 #include "backend/model/model_backend.hpp"
 #include "model/address_space.hpp"
+#include "support/process.hpp"
+#include "support/text.hpp"
 
 using namespace assay;
 using cuda::Pointer;
@@ -52,6 +58,12 @@ Backend& backend() {
     return *shared;
 }
 
+int setting(const char* name, int usual = 0) {
+    return static_cast<int>(whole_number(environment_variable(name)).value_or(usual));
+}
+
+std::atomic<Result> sticky_error;
+
 std::mutex pinned_mutex;
 std::map<Pointer, size_t> pinned;
 
@@ -69,6 +81,9 @@ Result destroy(Value* value) {
 
 template <typename Body>
 Result attempt(const Body& body) {
+    if (sticky_error != 0) {
+        return sticky_error;
+    }
     try {
         body();
         return 0;
@@ -140,7 +155,7 @@ KernelCall call_of(const cuda::KernelParameters& launch) {
 extern "C" {
 
 Result cuInit(unsigned) {
-    return 0;
+    return setting("STAND_IN_START_ERROR");
 }
 /// NVRTC asks any driver that it finds for private tables. Each starts with its size, and this one has nothing more.
 Result cuGetExportTable(const void** table, const void*) {
@@ -148,7 +163,7 @@ Result cuGetExportTable(const void** table, const void*) {
     return give<const void*>(table, &empty_table);
 }
 Result cuDriverGetVersion(int* version) {
-    return give(version, 12080);
+    return give(version, setting("STAND_IN_VERSION", 12080));
 }
 Result cuGetErrorString(Result, const char** text) {
     return give(text, "from the stand-in");
@@ -199,6 +214,10 @@ Result cuLinkCreate_v2(unsigned count, int* options, void** values, CUlinkState_
 }
 
 Result cuLinkAddData_v2(CUlinkState_st* state, int, void* code, size_t, const char*, unsigned, int*, void**) {
+    if (const Result failure = setting("STAND_IN_COMPILE_ERROR")) {
+        std::snprintf(state->log, state->log_bytes, "ptxas application ptx input, line 1; fatal   : as it was told\n");
+        return failure;
+    }
     try {
         state->code = static_cast<const char*>(code);
         backend().load(Module(state->code));
@@ -221,6 +240,9 @@ Result cuLinkDestroy(CUlinkState_st* state) {
 }
 
 Result cuModuleLoadData(CUmod_st** module, const void* cubin) {
+    if (std::strstr(static_cast<const char*>(cubin), "57005") != nullptr) {
+        sticky_error = setting("STAND_IN_STICKY_ERROR");
+    }
     return attempt([&] { *module = new CUmod_st{backend().load(Module(static_cast<const char*>(cubin)))}; });
 }
 Result cuModuleUnload(CUmod_st* module) {

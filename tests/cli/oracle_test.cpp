@@ -2,6 +2,7 @@
 
 #include <regex>
 
+#include "probe/recording/recording.hpp"
 #include "replay/fixtures.hpp"
 #include "support/text.hpp"
 
@@ -139,6 +140,22 @@ TEST(HsaSuite, IsRecordedAndThenCheckedOnTheModel) {
     EXPECT_THAT(recorded["errors"], testing::IsEmpty());
     expect_outcome(run_assay({"check", folder.path("recording"), "-d", "model:" + target, "--only", "exact *"}), 0,
                    "probes same");
+
+    // Over a stand-in the device is the model itself, so the recording is also held to arithmetic, and to other code.
+    const std::string sum = "[sum]\ncode = v_add_nc_u32 v10, v4, v5\ninputs = random 256\n";
+    ASSERT_EQ(run_assay({"record", folder.write("sum", sum), "-d", "hsa", "-o", folder.path("sum.recording")}).status,
+              0);
+    Recording changed = read_recording(folder.path("sum.recording"));
+    changed.probes.at(0).spec.code = "v_xor_b32 v10, v4, v5";
+    const nlohmann::json examples = json_from({"check", folder.write("xor.recording", encode_recording(changed)), "-d",
+                                               "model:" + target})["probes"][0]["examples"];
+    ASSERT_FALSE(examples.empty());
+    for (const nlohmann::json& example : examples) {
+        const auto word = [&](const char* side, const char* name) -> uint32_t {
+            return std::stoul(example[side].at(name).get<std::string>(), nullptr, 16);
+        };
+        EXPECT_EQ(word("recorded", "v10"), word("inputs", "v4") + word("inputs", "v5"));
+    }
 }
 
 }  // namespace

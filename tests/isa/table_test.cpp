@@ -1,10 +1,15 @@
 #include <fmt/format.h>
+#include <regex>
 
 #include "harness.hpp"
 #include "isa/ptx/diff_kernel.hpp"
 #include "isa/ptx/digest_kernel.hpp"
 #include "isa/ptx/form.hpp"
+#include "isa/sass/cubin.hpp"
+#include "isa/sass/word.hpp"
 #include "probe/pairing.hpp"
+#include "support/bits.hpp"
+#include "support/text.hpp"
 
 namespace assay::test {
 namespace {
@@ -30,13 +35,21 @@ std::string statement_of(const ptx::Form& form) {
 }
 
 /// With `every` above 1, only some of the forms of long rows.
-std::string module_of(const ptx::TableRow& row, size_t every) {
+std::vector<ptx::Form> some_forms(const ptx::TableRow& row, size_t every) {
+    constexpr size_t most_in_a_short_row = 200;
+    std::vector<ptx::Form> forms = ptx::all_forms(row);
+    const size_t step = forms.size() > most_in_a_short_row ? every : 1;
+    size_t index = 0;
+    std::erase_if(forms, [&](const ptx::Form&) { return index++ % step != 0; });
+    return forms;
+}
+
+std::string module_of(const std::vector<ptx::Form>& forms) {
     std::string code =
         "{ .reg .pred r1; .reg .b8 r8; .reg .b16 r16; .reg .b32 r32; .reg .b64 r64;\nstart: list: .branchtargets "
         "start;\n";
-    const std::vector<ptx::Form> forms = ptx::all_forms(row);
-    for (size_t index = 0; index<forms.size(); index += forms.size()> 200 ? every : 1) {
-        code += statement_of(forms[index]);
+    for (const ptx::Form& form : forms) {
+        code += statement_of(form);
     }
     return ".version 8.7\n.target sm_90a\n.address_size 64\n.entry k()" + code + "}\n";
 }
@@ -44,8 +57,16 @@ std::string module_of(const ptx::TableRow& row, size_t every) {
 TEST(InstructionTable, EveryFormIsFoundByItsNameAndKnownToTheModel) {
     const std::shared_ptr<Device> model = open_device("model");
     for (const ptx::TableRow& row : ptx::instruction_table()) {
-        EXPECT_EQ(failure_of([&] { model->compile(Module(module_of(row, is_sanitized ? 97 : 7))); }), "no error")
-            << row.syntax;
+        const std::vector<ptx::Form> forms = some_forms(row, is_sanitized ? 97 : 7);
+        const std::vector<Compilation::Note> notes = model->compile(Module(module_of(forms))).notes;
+        ASSERT_FALSE(forms.empty()) << row.syntax;
+        ASSERT_EQ(notes.size(), forms.size()) << row.syntax;
+        for (size_t index = 0; index < forms.size(); ++index) {
+            const std::vector<ptx::Form> found = ptx::find_forms(forms[index].name);
+            EXPECT_EQ(std::ranges::count(found, &row, &ptx::Form::row), 1) << forms[index].name;
+            EXPECT_THAT(split(notes[index].instruction, '.'),
+                        testing::UnorderedElementsAreArray(split(forms[index].name, '.')));
+        }
     }
 }
 
@@ -69,6 +90,19 @@ protected:
         return errors;
     }
 
+    /// The instructions with that opcode in the machine code of the module's kernel.
+    size_t count_in_machine_code(const std::string& code, uint64_t operation) {
+        EXPECT_EQ(errors_of(code), 0) << log;
+        const std::string bytes = folder_.read("k.cubin");
+        const sass::Cubin cubin(bytes);
+        size_t count = 0;
+        for (std::string_view rest = cubin.kernels().at(0).code->bytes; !rest.empty();
+             rest.remove_prefix(sass::Word::bytes)) {
+            count += load<sass::Word>(rest.data()).get(sass::field::operation) == operation ? 1 : 0;
+        }
+        return count;
+    }
+
     std::string log;
 
 private:
@@ -79,8 +113,29 @@ private:
 TEST_F(WithPtxas, EveryFormOfTheTableIsAccepted) {
     for (const ptx::TableRow& row : ptx::instruction_table()) {
         // One deliberate error stops ptxas once it has checked the rest.
-        EXPECT_EQ(errors_of(module_of(row, 1) + ".entry stop() { stop; }"), 1) << row.syntax << "\n"
-                                                                               << log.substr(0, 600);
+        EXPECT_EQ(errors_of(module_of(ptx::all_forms(row)) + ".entry stop() { stop; }"), 1) << row.syntax << "\n"
+                                                                                            << log.substr(0, 600);
+    }
+}
+
+/// A compiler that knew the sides' inputs to be equal would merge equal sides, and the chip would never be asked.
+TEST_F(WithPtxas, CannotSeeThroughWhatHidesASweepsInputs) {
+    // The opcodes are those of MUFU, POPC, BREV and DMUL, which the sweep itself does not use.
+    const std::pair<const char*, uint64_t> cases[] = {{"ex2.approx.ftz.f32 d, a", 0x108},
+                                                      {"not.b32 t, a; popc.b32 d, t", 0x109},
+                                                      {"xor.b32 t, a, b; brev.b32 d, t", 0x101},
+                                                      {"mul.rn.f64 d, a, a", 0x028}};
+    const DeviceInfo device{.target = "sm_90a", .ptx_version = "8.7"};
+    for (const auto& [text, operation] : cases) {
+        const Snippet snippet(text);
+        const Pairing pairing = pair_up(snippet, snippet);
+        const Sweep sweep(pairing.inputs, {SweepOptions::Mode::random, 1 << 20});
+        const std::string hidden =
+            ptx::wrap_for_diff(pairing.a, pairing.b, pairing.outputs, sweep, {}, device).wrapped.code;
+        const std::string bare = std::regex_replace(hidden, std::regex(R"(, %_zero(32|64)_\d;)"), ", 0;");
+        // One row stands in the loop that scans, and one in the loop that classifies.
+        EXPECT_GE(count_in_machine_code(hidden, operation), 4) << text;
+        EXPECT_LE(count_in_machine_code(bare, operation), 2) << text;
     }
 }
 

@@ -1,5 +1,6 @@
 // Holds the model to the recording of a Hopper GPU, and its labels to the evidence.
 
+#include <set>
 #include <utility>
 
 #include "harness.hpp"
@@ -76,11 +77,16 @@ TEST(Evidence, IsAllOfThisModelAndThisRecording) {
     for (const ProbeRecord& record : hopper_recording(1).probes) {
         records.emplace(record.spec.name, record);
     }
+    std::set<std::string> proven;
     for (const std::string_view line : split(trim(model::embedded_evidence()), '\n')) {
         const model::Evidence evidence = model::Evidence::parse(line);
         ASSERT_TRUE(records.contains(evidence.probe) && bears_out(evidence, claim_of(records.at(evidence.probe))))
             << evidence.probe
             << " has no current evidence; run: build/prove data/hopper.recording data/hopper.evidence";
+        proven.insert(evidence.probe);
+    }
+    for (const auto& [name, record] : records) {
+        ASSERT_TRUE(proven.contains(name)) << name << " is recorded, and has no line in the evidence";
     }
 }
 

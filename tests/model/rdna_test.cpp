@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <numeric>
+
 #include "assay/diff.hpp"
 #include "hip.hpp"
 #include "number/sweep.hpp"
@@ -208,6 +210,21 @@ TEST_P(Rdna, SweepsAlikeOnBothPaths) {
         };
         EXPECT_EQ(report_by(SweepPath::fused), report_by(SweepPath::general)) << a;
     }
+}
+
+TEST_P(Rdna, StoresTheResultsOfABodyThatDoesNotPutItsRegistersBack) {
+    const std::string code =
+        "v_mov_b32 v2, 0\nv_mov_b32 v2, 64\ns_mov_b32 s6, 0\ns_mov_b32 s6, 0\nv_add_nc_u32 v10, 1, v4";
+    for (const bool wave64 : {false, true}) {
+        Bits expected(200);
+        std::iota(expected.begin(), expected.end(), 1);
+        EXPECT_EQ(by_lane(code, 200, wave64), expected);
+    }
+}
+
+TEST_P(Rdna, RefusesAFloatAtomicOnTheHostsMemory) {
+    const std::string name = generation() == 10 ? "fmax" : generation() == 11 ? "max_f32" : "max_num_f32";
+    EXPECT_THAT(failure_of([&] { answer("global_atomic_" + name + " v1, v4, s[4:5]", {0}); }), fails(4, "--coarse"));
 }
 
 TEST_P(Rdna, PointsAtTheUsersMistake) {

@@ -131,11 +131,12 @@ TEST(Pairing, GoesByNameOrElseByPosition) {
     EXPECT_NE(on_edges("sub.u32 d, a, b", "sub.u32 d, b, a").different, 0);
     EXPECT_EQ(on_edges("sub.u32 d, a, b", "not.b32 t, b; add.u32 t, t, 1; add.u32 d, t, a").different, 0);
     EXPECT_EQ(on_edges("sub.u32 d, a, b", "sub.u32 z, y, x").different, 0);
-    const DiffReport partly = on_edges("mov.b32 d, a; not.b32 e, a", "add.f32 d, a, b");
+    const DiffReport partly = on_edges("mov.b32 d, a", "add.f32 d, a, b");
     EXPECT_EQ(column_names(partly.input_columns), "a, b");
     EXPECT_EQ(partly.input_columns[0].type, ValueType::f32);
-    EXPECT_THAT(partly.warnings,
-                ElementsAre(HasSubstr("'b' is an input of B only"), HasSubstr("'e' is an output of A only")));
+    EXPECT_THAT(partly.warnings, ElementsAre(HasSubstr("'b' is an input of B only")));
+    EXPECT_THAT(failure_of([] { on_edges("mov.b32 d, a; not.b32 e, a", "mov.b32 d, a"); }),
+                fails(2, "'e' of A has no partner"));
     EXPECT_THAT(failure_of([] { on_edges("not.b32 d, a", "and.b32 d, x, y"); }), fails(2, "differ in number"));
     EXPECT_THAT(failure_of([] { on_edges("not.b32 d, a", "not.b64 d, a"); }), fails(2, "equally wide"));
 }

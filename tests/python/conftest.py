@@ -1,6 +1,8 @@
+import shutil
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import assay
@@ -34,6 +36,31 @@ def command(*arguments, **options):
     return subprocess.run([PROGRAM, *map(str, arguments)], capture_output=True, text=True, **options)
 
 
+def on_model(*arguments, **options):
+    return command(*arguments, "--device=model", **options)
+
+
+def is_refused(done, words, status=2):
+    return done.returncode == status and words in done.stderr
+
+
+def write_fixture(folder, kernel="k", words=(0,), launch="1 1 1 1 1 1 0"):
+    """A plain fixture whose kernel takes one pointer."""
+    Path(folder).mkdir()
+    manifest = f"kernel {kernel}\nlaunch {launch}\nalloc 0 0x0 {4 * len(words)}\npointer 0 0 0\n"
+    Path(folder, "manifest.txt").write_text(manifest)
+    Path(folder, "args.bin").write_bytes(bytes(8))
+    np.array(words, np.uint32).tofile(Path(folder, "alloc-0.bin"))
+
+
+def ptx_module(text, target="sm_90a"):
+    return f".version 8.7\n.target {target}\n.address_size 64\n{text}\n"
+
+
+def tool(name):
+    return shutil.which(name) or pytest.skip(f"there is no {name} here")
+
+
 def children():
     return {child for task in Path("/proc/self/task").iterdir() for child in (task / "children").read_text().split()}
 
@@ -41,6 +68,11 @@ def children():
 @pytest.fixture(autouse=True)
 def own_cache(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("ASSAY_CACHE", str(tmp_path_factory.mktemp("cache")))
+
+
+@pytest.fixture
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
 
 
 @pytest.fixture(params=["model", "cuda"], scope="session")

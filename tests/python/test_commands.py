@@ -6,20 +6,9 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from conftest import command
+from conftest import command, is_refused, on_model
 
-
-@pytest.fixture(autouse=True)
-def in_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-def on_model(*arguments, **options):
-    return command(*arguments, "--device=model", **options)
-
-
-def is_refused(done, words):
-    return done.returncode == 2 and words in done.stderr
+pytestmark = pytest.mark.usefixtures("in_empty_folder")
 
 
 @pytest.mark.parametrize(

@@ -56,6 +56,75 @@ def test_other_columns_shift_nothing(save, text):
 
 
 @pytest.mark.parametrize(
+    "text, differences",
+    [
+        ("# b,a\n1,10\n", [9]),
+        ("# Saved by a script\n# id b a\n7 1 10\n", [9]),
+        ("# columns: b (f32), a (f32)\n1, 10\n", [9]),
+        ("#,b,a\n1,1,10\n", [9]),
+        ("# subtract b from a\n1 10\n", [-9]),
+        ("# b,a\na,b\n1,10\n", [-9]),
+        ("id,a,b\n#1,1,2\n2,3,5\n# that is all\n", [-1, -2]),
+        ("id,a,b\ncase #1,1,2\n#N/A,3,5 # the last\n", [-1, -2]),
+        ("a,b\n#1,2\n3,5# the last\n", [-2]),
+        ('a,b,note\n1,2,"two lines\n3,4,more"\n5,7,5" pipe\n', [-1, -2]),
+        ('note;a;b\n"say ""hi"";\n\n# twice";1,5;2\n', [-0.5]),
+        ('1 2 # "open\n3 5\n', [-1, -2]),
+    ],
+)
+def test_comments_and_quotes_hide_no_row_and_no_header(save, text, differences):
+    assert assay.run("sub.f32 d, a, b", rows=save("rows.csv", text), device="model")["d"].tolist() == differences
+
+
+@pytest.mark.parametrize(
+    "text, cause",
+    [
+        ("3 1.#INF\n", "input b: '1.#INF'"),
+        ("3;1,#INF\n", "line 1"),
+        ("1;2\n#WERT!;4\n", "#WERT!"),
+        ("# a b\n# b a\n1 2\n", "two orders"),
+        ('a,b,note\n1,2,"open\n3,4,x\n', "line 2: a quote"),
+        ('a,b,note\n1,2,"5 inch\n3,4,"7 inch\n', "line 2: a quote"),
+    ],
+)
+def test_a_cell_is_not_cut_short(save, text, cause):
+    with pytest.raises(assay.BadInputError, match=cause):
+        assay.run("sub.f32 d, a, b", rows=save("rows.csv", text), device="model")
+
+
+def test_utf_16_is_not_guessed_at(tmp_path):
+    (tmp_path / "rows").write_bytes("1 2\n".encode("utf-16-le"))
+    with pytest.raises(assay.BadInputError, match="byte-order mark"):
+        assay.run("sub.f32 d, a, b", rows=tmp_path / "rows", device="model")
+
+
+def test_a_record_may_have_titles_and_other_fields(tmp_path):
+    others = [
+        ("name", "U5"),
+        ("when", "M8[s]"),
+        ("it's \"", "S3"),
+        ("z", "c8"),
+        ("list", "i2", (3,)),
+        ("inner", [("x", "u1")]),
+    ]
+    records = np.zeros(2, [*others, (("The first", "a"), "f4"), ("b", ">f8")])
+    records["a"], records["b"] = [1, 2], [10, 30]
+    np.save(tmp_path / "r.npy", records)
+    assert assay.run("sub.f32 d, a, b", rows=tmp_path / "r.npy", device="model")["d"].tolist() == [-9, -28]
+    with pytest.raises(assay.BadInputError, match="field 'name'"):
+        assay.run("sub.f32 d, a, name", rows=tmp_path / "r.npy", device="model")
+
+
+@pytest.mark.parametrize("given, wanted", [("f2", "f4"), ("f4", "f8"), ("f8", "f4"), ("f4", "f2")])
+def test_a_nan_keeps_its_payload(tmp_path, given, wanted):
+    nans = np.uint16([0x7E01, 0xFF55]).view("f2").astype(given)
+    np.save(tmp_path / "r.npy", nans)
+    bits = 8 * int(wanted[1])
+    found = assay.run(f"mov.b{bits} d, a", rows=tmp_path / "r.npy", inputs=f"a:f{bits}", device="model")["d"]
+    assert found.tobytes() == nans.astype(wanted).tobytes()
+
+
+@pytest.mark.parametrize(
     "text, cause",
     [("1,2;3,4\n", "a row a line"), ("l.5,2\n3,4\n", "a title or a row"), ("about 1,2\n3,4\n", "a title or a row")],
 )

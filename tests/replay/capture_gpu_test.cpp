@@ -92,6 +92,21 @@ TEST_F(HopperGpuCudaProgram, ListsAndSkipsLaunches) {
     EXPECT_THAT(folder.list("captures"), ElementsAre("000001-walk_list"));
 }
 
+TEST_F(HopperGpuCapture, KeepsThePtxAndCubinThatRanHoweverTheyWereLoaded) {
+    for (const char* way : {"file", "library_file", "link", "namesakes"}) {
+        SCOPED_TRACE(way);
+        capture({"python3", source_path("tests/programs/driver_calls.py"), way}, {});
+        expect_replay("cuda", 0, "matches the program");
+        expect_replay("model", 0, "matches the program");
+    }
+}
+
+TEST_F(HopperGpuCapture, ListsTheKernelsOfAGraphThatWasBuiltByHand) {
+    const Outcome outcome =
+        run_assay({"capture", "--list", "--", "python3", source_path("tests/programs/driver_calls.py"), "graph"});
+    EXPECT_THAT(outcome.out, HasSubstr("fill")) << outcome.err;
+}
+
 struct Workload {
     const char* name;
     const char* package;

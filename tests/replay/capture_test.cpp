@@ -120,8 +120,8 @@ public:
 };
 
 TEST(CaptureWriter, FollowsPointersStoresEachChunkOnceAndSurvivesRelocation) {
-    // These addresses are the model's own, so a replay has to move them.
-    constexpr DeviceAddress first = uint64_t{0x21} << 40;
+    // These addresses are those of the model's other state spaces, so a replay has to move them.
+    constexpr DeviceAddress first = uint64_t{0x1f8} << 36;
     constexpr DeviceAddress second = first + (uint64_t{1} << 30);
     constexpr size_t chunk = 65536;
     std::mt19937 random(1);
@@ -151,6 +151,94 @@ TEST(CaptureWriter, FollowsPointersStoresEachChunkOnceAndSurvivesRelocation) {
     EXPECT_EQ(result["relocated"], 2);
 }
 
+/// A capture of a kernel k(p), where p is the first of the allocations.
+class MadeCapture : public testing::Test {
+protected:
+    using Allocations = std::map<DeviceAddress, std::string>;
+
+    static std::string kernel(const std::string& body, const std::string& name = "k") {
+        return ".entry " + name + "(.param .u64 p) { .reg .b64 at, q; .reg .f32 f; ld.param.u64 at, [p]; " + body +
+               " }\n";
+    }
+
+    Outcome replay(const std::string& code, DeviceAddress argument, const Allocations& before, const Allocations& after,
+                   const std::vector<replay::Region>& variables = {}, const std::string& device = "model") {
+        capture::CapturedLaunch launch{{.kernel = "k", .regions = variables}, number_++};
+        launch.arguments.resize(sizeof argument);
+        std::memcpy(launch.arguments.data(), &argument, sizeof argument);
+        launch.ptx = ptx_start + code;
+        FakeMemory memory;
+        capture::CaptureWriter writer(folder.path(""), launch);
+        memory.allocations = before;
+        writer.save_inputs(memory);
+        memory.allocations = after;
+        writer.save_outputs(memory);
+        made = writer.folder();
+        return run_assay({"replay", made, "-d", device});
+    }
+
+    static constexpr DeviceAddress usual = 0x7f0000000000;
+    TemporaryFolder folder;
+    std::string made;
+
+private:
+    uint64_t number_ = 0;
+};
+
+TEST_F(MadeCapture, KeepsDataThatLooksLikeAnAddress) {
+    // cuRAND's tables hold this word, and the model puts its own memory there.
+    constexpr DeviceAddress models_own = 0x200000000000;
+    constexpr DeviceAddress table = usual + (1 << 20);
+    const std::string copy = ".global .u64 table;\n" + kernel("ld.global.u64 q, [table]; st.global.u64 [at], q;");
+    for (const DeviceAddress out : {usual, models_own}) {
+        expect_outcome(replay(copy, out, {{out, u64(0)}, {table, u64(models_own)}},
+                              {{out, u64(models_own)}, {table, u64(models_own)}}, {{0, {table, 8}, "table"}}),
+                       0, "at the program's addresses");
+    }
+}
+
+TEST_F(MadeCapture, GivesAVariableTheProgramsAddress) {
+    constexpr DeviceAddress cell = 0x7f12345678f0;
+    const std::string code =
+        ".global .u64 cell;\n" + kernel("mov.u64 q, cell; shr.u64 q, q, 4; st.global.u64 [at], q;");
+    expect_outcome(replay(code, usual, {{usual, u64(0)}, {cell, u64(1)}}, {{usual, u64(cell >> 4)}, {cell, u64(1)}},
+                          {{0, {cell, 8}, "cell"}}),
+                   0, "matches the program");
+    expect_outcome(run_assay({"replay", made, "-d", "model", "--module",
+                              folder.write("k.ptx", ptx_start + ".global .u32 cell;" + kernel(""))}),
+                   2, "cannot be set");
+}
+
+TEST_F(MadeCapture, DoesNotBlameTheKernelForWhatTheReplayGuessed) {
+    constexpr DeviceAddress moved = uint64_t{0x1f8} << 36;
+    const std::string half = kernel("ld.global.u64 q, [at]; shr.u64 q, q, 1; st.global.u64 [at + 8], q;");
+    expect_outcome(replay(half, moved, {{moved, u64(moved) + u64(0)}}, {{moved, u64(moved) + u64(moved / 2)}}), 4,
+                   "may be data");
+
+    constexpr DeviceAddress setting = usual + (1 << 20);
+    const std::string copy = ".const .u64 setting;\n" + kernel("ld.const.u64 q, [setting]; st.global.u64 [at], q;");
+    expect_outcome(replay(copy, usual, {{usual, u64(0)}, {setting, u64(7)}}, {{usual, u64(7)}, {setting, u64(7)}},
+                          {{0, {setting, 8}, "setting"}}, "exec:" + program_path() + " serve -d model"),
+                   4, "cannot set the module's variables");
+}
+
+TEST_F(MadeCapture, RunsOnlyItsOwnKernelAsTheProgramDid) {
+    const std::string others = R"(.global .u32 d4r_prep_blocks = 1; .global .u32 d4r_grid_x = 3;
+        .global .attribute(.managed) .align 4 .u32 managed;
+        .global .u8 packed[2] = {0xff(generic(managed)), 0xff00(generic(managed))};
+        .extern .global .u32 elsewhere; .global .texref picture;
+        )" + kernel("st.global.u64 [at], 99;", "k_prep") +
+                               kernel("mul.f32 f, f, f; add.f32 f, f, f; st.global.f32 [at], f;", "fuses");
+    for (const std::string& device : {std::string("model"), "exec:" + program_path() + " serve -d model"}) {
+        const Outcome outcome = replay(others + kernel("red.global.add.u64 [at], 1;"), usual, {{usual, u64(0)}},
+                                       {{usual, u64(1)}}, {}, device);
+        expect_outcome(outcome, 0, "matches the program");
+        EXPECT_THAT(outcome.err, Not(HasSubstr("warning")));
+    }
+    using std::filesystem::perms;
+    EXPECT_EQ(std::filesystem::status(made).permissions() & (perms::group_all | perms::others_all), perms::none);
+}
+
 TEST(CaptureCommand, LeavesTheProgramItsStreamsAndItsStatus) {
     const TemporaryFolder folder;
     const auto capture = [&](const char* script) {
@@ -162,7 +250,7 @@ TEST(CaptureCommand, LeavesTheProgramItsStreamsAndItsStatus) {
     EXPECT_EQ(capture("kill -TERM $$").status, -15);
 
     ::setenv("ASSAY_CUPTI", "/absent/libcupti.so", 1);
-    expect_outcome(capture("true"), 0, "nvidia-cuda-cupti");
+    expect_outcome(capture("true"), 4, "nvidia-cuda-cupti");
     ::unsetenv("ASSAY_CUPTI");
 }
 
@@ -172,7 +260,8 @@ TEST_F(StoredCapture, IsNotOverwrittenUnasked) {
     expect_outcome(run_assay({"capture", "-o", folder.path("all"), "--force", "--kernel", "(", "--", "true"}), 2,
                    "regular expression");
     EXPECT_THAT(folder.list("all"), ElementsAre("calls", "list", "notes.txt"));
-    expect_outcome(run_assay({"capture", "-o", folder.path("all"), "--force", "--", "true"}), 0, "");
+    expect_outcome(run_assay({"capture", "-o", folder.path("all"), "--force", "--", "true"}), 4,
+                   "nothing was captured");
     EXPECT_THAT(folder.list("all"), ElementsAre("notes.txt"));
 }
 

@@ -1,3 +1,4 @@
+#include <cmath>
 #include <random>
 
 #include "fixtures.hpp"
@@ -52,7 +53,16 @@ TEST_P(PlainFixture, BenchmarksInTurnFromTheInputs) {
         order += sample["module"];
     }
     EXPECT_EQ(order, "abbaab");
-    EXPECT_LE(benchmark["b_over_a"]["least"], benchmark["b_over_a"]["median"]);
+    std::vector<double> ratios(3, 1.0);
+    for (const nlohmann::json& sample : benchmark.at("samples")) {
+        const double time = sample.at("valid") ? sample.at("gpu_ms").get<double>() : NAN;
+        ratios.at(sample.at("pair")) *= sample["module"] == "b" ? time : 1 / time;
+    }
+    std::erase_if(ratios, [](double ratio) { return std::isnan(ratio); });
+    ASSERT_FALSE(ratios.empty());
+    std::ranges::sort(ratios);
+    EXPECT_NEAR(benchmark.at("b_over_a").at("least").get<double>(), ratios[0], ratios[0] * 1e-9);
+    EXPECT_NEAR(benchmark.at("b_over_a").at("most").get<double>(), ratios.back(), ratios.back() * 1e-9);
     EXPECT_EQ(folder.read("out/alloc-7.bin"), u32s({112, 123}));
     expect_outcome(replay({"--benchmark-module", folder.path("b.ptx"), "--benchmark-timing", "dispatch"}), 0,
                    "kernel=add pair=31 module=A gpu_ms=");

@@ -35,10 +35,12 @@ public:
     [[nodiscard]] const Compilation& compilation() const override { return compilation_; }
     [[nodiscard]] const LoadedKernel* find_kernel(const std::string& name) const override;
     [[nodiscard]] std::optional<DeviceSpan> find_variable(const std::string& name) const override;
+    [[nodiscard]] bool remembers_launches() const override { return has_global_variables_; }
 
 private:
     Context context_;
     Compilation compilation_;
+    bool has_global_variables_ = false;
     std::map<std::string, KernelSignature> signatures_;
     CUmod_st* module_ = nullptr;
     mutable std::mutex mutex_;

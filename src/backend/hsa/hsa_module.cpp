@@ -1,4 +1,5 @@
 #include "backend/hsa/hsa_module.hpp"
+#include "isa/elf_file.hpp"
 
 #include <map>
 
@@ -49,6 +50,11 @@ public:
         const DeviceSpan span{symbol_info(name, executable_symbol_info_variable_address),
                               symbol_info(name, executable_symbol_info_variable_size)};
         return span.address == 0 ? std::nullopt : std::optional(span);
+    }
+
+    [[nodiscard]] bool remembers_launches() const override {
+        const ElfFile elf(compilation_.machine_code);
+        return elf.find_section(".data") != nullptr || elf.find_section(".bss") != nullptr;
     }
 
 private:

@@ -9,6 +9,7 @@
 #include "isa/amdgpu/writer.hpp"
 #include "support/bits.hpp"
 #include "support/fail.hpp"
+#include "support/text.hpp"
 
 namespace assay::amdgpu {
 namespace {
@@ -28,7 +29,7 @@ std::string registers(unsigned first, unsigned count) {
 }
 
 /// The wrapper's own registers: s48 has the group's first row, s[50:51] its lanes, s[52:53] the arguments' address, and
-/// s[54:55] a column's.
+/// s[54:55] a column's. s56 to s61 serve to mend the registers that a body borrows.
 class RowsKernel {
 public:
     RowsKernel(const Snippet& snippet, const DeviceInfo& device, const AmdOptions& options)
@@ -39,7 +40,14 @@ public:
         validate(options);
         begin();
         load_columns();
+        const bool may_borrow = parsed(snippet).borrows_registers || !parsed(snippet).is_transparent;
+        if (may_borrow) {
+            out_.add("v_readfirstlane_b32 s56, v0\ns_mov_b64 s[58:59], s[6:7]");
+        }
         out_.paste(snippet);
+        if (may_borrow) {
+            mend_borrowed_registers();
+        }
         store_results();
         text_ = out_.finish({static_cast<uint32_t>(next_argument_), options.lds_bytes});
     }
@@ -113,6 +121,18 @@ private:
         }
     }
 
+    /// So the results do not depend on whether the body really put them back.
+    void mend_borrowed_registers() {
+        out_.add(R"(s_mov_b{0} {1}, {2}
+                    s_mov_b{0} {2}, {3}
+                    s_mov_b64 s[6:7], s[58:59]
+                    v_mbcnt_lo_u32_b32 v0, -1, s56
+                    v_mbcnt_hi_u32_b32 v0, -1, v0
+                    v_lshlrev_b32 v2, 6, v0
+                    s_mov_b{0} {2}, {1})",
+                 out_.wave_size(), out_.mask(60), out_.exec(), out_.mask(50));
+    }
+
     /// The frame is stored just as the body left things: with its EXEC, and with no wait.
     void store_results() {
         for (unsigned word = 0; layout_.has_frames && word < result_words; word += 4) {
@@ -155,9 +175,8 @@ private:
     std::string text_;
 };
 
-/// Where the text does not show the registers, the machine code does.
-std::vector<std::string> check_machine_code(const Snippet& snippet, const WrappedModule& module, const Target& target,
-                                            unsigned wave_size) {
+/// Where the text does not show the instructions, the machine code does. None without a decoder.
+std::vector<Statement> decode_statements(const WrappedModule& module, const Target& target, unsigned wave_size) {
     const auto [body, words_before] = body_in(module.code);
     std::vector<Decoded> listing;
     try {
@@ -166,7 +185,6 @@ std::vector<std::string> check_machine_code(const Snippet& snippet, const Wrappe
         if (error.kind() != ErrorKind::unsupported) {
             throw;
         }
-        return {fmt::format("the body's registers were not checked: {}", error.what())};
     }
     std::vector<Statement> statements;
     for (const Decoded& decoded : listing) {
@@ -176,7 +194,20 @@ std::vector<std::string> check_machine_code(const Snippet& snippet, const Wrappe
             statements.push_back({std::move(*instruction), origin->second.place});
         }
     }
-    return check_registers(statements, snippet.code().source);
+    return statements;
+}
+
+/// What these do in the host's memory depends on the bus, which a model does not have.
+void refuse_float_atomics(const std::vector<Statement>& statements, const Source& source) {
+    for (const auto& [instruction, place] : statements) {
+        const bool is_float = std::ranges::any_of(split(instruction.name, '_'), [](std::string_view part) {
+            return part == "fmin" || part == "fmax" || part == "fcmpswap" || part == "f32" || part == "f64";
+        });
+        if (instruction.is_named("atomic") && is_float) {
+            unsupported("{}: on a GPU, a float atomic does nothing in the host's memory; give --coarse",
+                        source.describe(place));
+        }
+    }
 }
 
 }  // namespace
@@ -194,8 +225,12 @@ WrappedModule wrap_for_rows(const Snippet& snippet, const DeviceInfo& device, co
     const Target& target = target_named(device.target);
     WrappedModule module = RowsKernel(snippet, device, options).assemble();
     const ParsedSnippet& code = parsed(snippet);
-    module.warnings =
-        code.is_transparent ? code.warnings : check_machine_code(snippet, module, target, options.wave_size());
+    const std::vector<Statement> statements =
+        code.is_transparent ? code.statements : decode_statements(module, target, options.wave_size());
+    check_registers(statements, code.source);
+    if (!device.is_hardware && !options.coarse) {
+        refuse_float_atomics(statements, code.source);
+    }
     if (const std::vector<std::string> ignored = ignored_modes(options.modes, target); !ignored.empty()) {
         module.warnings.push_back(
             fmt::format("{} has no mode {}, so that setting changes nothing", target.name, fmt::join(ignored, " or ")));

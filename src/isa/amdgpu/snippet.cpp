@@ -164,7 +164,7 @@ Operand register_of(const Column& column) {
     return reg;
 }
 
-std::vector<std::string> check_registers(const std::vector<Statement>& statements, const Source& source) {
+bool check_registers(const std::vector<Statement>& statements, const Source& source) {
     std::map<std::string, std::vector<Place>> overwritten;
     for (const Statement& statement : statements) {
         for (const RegisterUse& use : register_uses(statement.instruction)) {
@@ -181,16 +181,14 @@ std::vector<std::string> check_registers(const std::vector<Statement>& statement
             }
         }
     }
-    std::vector<std::string> warnings;
     for (const auto& [name, places] : overwritten) {
-        const std::string message =
-            fmt::format("this overwrites {}, and the wrapper needs v0 to v2 and s4 to s7 afterwards", name);
         if (places.size() == 1) {
-            source.fail(places.front(), message + "; use v3 up and s8 up, or put it back");
+            source.fail(places.front(), fmt::format("this overwrites {}, and the wrapper needs v0 to v2 and s4 to s7 "
+                                                    "afterwards; use v3 up and s8 up, or put it back",
+                                                    name));
         }
-        warnings.push_back(fmt::format("{}: {}; the body must put it back", source.describe(places.front()), message));
     }
-    return warnings;
+    return !overwritten.empty();
 }
 
 std::string format_words(std::string_view bytes, const std::string& name) {
@@ -209,7 +207,7 @@ ParsedSnippet parse_snippet(Source source, const SnippetOptions& options) {
     ParsedSnippet snippet{{Isa::amdgpu, std::move(source)}};
     read_lines(snippet);
     if (snippet.is_transparent) {
-        snippet.warnings = check_registers(snippet.statements, snippet.source);
+        snippet.borrows_registers = check_registers(snippet.statements, snippet.source);
     }
     Inference inference = infer(snippet.statements);
     if (!snippet.is_transparent) {
@@ -218,7 +216,7 @@ ParsedSnippet parse_snippet(Source source, const SnippetOptions& options) {
                      {},
                      false};
     }
-    snippet.is_per_thread = inference.is_per_thread;
+    snippet.is_per_thread = inference.is_per_thread && !snippet.borrows_registers;
     snippet.inputs = options.inputs ? columns_of(*options.inputs, true, inference.inputs) : inference.inputs;
     snippet.outputs = options.outputs ? columns_of(*options.outputs, false, inference.written) : inference.outputs;
 

@@ -33,7 +33,8 @@ struct ParsedSnippet : SnippetCode {
     /// The vector registers that start at zero.
     std::set<unsigned> cleared;
 
-    std::vector<std::string> warnings;
+    /// It writes more than once to a register that the wrapper needs afterwards.
+    bool borrows_registers = false;
 };
 
 bool has_mnemonics(std::string_view text);
@@ -48,8 +49,8 @@ inline const ParsedSnippet& parsed(const Snippet& snippet) {
 Operand register_of(const Column& column);
 
 /// Throws an Error for a register that is not the body's, or that the wrapper needs and the body overwrites for good.
-/// Returns warnings.
-std::vector<std::string> check_registers(const std::vector<Statement>& statements, const Source& source);
+/// Returns whether it borrows any of those.
+bool check_registers(const std::vector<Statement>& statements, const Source& source);
 
 /// Little-endian words as lines of hex.
 std::string format_words(std::string_view bytes, const std::string& name);

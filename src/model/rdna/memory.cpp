@@ -179,6 +179,10 @@ Step atomic_step(const Addressing& addressing, const Atomic& atomic, std::option
             if (addresses[lane] % atomic.bytes != 0) {
                 spaces.throw_misaligned(addresses[lane], atomic.bytes, lane);
             }
+            if (const bool is_pinned = reinterpret_cast<uintptr_t>(memory) == addresses[lane];
+                is_pinned && atomic.is_float) {
+                unsupported("on a GPU, a float atomic does nothing in the host's memory; use the device's");
+            }
             const uint64_t old = with_word_type(atomic.bytes, [&]<typename Word>(Word) -> uint64_t {
                 const Exchange<Word> exchange = update_atomically<Word>(memory, [&](Word word) {
                     return static_cast<Word>(
@@ -302,15 +306,9 @@ std::optional<Step> vector_access(const Site& site, Space space) {
     }
     const unsigned registers = atomic->bytes / 4;
     const unsigned number = vector_register(data, registers);
-    Step step =
-        atomic_step(addressing, *atomic,
-                    first == 0 ? std::nullopt : std::optional(vector_register(instruction.operand(0), registers)),
-                    number, number + data.count - registers);
-    step.warning =
-        atomic->is_float
-            ? "on a GPU, a float atomic does nothing in fine-grained memory; the model treats all memory as --coarse"
-            : "";
-    return step;
+    return atomic_step(addressing, *atomic,
+                       first == 0 ? std::nullopt : std::optional(vector_register(instruction.operand(0), registers)),
+                       number, number + data.count - registers);
 }
 
 }  // namespace

@@ -46,9 +46,9 @@ Program::Program(std::string_view code, uint64_t address, const amdgpu::Target& 
         }
         entry.step = lower({*instruction, target.generation, wave_size, word, end});
         const bool is_approximate = entry.step.is_approximate;
-        notes_.push_back(
-            {line_of(entry), instruction->name, is_approximate ? Verification::approximate : Verification::manual,
-             is_approximate ? fmt::format("{}: {}", instruction->name, approximation) : entry.step.warning});
+        notes_.push_back({line_of(entry), instruction->name,
+                          is_approximate ? Verification::approximate : Verification::manual,
+                          is_approximate ? fmt::format("{}: {}", instruction->name, approximation) : ""});
     }
     entries_.push_back({throwing({ErrorKind::fault, "the kernel ran past its end", 0, Status::illegal_instruction}),
                         end, "the end of the code"});

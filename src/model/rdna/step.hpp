@@ -24,7 +24,6 @@ struct Step {
     bool ends_run = false;
 
     bool is_approximate = false;
-    std::string warning;
 };
 
 // Each gives nothing for an instruction that is not of its kind, and throws an Error for a form that it lacks.

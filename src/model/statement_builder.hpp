@@ -45,6 +45,7 @@ public:
 
     void declare(ptx::Variable variable) {
         add({.kind = ptx::Statement::Kind::declaration, .place = place_, .variables = {std::move(variable)}});
+        statements_.back().is_seen_everywhere = true;
     }
 
     void declare_register(std::string name, std::string type, unsigned vector_length = 1) {

@@ -215,9 +215,27 @@ void OutputFile::commit(std::string_view bytes) {
     commit();
 }
 
-TemporaryFile::TemporaryFile(std::string_view contents) {
+namespace {
+
+std::string temporary_name_pattern() {
     const char* folder = std::getenv("TMPDIR");
-    path_ = fmt::format("{}/assay-XXXXXX", folder == nullptr || *folder == '\0' ? "/tmp" : folder);
+    return fmt::format("{}/assay-XXXXXX", folder == nullptr || *folder == '\0' ? "/tmp" : folder);
+}
+
+}  // namespace
+
+ScratchFolder::ScratchFolder() : path_(temporary_name_pattern()) {
+    if (::mkdtemp(path_.data()) == nullptr) {
+        unsupported("cannot make {}: {}; set TMPDIR to a folder with room", path_, system_reason());
+    }
+}
+
+ScratchFolder::~ScratchFolder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+}
+
+TemporaryFile::TemporaryFile(std::string_view contents) : path_(temporary_name_pattern()) {
     const Descriptor file(::mkostemp(path_.data(), O_CLOEXEC));
     if (!file || !write_all(file.get(), contents)) {
         const std::string reason = system_reason();

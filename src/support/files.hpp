@@ -105,6 +105,20 @@ private:
     std::string path_;
 };
 
+/// A folder in the same place, that is removed with all that it holds.
+class ScratchFolder {
+public:
+    ScratchFolder();
+    ScratchFolder(const ScratchFolder&) = delete;
+    ScratchFolder& operator=(const ScratchFolder&) = delete;
+    ~ScratchFolder();
+
+    [[nodiscard]] const std::string& path() const { return path_; }
+
+private:
+    std::string path_;
+};
+
 /// The file is open only meanwhile, as a folder may have thousands.
 void read_exactly(const std::string& path, uint64_t offset, std::span<std::byte> bytes);
 

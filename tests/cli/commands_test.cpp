@@ -141,7 +141,7 @@ TEST(DiffCommand, ReportsInJsonWithCommandsThatReproduce) {
 TEST(DiffCommand, ExitsWithZeroOnlyForTheSame) {
     EXPECT_THAT(on_model({"diff", "not.b16 d, a", "xor.b16 d, a, -1", "--all"}).out,
                 HasSubstr("same on 65,536 inputs (exhaustive)"));
-    EXPECT_THAT(on_model({"diff", "not.b16 d, a", "--opt-b", "0", "--random", "2^10"}).out,
+    EXPECT_THAT(on_model({"diff", "not.b16 d, a", "xor.b16 d, a, -1", "--random", "2^10"}).out,
                 HasSubstr("1,024 inputs (a sample, not a proof)"));
     EXPECT_EQ(on_model({"diff", "add.rn.f32 d, a, b", "add.rp.f32 d, a, b", "-r", "1 1e-20"}).status, 1);
     EXPECT_EQ(on_model({"diff", "add.rn.f32 d, a, b", "add.rp.f32 d, a, b", "-r", "1 1e-20", "--ulp", "1"}).status, 0);

@@ -154,7 +154,7 @@ TEST(HsaSuite, IsRecordedAndThenCheckedOnTheModel) {
         const auto word = [&](const char* side, const char* name) -> uint32_t {
             return std::stoul(example[side].at(name).get<std::string>(), nullptr, 16);
         };
-        EXPECT_EQ(word("recorded", "v10"), word("inputs", "v4") + word("inputs", "v5"));
+        EXPECT_EQ(word("recorded", "v10"), word("inputs", "v4") + word("inputs", "v5")) << example;
     }
 }
 

@@ -223,6 +223,9 @@ TEST_P(Rdna, StoresTheResultsOfABodyThatDoesNotPutItsRegistersBack) {
 }
 
 TEST_P(Rdna, RefusesAFloatAtomicOnTheHostsMemory) {
+    if (device->info().is_hardware) {
+        GTEST_SKIP() << "a GPU gives its own answer";
+    }
     const std::string name = generation() == 10 ? "fmax" : generation() == 11 ? "max_f32" : "max_num_f32";
     EXPECT_THAT(failure_of([&] { answer("global_atomic_" + name + " v1, v4, s[4:5]", {0}); }), fails(4, "--coarse"));
 }

@@ -89,7 +89,7 @@ TEST_P(Diff, PathsAgreeOnEachKindOfSweepAndType) {
                   .different,
               0);
     EXPECT_EQ(on_both_paths("mov.u32 d, 0; again: setp.eq.u32 p, a, 0; @p ret; sub.u32 t, a, 1; and.b32 a, a, t; "
-                            "add.u32 d, d, 1; bra again; add.u32 d, d, 0",
+                            "add.u32 d, d, 1; bra again; add.u32 d, d, a",
                             "popc.b32 d, a", random)
                   .different,
               0);

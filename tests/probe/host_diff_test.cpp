@@ -68,9 +68,10 @@ TEST_F(HostDiff, CallsASharedLibrary) {
         return run_assay({"diff", "neg.f32 d, a", "--edges", "--nan", "any", "-d", "model", "--host",
                           folder.path("lib.so:" + function), "--prototype", prototype});
     };
-    expect_outcome(call("typed", ""), 0, "called as float typed(float)");
+    expect_outcome(call("typed", ""), 2, "add --prototype 'float typed(float)'");
+    expect_outcome(call("typed", "float typed(float)"), 0, "same on");
     expect_outcome(call("bits", "uint32_t bits(uint32_t)"), 0, "same on");
-    expect_outcome(call("absent", ""), 2, "no function named 'absent'");
+    expect_outcome(call("absent", "float absent(float)"), 2, "no function named 'absent'");
 }
 
 TEST_F(HostDiff, FindsOneInputOfAll) {

@@ -6,7 +6,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from conftest import command, is_refused, on_model
+from conftest import command, is_refused, on_model, ptx_module
 
 pytestmark = pytest.mark.usefixtures("in_empty_folder")
 
@@ -83,20 +83,21 @@ def test_compare_pairs_inputs_by_name():
 
 
 @pytest.mark.parametrize(
-    "arguments",
+    "contents, arguments",
     [
-        ["run", "not.b32 d, a", "--rows=mine", "-o", "./mine"],
-        ["diff", "not.b32 d, a", "@mine", "--edges", "-o", "mine"],
-        ["mma", "@mine", "1", "-o", "mine"],
-        ["record", "mine", "-o", "mine", "--force"],
-        ["compare", "mine", "mine", "--plot=mine"],
-        ["merge", "mine", "--plot=mine"],
-        ["inspect", "mine", "--receipt=mine"],
+        ("1", ["run", "not.b32 d, a", "--rows=mine", "-o", "./mine"]),
+        ("not.b32 d, a", ["diff", "not.b32 d, a", "@mine", "--edges", "-o", "mine"]),
+        ("1", ["mma", "@mine", "1", "-o", "mine"]),
+        ("[not]\ncode = not.b32 d, a", ["record", "mine", "-o", "mine", "--force"]),
+        ("1", ["compare", "mine", "mine", "--plot=mine"]),
+        (None, ["merge", "mine", "--plot=mine"]),
+        (ptx_module(".entry k() {}"), ["inspect", "mine", "--receipt=mine"]),
     ],
 )
-def test_no_output_replaces_an_input(arguments):
-    Path("mine").write_text("1\n")
-    assert is_refused(command(*arguments), "is an input") and Path("mine").read_text() == "1\n"
+def test_no_output_replaces_an_input(contents, arguments):
+    contents = contents or on_model("diff", "neg.f32 d, a", "abs.f32 d, a", "--edges", "--shard=1/1").stdout
+    Path("mine").write_text(contents)
+    assert is_refused(command(*arguments), "is an input") and Path("mine").read_text() == contents
 
 
 def test_capture_removes_only_captures_and_only_for_a_program_that_exists():

@@ -191,4 +191,4 @@ def test_the_reader_and_ptxas_accept_the_same_statements():
             disagreements.append(
                 f"{statement}  {re.sub('.*: ', '', ours.stderr if ours.returncode else theirs.stderr)}"
             )
-    assert disagreements == []
+    assert not disagreements, "".join(disagreements)

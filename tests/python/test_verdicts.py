@@ -113,26 +113,19 @@ def test_skipped_probes_are_not_counted_as_run():
     assert "1 skipped" in second and "; 0 inputs run" in second
 
 
-@pytest.mark.parametrize("edited", ["step.h", "helper.c", "inner.h"])
+@pytest.mark.parametrize("edited", ["step.h", "inner.h", "helper.c"])
 def test_parts_from_before_and_after_an_edit_do_not_merge(edited):
     Path("f.c").write_text(
         '#include "step.h"\nint helper(void);\nunsigned f(unsigned a) { return a + STEP * helper(); }'
     )
-    Path("step.h").write_text("#define STEP 1\n")
-    Path("helper.c").write_text('#include "inner.h"\nint helper(void) { return INNER * 1; }\n')
+    Path("step.h").write_text('#include "inner.h"\n#define STEP (INNER * 1)\n')
     Path("inner.h").write_text("#define INNER 1\n")
+    Path("helper.c").write_text("int helper(void) { return 1; }\n")
 
     def make_part(number):
-        on_model(
-            "diff",
-            ADD,
-            "--host=f.c:f",
-            "--host-flags=helper.c",
-            "--edges",
-            f"--shard={number}/2",
-            "-o",
-            f"{number}.json",
-        )
+        subprocess.run(["cc", "-c", "-fPIC", "helper.c"], check=True)
+        flags = f"--host=f.c:f --host-flags=helper.o --edges --shard={number}/2 -o {number}.json"
+        assert on_model("diff", ADD, *flags.split()).returncode in (0, 1)
 
     make_part(1)
     make_part(2)
@@ -181,10 +174,10 @@ def test_nothing_is_not_the_same_as_nothing():
     assert is_refused(command("compare", "c.npy", "c.npy"), "nothing to compare")
 
 
-def build_kernels(stack_bytes_by_symbol):
-    body = ".local .b8 s[{}]; .reg .b32 i; mov.u32 i, %tid.x; st.volatile.u32 [s], i;"
+def build_kernels(shared_bytes_by_symbol):
+    body = ".shared .align 4 .b8 s[{}]; .reg .b32 i; mov.u32 i, %tid.x; st.volatile.shared.u32 [s], i;"
     kernels = [
-        f".visible .entry {symbol}() {{ {body.format(size)} }}" for symbol, size in stack_bytes_by_symbol.items()
+        f".visible .entry {symbol}() {{ {body.format(size)} }}" for symbol, size in shared_bytes_by_symbol.items()
     ]
     Path("k.ptx").write_text(ptx_module("\n".join(kernels)))
     subprocess.run([tool("ptxas"), "-arch=sm_90a", "k.ptx", "-o", "k.cubin"], check=True)

@@ -1,6 +1,5 @@
 #include "backend/cuda/cuda_module.hpp"
 
-#include "isa/elf_file.hpp"
 #include "isa/signatures.hpp"
 
 namespace assay::cuda {
@@ -23,8 +22,7 @@ CudaModule::CudaModule(Context context, std::string cubin) : context_(context), 
     for (KernelSignature& signature : read_signatures(compilation_.machine_code)) {
         signatures_.emplace(std::string(signature.name), std::move(signature));
     }
-    const ElfFile elf(compilation_.machine_code);
-    has_global_variables_ = elf.find_section(".nv.global") != nullptr || elf.find_section(".nv.global.init") != nullptr;
+    has_global_variables_ = compilation_.machine_code.find(".nv.global") != std::string::npos;  // Its sections' names.
     const Driver& driver = context.enter();
     driver.check(driver.cuModuleLoadData(&module_, compilation_.machine_code.data()), "load the module");
 }

@@ -46,7 +46,7 @@ Assembled assemble_with_tools(const std::string& text, const Target& target, uns
 
 }  // namespace
 
-Assembled assemble(const std::string& text, const Target& target, unsigned wave_size) {
+Assembled assemble(const std::string& text, const Target& target, unsigned wave_size, Growth growth) {
     const bool reads_files = lower_case(text).find(".inc") != std::string::npos;
     const Cache cache = reads_files ? Cache("") : Cache::from_environment();
     const std::string key = Cache::key({"amdgpu", text, target.name, std::to_string(wave_size), rocm_folder(),
@@ -54,7 +54,7 @@ Assembled assemble(const std::string& text, const Target& target, unsigned wave_
     if (std::optional<std::string> code_object = cache.find(key)) {
         return {std::move(*code_object)};
     }
-    std::optional<Assembled> result = assemble_with_comgr(text, target, wave_size);
+    std::optional<Assembled> result = assemble_with_comgr(text, target, wave_size, growth);
     if (!result) {
         result = assemble_with_tools(text, target, wave_size);
     }

@@ -14,6 +14,7 @@ namespace {
 using Handle = uint64_t;
 
 constexpr size_t largest_bytes = size_t{16} << 20;
+constexpr const char* object_name = "/code-object";
 
 enum DataKind { source = 1, log = 5, executable = 8 };
 
@@ -119,27 +120,30 @@ std::optional<Assembled> assemble_here(const std::string& text, const Target& ta
 
 }  // namespace
 
-std::optional<Assembled> assemble_with_comgr(const std::string& text, const Target& target, unsigned wave_size) {
-    if (!LoadingLimit::time_left()) {
+std::optional<Assembled> assemble_with_comgr(const std::string& text, const Target& target, unsigned wave_size,
+                                             Growth growth) {
+    if (growth == Growth::none || !LoadingLimit::time_left()) {
         return assemble_here(text, target, wave_size);
     }
-    const TemporaryFile object("");
+    const ScratchFolder folder;
     const ProcessResult result = run_process({worker_program(), std::string(comgr_argument), std::string(target.name),
-                                              std::to_string(wave_size), object.path()},
+                                              std::to_string(wave_size), folder.path()},
                                              text);
     if (result.status == static_cast<int>(ErrorKind::unsupported)) {
         return std::nullopt;
     }
-    return Assembled{InputFile(object.path()).read_rest(largest_bytes), result.output};
+    return Assembled{result.status == 0 ? InputFile(folder.path() + object_name).read_rest(largest_bytes) : "",
+                     result.output};
 }
 
-int serve_comgr(std::string_view target, std::string_view wave_size, const std::string& object_path) {
+int serve_comgr(std::string_view target, std::string_view wave_size, const std::string& folder) {
+    ::setenv("TMPDIR", folder.c_str(), 1);  // So the parent can remove comgr's files after it has killed this process.
     const std::optional<Assembled> result =
         assemble_here(InputFile("-").read_rest(largest_bytes), target_named(target), wave_size == "64" ? 64 : 32);
     if (!result) {
         return static_cast<int>(ErrorKind::unsupported);
     }
-    write_file(object_path, result->code_object);
+    write_file(folder + object_name, result->code_object);
     write_file("-", result->log);
     return 0;
 }

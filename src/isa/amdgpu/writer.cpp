@@ -159,7 +159,8 @@ void KernelWriter::throw_first_error(std::string_view log) const {
 }
 
 WrappedModule KernelWriter::assemble() const {
-    Assembled assembled = amdgpu::assemble(text_, target_, wave_size());
+    const bool is_plain = pasted_lines_.empty() || parsed(pasted_lines_.begin()->second.snippet).is_transparent;
+    Assembled assembled = amdgpu::assemble(text_, target_, wave_size(), is_plain ? Growth::none : Growth::unbounded);
     if (assembled.code_object.empty()) {
         throw_first_error(assembled.log);
     }

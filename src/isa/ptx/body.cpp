@@ -124,7 +124,8 @@ private:
                 case Statement::Kind::pragma: break;
                 case Statement::Kind::declaration:
                     for (const Variable& variable : statement.variables) {
-                        const bool is_hoisted = options_.infer_registers && scopes_.current() == 0;
+                        const bool is_hoisted =
+                            statement.is_seen_everywhere || (options_.infer_registers && scopes_.current() == 0);
                         scopes_.declare(variable, is_hoisted ? 0 : instructions.size());
                     }
             }

@@ -70,7 +70,7 @@ struct Statement {
     std::optional<Argument> guard;
     std::vector<Argument> arguments;
     std::vector<Variable> variables;
-    bool is_seen_everywhere = false;  ///< For a label: in every scope, not only its own.
+    bool is_seen_everywhere = false;  ///< A label in every scope; a declaration throughout its own.
 };
 
 struct Function {

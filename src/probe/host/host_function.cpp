@@ -54,7 +54,7 @@ public:
         const std::string mention = is_c_ ? fmt::format("void assay_look(void) {{ (void){}; }}", source_.function)
                                           : fmt::format("namespace assay_look {{ using ::{}; }}", source_.function);
         if (compile(mention, {"-fsyntax-only"}).status != 0 ||
-            result.output.find("`" + source_.function + "'") != std::string::npos) {
+            result.output.find("undefined reference to `" + source_.function + "'") != std::string::npos) {
             bad_input("{} has no function named {}{}", source_.path, in_quotes(source_.function),
                       is_library_ ? "; in C++, declare it extern \"C\"" : "");
         }

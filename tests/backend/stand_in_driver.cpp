@@ -221,6 +221,9 @@ Result cuLinkAddData_v2(CUlinkState_st* state, int, void* code, size_t, const ch
     try {
         state->code = static_cast<const char*>(code);
         backend().load(Module(state->code));
+        if (state->code.find(".global ") != std::string::npos) {
+            state->code += "// A cubin would have the section .nv.global.\n";
+        }
         return 0;
     } catch (const Error& error) {
         std::snprintf(state->log, state->log_bytes, "ptxas application ptx input, line %d; error   : %s\n",

@@ -146,8 +146,8 @@ TEST(HsaSuite, IsRecordedAndThenCheckedOnTheModel) {
     ASSERT_EQ(run_assay({"record", folder.write("sum", sum), "-d", "hsa", "-o", folder.path("sum.recording")}).status,
               0);
     Recording changed = read_recording(folder.path("sum.recording"));
-    changed.probes.at(0).spec.code = "v_xor_b32 v10, v4, v5";
-    const nlohmann::json examples = json_from({"check", folder.write("xor.recording", encode_recording(changed)), "-d",
+    changed.probes.at(0).spec.code = "v_sub_nc_u32 v10, v4, v5";
+    const nlohmann::json examples = json_from({"check", folder.write("sub.recording", encode_recording(changed)), "-d",
                                                "model:" + target})["probes"][0]["examples"];
     ASSERT_FALSE(examples.empty());
     for (const nlohmann::json& example : examples) {

@@ -97,7 +97,7 @@ std::string model_failure(const std::string& code, uint32_t group_size = 128) {
 }
 
 TEST(ModelFaults, EveryAccessIsChecked) {
-    EXPECT_THAT(model_failure("ld.global.u32 d, [0x1230]"), fails(3, "line 2", "global address 0x1230"));
+    EXPECT_THAT(model_failure("mov.u64 p, 0x1230; ld.global.u32 d, [p]"), fails(3, "line 2", "global address 0x1230"));
     EXPECT_THAT(model_failure(".shared .u32 s[127]; mov.u32 p, s; mad.lo.u32 p, a, 4, p; st.shared.u32 [p], a"),
                 fails(3, "thread 127 of group 0 writes", "508 bytes"));
     EXPECT_THAT(model_failure(".shared .u32 s[4]; ld.shared.u32 d, [s + 2]"), fails(3, "misaligned"));

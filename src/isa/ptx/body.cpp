@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <map>
 #include <utility>
 
@@ -46,6 +47,10 @@ void require_constant_in_range(const Operation& operation) {
                 "the count must be a multiple of 8 from 24 to 256");
     } else if (form.opcode == "applypriority") {
         require(last == 128, operation.place, "the size must be 128");
+    } else if (form.opcode == "createpolicy" && form.has("fractional")) {
+        const auto fraction = std::bit_cast<float>(static_cast<uint32_t>(last));
+        require(operation.operands.back().front().kind != Value::Kind::constant || (fraction > 0 && fraction <= 1),
+                operation.place, "the fraction must be above 0, and at most 1");
     } else if (form.opcode == "pmevent") {
         require(last <= (form.has("mask") ? UINT16_MAX : 15), operation.place, "there are only the events 0 to 15");
     }
@@ -233,7 +238,8 @@ private:
         plain.arguments.pop_back();
         Operation result = plain_operation(plain);
         require(takes_cache_policy(*result.form), statement.place, result.form->name + " takes no .L2::cache_hint");
-        result.cache_policy = value(statement.arguments.back(), {.type = ValueType::b64});
+        result.cache_policy = value(statement.arguments.back(), {.type = ValueType::u64});
+        require(result.cache_policy->kind != Value::Kind::variable, statement.place, "a variable is no cache policy");
         return result;
     }
 
@@ -284,9 +290,12 @@ private:
             const Space space = form.opcode == "cp" && index == 1 ? Space::global : space_of(form);
             require(!is_address || space == Space::generic || space == variable.space, operation.place,
                     fmt::format("{} is not in the state space of {}", name, form.name));
-            require(is_address || (info(value.type).kind != ValueKind::floating &&
-                                   (variable.space != Space::global || info(value.type).bits == 64)),
-                    operation.place, fmt::format("the address of {} is no {}; use .u64", name, info(value.type).name));
+            require(form.opcode != "prefetchu" || variable.space == Space::global, operation.place,
+                    name + " has no generic address; use cvta");
+            const bool is_float = info(value.type).kind == ValueKind::floating;
+            require(is_address || (!is_float && (variable.space != Space::global || info(value.type).bits == 64)),
+                    operation.place, fmt::format("the address of {} is no {}; use .u64", name, info(value.type).name),
+                    is_float ? ErrorKind::bad_input : ErrorKind::unsupported);
         }
     }
 
@@ -318,6 +327,8 @@ private:
 
     Value address(const Argument& argument, const Form& form) {
         if (argument.name.empty()) {
+            require(space_of(form) == Space::local, argument.place,
+                    "only .local takes a constant address; put it in a register");
             return {
                 .kind = Value::Kind::constant, .type = ValueType::u64, .bits = static_cast<uint64_t>(argument.offset)};
         }
@@ -374,6 +385,8 @@ private:
             return special_value(argument, rule, *special);
         }
         if (dot != std::string::npos) {
+            require(scopes_.vector_elements(argument.name.substr(0, dot)).empty(), argument.place,
+                    in_quotes(argument.name) + " is no element of that vector", ErrorKind::unsupported);
             if (!rule.may_have_selector) {
                 throw Misfit{argument.place,
                              in_quotes(argument.name) + " is not a register; is a ';' missing before it?"};
@@ -426,14 +439,15 @@ private:
         result.negated = argument.negated;
         result.read = rule.read;
         result.written = rule.written;
+        require(!argument.has_offset || is_plain_integer(result, rule), place,
+                "an offset is supported only on a whole integer of the operand's width; use add",
+                ErrorKind::unsupported);
         if (result.kind == Value::Kind::reg) {
             use_register(result.index, rule, place);
         } else {
             require(rule.may_be_symbol || argument.has_offset, place,
                     "a variable cannot stand here; copy its address with mov first");
         }
-        require(!argument.has_offset || is_plain_integer(result, rule), place,
-                "an offset is supported only on a whole integer; use add", ErrorKind::unsupported);
         return result;
     }
 
@@ -443,8 +457,9 @@ private:
         };
         const std::optional<ValueType> declared =
             value.kind == Value::Kind::reg ? body_.registers[value.index].declared_type : std::nullopt;
-        return is_integer(rule.type) && is_integer(declared.value_or(rule.type)) && !rule.may_have_selector &&
-               !value.negated;
+        const bool is_as_wide = !declared || info(*declared).bits == info(rule.type).bits || rule.may_be_wider;
+        return is_integer(rule.type) && is_integer(declared.value_or(rule.type)) && is_as_wide &&
+               !rule.may_have_selector && !value.negated;
     }
 
     void use_register(size_t index, const OperandRule& rule, Place place) {

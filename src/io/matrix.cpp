@@ -57,8 +57,9 @@ public:
         size_t number = 0;
         for (const std::string_view line : split(text, '\n')) {
             ++number;
-            at_place([&] { return fmt::format("{} {}", unit, number); }, [&] { take(fields_of_row(line)); });
+            at_place([&] { return fmt::format("{} {}", unit, number); }, [&] { take(fields_of_row(line, marks_)); });
         }
+        marks_.finish();
         set_shape(matrix_.rows, matrix_.columns);
     }
 
@@ -179,6 +180,7 @@ private:
     Matrix matrix_;
     const std::string& name_;
     std::vector<std::string> doubtful_title_;
+    DecimalMarks marks_;
     size_t skipped_ = 0;
     size_t rounded_ = 0;
     std::string first_rounded_;

@@ -14,6 +14,11 @@ namespace {
 
 constexpr size_t nowhere = std::string_view::npos;
 
+bool has_semicolon_between_values(std::string_view record) {
+    const std::string_view values = trim(record.substr(0, find_comment(record)));
+    return !values.empty() && values.find(';') < values.size() - 1;
+}
+
 /// With a point for a decimal comma.
 std::string with_point(std::string field, bool expects_decimal_comma) {
     if (const size_t comma = field.find(','); comma != std::string::npos) {
@@ -160,6 +165,17 @@ CsvRecord RowLayout::split(std::string_view record) const {
     return found;
 }
 
+void RowLayout::note_marks(std::string_view record, DecimalMarks& marks) const {
+    const bool has_other_delimiter = delimiter_ != 0 && delimiter_ != ';';
+    if (record.find(';') == nowhere || has_other_delimiter || !has_semicolon_between_values(record)) {
+        return;
+    }
+    const std::vector<std::string> cells = split(record).cells;
+    for (const size_t field : field_of_column_) {
+        marks.note(field < cells.size() ? cells[field] : std::string());
+    }
+}
+
 void RowLayout::parse(std::string_view record, bool bare_hex, Rows& rows, size_t row) const {
     const std::vector<Column>& columns = rows.columns();
     if (!bare_hex && fields_ == columns.size() && std::ranges::is_sorted(field_of_column_) &&
@@ -216,7 +232,7 @@ bool is_number(const std::string& field, bool bare_hex) {
     return false;
 }
 
-std::vector<std::string> fields_of_row(std::string_view line) {
+std::vector<std::string> fields_of_row(std::string_view line, DecimalMarks& marks) {
     const size_t comment = std::min(find_comment(line), line.size());
     refuse_spreadsheet_error(line.substr(comment));
     const std::string_view values = trim(line.substr(0, comment));
@@ -226,6 +242,9 @@ std::vector<std::string> fields_of_row(std::string_view line) {
     require_closed_quotes(found);
     for (std::string& field : found.cells) {
         refuse_spreadsheet_error(field);
+        if (field.find_first_of("+-0123456789") == 0 && has_semicolon_between_values(line)) {
+            marks.note(field);
+        }
         field = with_point(std::move(field), values.find(';') != nowhere);
     }
     return std::move(found.cells);

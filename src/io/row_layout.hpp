@@ -7,6 +7,7 @@
 
 #include "assay/rows.hpp"
 #include "io/csv.hpp"
+#include "io/decimal_marks.hpp"
 
 namespace assay {
 
@@ -31,6 +32,7 @@ public:
     [[nodiscard]] bool is_labelled_row(std::string_view line) const;
 
     [[nodiscard]] CsvRecord split(std::string_view record) const;
+    void note_marks(std::string_view record, DecimalMarks& marks) const;
     void parse(std::string_view record, bool bare_hex, Rows& rows, size_t row) const;
 
 private:
@@ -57,7 +59,7 @@ std::optional<std::vector<size_t>> match_names(const std::vector<Column>& column
                                                const std::vector<std::string>& names);
 
 /// The values of a line whose length is not known. Beside semicolons or tabs, a comma marks decimals.
-std::vector<std::string> fields_of_row(std::string_view line);
+std::vector<std::string> fields_of_row(std::string_view line, DecimalMarks& marks);
 
 /// A spreadsheet's error values start like a comment, and taking one for that would drop a row unnoticed.
 void refuse_spreadsheet_error(std::string_view text);

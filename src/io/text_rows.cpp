@@ -4,6 +4,7 @@
 #include <deque>
 #include <utility>
 
+#include "io/decimal_marks.hpp"
 #include "io/row_layout.hpp"
 #include "number/columns.hpp"
 #include "support/fail.hpp"
@@ -27,9 +28,13 @@ public:
     RowBatch next(size_t most) override {
         auto batch = std::make_shared<Records>();
         while (batch->lines.size() < most && (!pending_.empty() || read_record())) {
+            at_line(pending_.front().line, [&] { layout_.note_marks(pending_.front().text, marks_); });
             batch->text.append(pending_.front().text).push_back('\0');
             batch->lines.push_back(pending_.front().line);
             pending_.pop_front();
+        }
+        if (batch->lines.size() < most) {
+            at_place([&] { return reader_.name(); }, [&] { marks_.finish(); });
         }
         return {batch->lines.size(), [this, batch](Rows& rows) { fill(*batch, rows); }};
     }
@@ -164,6 +169,7 @@ private:
     TextReader reader_;
     bool bare_hex_;
     RowLayout layout_;
+    DecimalMarks marks_;
     std::deque<Record> pending_;
 };
 

@@ -168,6 +168,9 @@ TEST_P(Shaders, AreValidatedBeforeTheDriverSeesThem) {
 }
 
 TEST_P(Shaders, ShowTheTrapsOfTranslation) {
+    if (run_assay({"run", "v_mov_b32 v10, 0", "-d", "model"}).status == 4) {
+        GTEST_SKIP() << "one of them needs AMD's model, and LLVM is not here";
+    }
     const ProcessResult result = run_process({source_path("examples/translations/compare.sh"), program_path()});
     EXPECT_EQ(result.status, 0) << result.output;
     EXPECT_THAT(result.output,

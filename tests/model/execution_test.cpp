@@ -20,8 +20,9 @@ TEST_P(Execution, LoopsRunAsOftenAsEachThreadNeeds) {
         }
         return count;
     };
+    const uint32_t threads = is_sanitized ? 300 : 3000;
     for (const uint32_t group_size : {1, 33, 128, 1024}) {
-        EXPECT_EQ(by_thread(device, collatz, 3000, {group_size}), tabulate(3000, steps)) << group_size;
+        EXPECT_EQ(by_thread(device, collatz, threads, {group_size}), tabulate(threads, steps)) << group_size;
     }
 }
 

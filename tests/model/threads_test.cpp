@@ -107,7 +107,7 @@ TEST_P(Threads, ALockKeepsGroupsApart) {
 }
 
 TEST_P(Threads, AScanMayLookBackOverMoreGroupsThanAreHeld) {
-    const uint32_t groups = 3000;
+    const uint32_t groups = is_sanitized ? 400 : 3000;  // An H100 holds 264.
     const std::string code = kernel_with(R"(@!first exit;
         atom.global.add.u32 group, [at], 1; mad.wide.u32 own, group, 4, at; mov.u32 x, 0;
         setp.eq.u32 again, group, 0; @again bra add;

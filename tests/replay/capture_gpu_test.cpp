@@ -54,7 +54,7 @@ protected:
 TEST_F(HopperGpuCudaProgram, ReplaysOnTheChipAndOnTheModel) {
     for (const char* kernel : {"list", "calls", "math"}) {
         SCOPED_TRACE(kernel);
-        EXPECT_THAT(capture({program, kernel}, {"--limit", "2"}).err, HasSubstr("holds the program's data"));
+        EXPECT_THAT(capture({program, kernel}, {"--limit", "2"}).err, HasSubstr("of the program's memory"));
         expect_replay("cuda", 0, "matches the program");
         expect_replay("model", 0, "matches the program");
     }

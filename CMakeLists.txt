@@ -3,6 +3,13 @@ project(assay VERSION 0.1.0 LANGUAGES CXX)
 
 option(ASSAY_TESTS "Build the tests, benchmarks and tools" OFF)
 option(ASSAY_PYTHON "Build the Python module" OFF)
+option(ASSAY_AMD "Build AMD's assembly language, models and device, and the oracle command" ON)
+option(ASSAY_VULKAN "Build GLSL, SPIR-V and the Vulkan device" ON)
+option(ASSAY_CAPTURE "Build the capture command" ON)
+option(ASSAY_UNITY "Compile the files of a folder together, which is faster" ON)
+if(ASSAY_TESTS AND NOT (ASSAY_AMD AND ASSAY_VULKAN AND ASSAY_CAPTURE))
+  message(FATAL_ERROR "The tests need every part; switch ASSAY_AMD, ASSAY_VULKAN and ASSAY_CAPTURE on")
+endif()
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -22,12 +29,14 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-
 add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-stringop-overflow>")
 
 include(cmake/Dependencies.cmake)
+include(cmake/Unity.cmake)
 add_subdirectory(src)
 if(ASSAY_PYTHON)
   add_subdirectory(python)
 endif()
 if(NOT SKBUILD)
   include(cmake/Install.cmake)
+  include(cmake/Suites.cmake)
 endif()
 
 if(ASSAY_TESTS)

@@ -5,7 +5,7 @@
 #include "assay/probe.hpp"
 #include "assay/runtime.hpp"
 #include "driver_call.hpp"
-#include "isa/sass/word_text.hpp"
+#include "lang/sass/word_text.hpp"
 #include "measure.hpp"
 
 namespace {

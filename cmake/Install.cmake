@@ -7,7 +7,8 @@ set_target_properties(assay PROPERTIES EXPORT_NAME program)
 set_target_properties(assay_api PROPERTIES EXPORT_NAME assay)
 set_target_properties(assay_cudart PROPERTIES EXPORT_NAME cudart)
 install(TARGETS assay assay_api assay_cudart
-    assay_support assay_number assay_runtime assay_io assay_isa assay_model assay_backend assay_probe
+    assay_support assay_number assay_runtime assay_io assay_lang assay_model assay_backend assay_fixtures
+    assay_resources assay_jobs
   EXPORT assay ARCHIVE DESTINATION ${CMAKE_INSTALL_LIBDIR}/assay)
 install(DIRECTORY include/assay TYPE INCLUDE)
 install(EXPORT assay NAMESPACE assay:: FILE assayTargets.cmake DESTINATION ${package_folder})

@@ -6,16 +6,14 @@ find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
 nanobind_add_module(assay_python NB_SUPPRESS_WARNINGS NOMINSIZE ${sources})
+compile_by_folder(assay_python 10)
 target_compile_options(nanobind-static PRIVATE -w)
 set(package ${CMAKE_CURRENT_BINARY_DIR}/assay)
 set_target_properties(assay_python PROPERTIES
   OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH $ORIGIN/lib)
 
-# The archives of MPFR and GMP are not position-independent. Named first, the shared libraries take their place.
-find_library(SHARED_MPFR_LIBRARY mpfr REQUIRED)
-find_library(SHARED_GMP_LIBRARY gmp REQUIRED)
-target_link_options(assay_python PRIVATE LINKER:--no-as-needed,--exclude-libs,ALL)
-target_link_libraries(assay_python PRIVATE ${SHARED_MPFR_LIBRARY} ${SHARED_GMP_LIBRARY} assay_cli)
+target_link_options(assay_python PRIVATE LINKER:--exclude-libs,ALL,--gc-sections)
+target_link_libraries(assay_python PRIVATE assay_frontend)
 add_dependencies(assay_python assay)
 
 if(SKBUILD)

@@ -15,12 +15,12 @@ endif()
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(assay_tests harness.cpp ${sources})
 target_include_directories(assay_tests PRIVATE . ${PROJECT_SOURCE_DIR}/tools)
-target_link_libraries(assay_tests PRIVATE assay::assay assay_report GTest::gmock GTest::gtest_main)
+target_link_libraries(assay_tests PRIVATE assay::assay assay_frontend assay_capture GTest::gmock GTest::gtest_main)
 target_compile_options(assay_tests PRIVATE $<$<CONFIG:Release>:-O1>)
-target_precompile_headers(assay_tests PRIVATE $<$<CXX_COMPILER_ID:GNU>:<gmock/gmock.h$<ANGLE-R>>)
+compile_by_folder(assay_tests 10)
 target_compile_definitions(assay_tests PRIVATE
   ASSAY_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
-add_dependencies(assay_tests assay runtime_tour two_ways_assay)
+add_dependencies(assay_tests assay runtime_tour two_ways_assay suites)
 
 find_path(CUDA_INCLUDE_DIR cuda.h HINTS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES include)
 if(CUDA_INCLUDE_DIR)
@@ -39,6 +39,7 @@ set_tests_properties(VulkanUnderValidation PROPERTIES
 set(stand_in_folder ${PROJECT_BINARY_DIR}/stand-in)
 add_library(stand_in_driver SHARED backend/stand_in_driver.cpp)
 target_link_libraries(stand_in_driver PRIVATE assay_backend)
+stand_alone(stand_in_driver)
 set_target_properties(stand_in_driver PROPERTIES
   OUTPUT_NAME cuda SOVERSION 1 VERSION 0.0-stand-in LIBRARY_OUTPUT_DIRECTORY ${stand_in_folder})
 # It runs no cubin, which is what CUDA C++ becomes on a GPU.
@@ -53,7 +54,7 @@ file(MAKE_DIRECTORY ${nodes}/0 ${nodes}/1)
 add_library(stand_in_kfd MODULE backend/stand_in_kfd/calls.cpp backend/stand_in_kfd/gpu.cpp)
 target_include_directories(stand_in_kfd PRIVATE backend/stand_in_kfd)
 target_link_libraries(stand_in_kfd PRIVATE assay_model)
-target_link_options(stand_in_kfd PRIVATE LINKER:--exclude-libs,ALL)
+stand_alone(stand_in_kfd)
 target_compile_definitions(stand_in_kfd PRIVATE STAND_IN_NODES="${nodes}")
 set_target_properties(stand_in_kfd PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${stand_in_folder})
 if(NOT CMAKE_BUILD_TYPE STREQUAL Sanitize)  # A sanitizer must be the first library of every process.
@@ -73,16 +74,8 @@ if(ASSAY_PYTHON)
   set_tests_properties(Python PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python TIMEOUT 1200)
 endif()
 
-# What the tools make must be what is committed.
-function(add_generated_file_test name tool argument file)
-  add_test(NAME ${name} COMMAND sh -c "\"$0\" -B \"$1\" \"$2\" | cmp - \"$3\""
-    ${Python3_EXECUTABLE} ${PROJECT_SOURCE_DIR}/tools/${tool} ${argument} ${PROJECT_SOURCE_DIR}/${file})
-endfunction()
-add_generated_file_test(SuiteIsThatOfTheInstructionTable make_suite.py ${PROJECT_BINARY_DIR} data/hopper.suite)
-add_generated_file_test(CoveragePageIsThatOfTheEvidence make_coverage.py ${PROJECT_BINARY_DIR} docs/coverage.md)
-foreach(target gfx1036 gfx1100 gfx1201)
-  add_generated_file_test(SuiteIsThatOfLlvm.${target} make_amd_suite.py ${target} data/${target}.suite)
-endforeach()
+add_test(NAME CoveragePageIsThatOfTheEvidence COMMAND sh -c "\"$0\" -B tools/make_coverage.py \"$1\" | cmp - docs/coverage.md"
+  ${Python3_EXECUTABLE} ${PROJECT_BINARY_DIR} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 
 # A CUDA program for the GPU tests to capture, built only on request. Contraction is off, so that its PTX fixes every rounding.
 find_program(NVCC nvcc HINTS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES bin)

@@ -25,12 +25,12 @@ std::string read_source(const std::string& relative) {
     return InputFile(source_path(relative)).read_rest(size_t{1} << 30);
 }
 
-std::string built_program(const std::string& name) {
+std::string built_file(const std::string& name) {
     return std::filesystem::read_symlink("/proc/self/exe").replace_filename(name).string();
 }
 
 std::string program_path() {
-    return built_program("assay");
+    return built_file("assay");
 }
 
 TemporaryFolder::TemporaryFolder() : root_((std::filesystem::temp_directory_path() / "assay-test-XXXXXX").string()) {
@@ -91,7 +91,7 @@ std::shared_ptr<Device> try_device(const std::string& name) {
 
 std::shared_ptr<Device> hopper_gpu() {
     const std::shared_ptr<Device> gpu = try_device("cuda");
-    return gpu && gpu->info().target == "sm_90a" && gpu->info().name != "stand-in" ? gpu : nullptr;
+    return gpu && gpu->info().target == "sm_90a" && !gpu->info().is_simulated ? gpu : nullptr;
 }
 
 void OnEachDevice::SetUp() {

@@ -27,8 +27,8 @@ inline constexpr bool is_sanitized = false;
 std::string source_path(const std::string& relative);
 std::string read_source(const std::string& relative);
 
-/// A program in the folder of the tests.
-std::string built_program(const std::string& name);
+/// A file in the folder of the tests' program.
+std::string built_file(const std::string& name);
 std::string program_path();
 
 /// Removed with all that is in it. While it lives, the compile cache is in it.

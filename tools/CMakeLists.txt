@@ -1,7 +1,5 @@
-foreach(tool list_forms prove)
-  add_executable(${tool} ${tool}.cpp)
-  target_link_libraries(${tool} PRIVATE assay::assay)
-endforeach()
+add_executable(prove prove.cpp)
+target_link_libraries(prove PRIVATE assay::assay)
 
 # In other builds they are only compiled, so that they are kept up.
 foreach(fuzzer fuzz_binary fuzz_manifest fuzz_ptx fuzz_server fuzz_text)
@@ -11,5 +9,5 @@ foreach(fuzzer fuzz_binary fuzz_manifest fuzz_ptx fuzz_server fuzz_text)
   else()
     add_library(${fuzzer} OBJECT ${fuzzer}.cpp)
   endif()
-  target_link_libraries(${fuzzer} PRIVATE assay_report assay_backend)
+  target_link_libraries(${fuzzer} PRIVATE assay_report assay_capture)
 endforeach()

@@ -4,7 +4,7 @@
 #include <fstream>
 
 #include "assay/error.hpp"
-#include "replay/fixture.hpp"
+#include "fixtures/fixture.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     static const char* const name = assay::replay::is_capture(".") ? "capture.json" : "manifest.txt";

@@ -5,7 +5,7 @@
 
 #include "assay/probe.hpp"
 #include "io/matrix.hpp"
-#include "probe/recording/recording.hpp"
+#include "jobs/recording/recording.hpp"
 #include "report/diff_parts.hpp"
 #include "resources/baseline.hpp"
 #include "resources/screen.hpp"

@@ -2,9 +2,9 @@
 
 #include <cstdio>
 
-#include "isa/ptx/form.hpp"
-#include "model/evidence.hpp"
-#include "probe/json.hpp"
+#include "jobs/common/json.hpp"
+#include "lang/ptx/form.hpp"
+#include "model/ptx/evidence.hpp"
 
 namespace {
 

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "isa/ptx/snippet.hpp"
-#include "model/evidence.hpp"
-#include "probe/recording/recording.hpp"
+#include "jobs/recording/recording.hpp"
+#include "lang/ptx/snippet.hpp"
+#include "model/ptx/evidence.hpp"
 #include "support/fail.hpp"
 #include "support/sha256.hpp"
 

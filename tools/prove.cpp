@@ -6,7 +6,7 @@
 #include <map>
 #include <mutex>
 
-#include "probe/recording/check.hpp"
+#include "jobs/recording/check.hpp"
 #include "proof.hpp"
 #include "support/files.hpp"
 #include "support/interrupt.hpp"

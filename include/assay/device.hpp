@@ -101,7 +101,7 @@ struct DeviceInfo {
     std::string ptx_version;                  ///< The newest that the device takes, such as "9.0".
     bool is_hardware = false;                 ///< False for a software model.
     bool is_remote = false;                   ///< On another machine, so rows are costly to move.
-    bool is_simulated = false;                ///< A driver in software, such as lavapipe. It is run as hardware is.
+    bool is_simulated = false;                ///< A driver in software, or an emulator. It is run as hardware is.
     std::vector<std::string> float_controls;  ///< Those that a Vulkan device has.
 };
 

@@ -5,7 +5,7 @@
 array([1.9999999], dtype=float32)
 """
 
-from assay import _core
+from assay import _core, _program  # noqa: F401 (it tells the core where the worker is)
 from assay._device import Device
 from assay._diff import Diff, diff
 from assay._errors import AssayWarning, BadInputError, Error, FaultError, UnsupportedError

@@ -1,7 +1,10 @@
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 from numpy.typing import NDArray
+
+_Keywords: TypeAlias = Sequence[tuple[str, str | None]]
+_Answer: TypeAlias = tuple[str, list[str]]
 
 version: str
 
@@ -43,12 +46,12 @@ class DiffDocument:
 
 class DiffJob:
     def __init__(
-        self, device: WarmDevice, snippet: str, flags: Sequence[str], arrays: dict[str, NDArray[Any]], /
+        self, device: WarmDevice, snippet: str, keywords: _Keywords, arrays: dict[str, NDArray[Any]], /
     ) -> None: ...
     def with_snippet(self, snippet: str | None, device: WarmDevice | None, /) -> DiffDocument: ...
     def with_exact(self) -> DiffDocument: ...
     def with_function(self, function: Callable[[list[Words]], list[NDArray[Any]]], name: str, /) -> DiffDocument: ...
-    def spell_inputs(self, path: str, /) -> list[str]: ...
+    def with_host(self) -> DiffDocument: ...
 
 class Product:
     @property
@@ -69,15 +72,16 @@ def is_taken(dtype: str, /) -> bool: ...
 def run(
     device: WarmDevice,
     snippet: str,
-    probe_flags: Sequence[str],
-    input_flags: Sequence[str],
+    probe_keywords: _Keywords,
+    input_keywords: _Keywords,
     arrays: dict[str, NDArray[Any]],
     /,
 ) -> Run: ...
-def merge_diff_parts(paths: Sequence[str], /) -> DiffDocument: ...
-def mma(
-    device: WarmDevice, matrices: list[str | tuple[NDArray[Any], int, int]], flags: Sequence[str], /
-) -> Product: ...
+def devices() -> _Answer: ...
+def time(device: WarmDevice, snippets: Sequence[str], values: Sequence[str], keywords: _Keywords, /) -> _Answer: ...
+def replay(keywords: _Keywords, /) -> _Answer: ...
+def inspect(files: Sequence[str], keywords: _Keywords, /) -> _Answer: ...
+def mma(device: WarmDevice, matrices: list[str | tuple[NDArray[Any], int, int]], keywords: _Keywords, /) -> Product: ...
 def save_fixture(
     folder: str,
     kernel: str,

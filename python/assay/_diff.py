@@ -1,8 +1,6 @@
 """Compares a snippet with another, with a function or with the true value."""
 
 import json
-import os
-import tempfile
 from collections.abc import Callable, Sequence
 from html import escape
 from typing import Any, Literal
@@ -11,10 +9,9 @@ import numpy as np
 
 from assay import _core
 from assay._arrays import Array, NamedValues, array_of, as_values, flatten, named_arrays
-from assay._device import DeviceLike, name_of, warm
+from assay._device import DeviceLike, warm
 from assay._errors import BadInputError, warn
-from assay._flags import FilePath, Options, Ranges, code_of, flags, input_flags
-from assay._program import output_of
+from assay._keywords import FilePath, Options, Ranges, code_of, input_keywords, keywords
 from assay._tables import Table
 
 
@@ -76,15 +73,6 @@ def _with_function(job: _core.DiffJob, function: Callable[..., Any]) -> _core.Di
     return job.with_function(call, getattr(function, "__name__", type(function).__name__))
 
 
-def _with_host(job: _core.DiffJob, arguments: list[str]) -> _core.DiffDocument:
-    """A C function may crash, so the program runs it."""
-    with tempfile.TemporaryDirectory() as folder:
-        part = os.path.join(folder, "part.json")
-        given = job.spell_inputs(os.path.join(folder, "rows.npy"))
-        output_of(["diff", *arguments, *given, "--shard=1/1", f"--output={part}"])
-        return _core.merge_diff_parts([part])
-
-
 def diff(
     a: FilePath,
     b: FilePath | Callable[..., Any] | None = None,
@@ -123,20 +111,22 @@ def diff(
     It is called for parts of the inputs, from several threads. The other keywords are those of `run`, and the flags of
     `assay diff`.
     """
-    generated = input_flags(rows, all, edges, random, seed, ranges)
+    generated = input_keywords(rows, all, edges, random, seed, ranges)
     arrays = named_arrays(values, named)
     flatten(arrays, broadcast=not generated)
     chosen = {"exact": exact, "host": host, "ulp": ulp, "nan": nan, "zero": zero, "examples": examples}
     chosen |= {"isa": isa, "isa_b": isa_b, "opt": opt, "opt_b": opt_b, "group_size": group_size}
-    words = generated + flags({**chosen, "inputs": inputs, "outputs": outputs, "timeout": timeout, **(options or {})})
-    job = _core.DiffJob(warm(device), code_of(a), words, arrays)
+    given = generated + keywords(
+        {**chosen, "inputs": inputs, "outputs": outputs, "timeout": timeout, **(options or {})}
+    )
+    job = _core.DiffJob(warm(device), code_of(a), given, arrays)
 
     is_snippet = device_b is not None or not (b is None or callable(b))
     if [is_snippet, callable(b), exact is not None, host is not None].count(True) > 1:
         raise BadInputError("side B is one of: a snippet or device_b, a function, exact and host")
     if host is not None:
-        return Diff(_with_host(job, [code_of(a), *words, *flags({"device": name_of(device)})]))
-    if callable(b):
+        document = job.with_host()
+    elif callable(b):
         document = _with_function(job, b)
     elif exact is not None:
         document = job.with_exact()

@@ -12,7 +12,7 @@ from assay import _core
 from assay._arrays import Array, as_array
 from assay._device import DeviceLike
 from assay._errors import BadInputError
-from assay._flags import FilePath
+from assay._keywords import FilePath
 from assay._reports import replay
 
 

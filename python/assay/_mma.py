@@ -11,7 +11,7 @@ from assay import _core
 from assay._arrays import Array, array_of, as_values
 from assay._device import DeviceLike, warm
 from assay._errors import BadInputError, warn
-from assay._flags import code_of, flags
+from assay._keywords import code_of, keywords
 from assay._tables import MOST_ROWS, Table, Tabular
 
 _TYPE_OF_DTYPE = {
@@ -87,6 +87,6 @@ def mma(
         type = _own_type(operands[0]) or _own_type(operands[1])
         type_b = type_b or _own_type(operands[1])
     chosen = {"type": type, "type_b": type_b, "sum": sum, "via": via, "explain": explain, "timeout": timeout}
-    product = _core.mma(warm(device), operands, flags(chosen))
+    product = _core.mma(warm(device), operands, keywords(chosen))
     warn(product.receipt.warnings)
     return Product(product)

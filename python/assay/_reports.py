@@ -1,13 +1,14 @@
-"""The commands that answer with a list of records."""
+"""The jobs that answer with a list of records."""
 
 import json
 import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from assay._device import DeviceLike, name_of
-from assay._flags import FilePath, Options, code_of, flags, value_text
-from assay._program import output_of
+from assay import _core
+from assay._device import DeviceLike, name_of, warm
+from assay._errors import warn
+from assay._keywords import FilePath, Options, code_of, keywords, value_text
 from assay._tables import MOST_ROWS, Table, Tabular
 
 
@@ -30,13 +31,15 @@ class Report(Tabular, list[dict[str, Any]]):
         return Table(columns, [[cell(record, path) for path in columns] for record in shown], len(self))
 
 
-def _report(arguments: list[str], key: str, columns: str) -> Report:
-    return Report(json.loads(output_of([*arguments, "--format=json"])), key, columns.split())
+def _report(answer: tuple[str, list[str]], key: str, columns: str) -> Report:
+    document, warnings = answer
+    warn(warnings)
+    return Report(json.loads(document), key, columns.split())
 
 
 def devices() -> Report:
     """The devices that are usable here. `document` also says why the rest are not."""
-    return _report(["devices"], "devices", "device name target driver")
+    return _report(_core.devices(), "devices", "device name target driver")
 
 
 def time(
@@ -48,10 +51,11 @@ def time(
     **starts: Any,
 ) -> Report:
     """Measures each snippet's latency and throughput on a GPU, in cycles. Inputs start as 1, or as keywords say."""
-    arguments = ["time", *map(code_of, snippets), *(f"{name}={value_text(value)}" for name, value in starts.items())]
-    arguments += [f"--feed={output}={into}" for output, into in (feed or {}).items()]
-    arguments += flags({"device": name_of(device), "repeats": repeats, **(options or {})})
-    return _report(arguments, "timings", "snippet latency_cycles.median cycles_per_warp.median threads_per_cycle chain")
+    values = [f"{name}={value_text(value)}" for name, value in starts.items()]
+    given = keywords({"repeats": repeats, **(options or {})})
+    given += [("feed", f"{output}={into}") for output, into in (feed or {}).items()]
+    columns = "snippet latency_cycles.median cycles_per_warp.median threads_per_cycle chain"
+    return _report(_core.time(warm(device), list(map(code_of, snippets)), values, given), "timings", columns)
 
 
 def replay(
@@ -69,7 +73,7 @@ def replay(
     """Replays a capture, a folder of captures or a plain fixture. Each gets a record with its `verdict`."""
     chosen = {"fixture_dir": folder, "module": module, "kernel": kernel, "output_dir": output_dir, "timeout": timeout}
     chosen |= {"iterations": iterations, "benchmark_module": benchmark_module, "device": name_of(device)}
-    return _report(["replay", *flags({**chosen, **(options or {})})], "replays", "fixture kernel verdict reason")
+    return _report(_core.replay(keywords({**chosen, **(options or {})})), "replays", "fixture kernel verdict reason")
 
 
 def inspect(
@@ -83,6 +87,6 @@ def inspect(
 ) -> Report:
     """The resources of each kernel in the files, and with `threads` its occupancy."""
     chosen = {"kernel": kernel, "target": target, "threads": threads, "shared": shared, "sort": sort}
-    arguments = ["inspect", *map(os.path.abspath, files), *flags({**chosen, **(options or {})})]
+    answer = _core.inspect([os.path.abspath(file) for file in files], keywords({**chosen, **(options or {})}))
     columns = "name target registers static_shared_bytes stack_bytes occupancy.percent"
-    return _report(arguments, "kernels", columns)
+    return _report(answer, "kernels", columns)

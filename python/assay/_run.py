@@ -8,7 +8,7 @@ from assay import _core
 from assay._arrays import Array, NamedValues, array_of, flatten, named_arrays
 from assay._device import DeviceLike, warm
 from assay._errors import warn
-from assay._flags import FilePath, Options, Ranges, code_of, flags, input_flags
+from assay._keywords import FilePath, Options, Ranges, code_of, input_keywords, keywords
 from assay._tables import MOST_ROWS, Table, Tabular
 
 _PROBE_KEYWORDS = ("inputs", "outputs", "isa", "opt", "group_size", "timeout")
@@ -82,12 +82,12 @@ def run(
     Inputs are given by keyword, or in `values` where a name is not free. They broadcast as in NumPy. The other keywords
     are the flags of `assay run`, and `options` takes any that has none, as in `{"denorm32": 0, "wave64": True}`.
     """
-    generated = input_flags(rows, all, edges, random, seed, ranges)
+    generated = input_keywords(rows, all, edges, random, seed, ranges)
     arrays = named_arrays(values, named)
     shape = flatten(arrays, broadcast=not generated)
     chosen = (inputs, outputs, isa, opt, group_size, timeout)
-    words = [] if chosen == _UNSET else flags(dict(zip(_PROBE_KEYWORDS, chosen, strict=True)))
-    done = _core.run(warm(device), code_of(snippet), words + flags(options) if options else words, generated, arrays)
+    given = [] if chosen == _UNSET else keywords(dict(zip(_PROBE_KEYWORDS, chosen, strict=True)))
+    done = _core.run(warm(device), code_of(snippet), given + keywords(options) if options else given, generated, arrays)
     if messages := done.warnings:
         warn(messages)
     return Result(done, shape)

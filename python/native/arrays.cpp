@@ -8,8 +8,8 @@
 #include <cstring>
 #include <utility>
 
+#include "number/cell.hpp"
 #include "number/float_format.hpp"
-#include "report/table.hpp"
 #include "support/fail.hpp"
 
 namespace assay::python {

@@ -9,12 +9,13 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include "frontend/option.hpp"
+
 namespace assay::python {
 
 namespace nb = nanobind;
 
-/// Options as on the command line, such as "--opt=0".
-using Flags = std::vector<std::string>;
+using frontend::Keywords;
 
 void bind_arrays(nb::module_& module);
 void bind_device(nb::module_& module);
@@ -22,5 +23,6 @@ void bind_run(nb::module_& module);
 void bind_diff(nb::module_& module);
 void bind_mma(nb::module_& module);
 void bind_fixture(nb::module_& module);
+void bind_reports(nb::module_& module);
 
 }  // namespace assay::python

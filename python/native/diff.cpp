@@ -1,10 +1,12 @@
 #include "arrays.hpp"
-#include "cli/reference_comparison.hpp"
-#include "cli/snippet_comparison.hpp"
+#include "frontend/snippet_options.hpp"
+#include "frontend/worker_jobs.hpp"
 #include "io/json_writer.hpp"
 #include "io/npy_writer.hpp"
+#include "jobs/diff/reference_comparison.hpp"
+#include "jobs/diff/snippet_comparison.hpp"
 #include "number/columns.hpp"
-#include "report/diff_parts.hpp"
+#include "report/diff_document.hpp"
 #include "support/fail.hpp"
 #include "support/text.hpp"
 #include "unlocked.hpp"
@@ -16,25 +18,26 @@ namespace {
 /// What every kind of diff starts from. It is made and destroyed with the GIL.
 class DiffJob {
 public:
-    DiffJob(WarmDevice& device, std::string snippet, const Flags& flags, const nb::dict& arrays)
-        : device_(device.open()) {
-        arguments_.a.snippet = std::move(snippet);
-        arguments_.a.device = device_->name();
-        arguments_.inputs.arrays = loans_.named_values_of(arrays);
-        cli::parse_options(arguments_.options(), flags);
-        arguments_.refuse_stray_options();
-        arguments_.a.refuse_variants();
+    DiffJob(WarmDevice& device, std::string snippet, Keywords keywords, const nb::dict& arrays)
+        : device_(device.open()), keywords_(std::move(keywords)) {
+        request_.a.source.code = std::move(snippet);
+        request_.a.device = device_->name();
+        request_.inputs.arrays = loans_.named_values_of(arrays);
+        bool unused = false;
+        set_options(frontend::diff_options(request_, unused, unused), keywords_);
+        request_.refuse_stray_options();
+        request_.a.refuse_variants();
     }
 
     DiffDocument with_snippet(const std::optional<std::string>& snippet, WarmDevice* device) {
         const std::shared_ptr<OpenDevice> other = device == nullptr ? device_ : device->open();
         const Unlocked unlocked;
-        arguments_.second_snippet = snippet;
-        arguments_.device_b = device == nullptr ? std::nullopt : std::optional(other->name());
-        cli::SnippetComparison comparison(arguments_);
-        comparison.open_devices([&](Isa language, const std::string& name) {
+        request_.b.code = snippet;
+        request_.b.device = device == nullptr ? std::nullopt : std::optional(other->name());
+        SnippetComparison comparison(request_);
+        comparison.open_devices([&](const Platform& platform, const std::string& name) {
             const std::shared_ptr<OpenDevice> named = name == device_->name() ? device_ : other;
-            return name == named->name() ? named->for_language(language) : open_device_for(language, name);
+            return name == named->name() ? named->for_platform(platform) : open_new_device(platform, name);
         });
         return comparison.compare(comparison.a().snippet);
     }
@@ -42,7 +45,7 @@ public:
     DiffDocument with_exact() {
         const Unlocked unlocked;
         const Probe probe = make_probe();
-        return cli::ReferenceComparison(arguments_, probe.snippet()).with_exact(probe);
+        return ReferenceComparison(request_, probe.snippet()).with_exact(probe);
     }
 
     /// `function` takes a list of Words, and gives a list of flat arrays.
@@ -52,42 +55,45 @@ public:
         const auto reference = [&](const Rows& inputs, Rows& outputs) {
             at_place([&] { return "the result of " + name; }, [&] { call(function, inputs, outputs); });
         };
-        return cli::ReferenceComparison(arguments_, probe.snippet())
+        return ReferenceComparison(request_, probe.snippet())
             .with_reference(probe, reference, {"python", name, "host", "Python " PY_VERSION, "none"});
     }
 
-    /// The arguments that give the program these inputs. Any rows go in the file.
-    Flags spell_inputs(const std::string& path) {
+    /// The worker gets fixed values as text, and rows in a file.
+    DiffDocument with_host() {
         const Unlocked unlocked;
-        const std::vector<Column> columns = read_snippet().inputs();
-        const cli::InputArguments& inputs = arguments_.inputs;
-        Flags words;
+        const std::vector<Column> columns = request_.read_only_snippet().inputs();
+        const InputRequest& inputs = request_.inputs;
+        const ScratchFolder folder;
+        Keywords keywords = keywords_;
+        keywords.emplace_back("device", device_->name());
+        std::vector<std::string> assignments;
         if (inputs.is_sweep() || !inputs.rows_file.empty()) {
             for (const auto& [name, bits] : inputs.named_bits(columns)) {
-                words.push_back(fmt::format("{}={:#x}", name, fmt::join(bits, ",")));
+                assignments.push_back(fmt::format("{}={:#x}", name, fmt::join(bits, ",")));
             }
-            return words;
+        } else {
+            save_rows(*inputs.source(columns), columns,
+                      *keywords.emplace_back("rows", folder.path() + "/rows.npy").second);
         }
-        const std::unique_ptr<RowSource> source = inputs.source(columns);
-        Rows rows(columns, source->size());
-        source->next(rows.size()).fill(rows);
+        return frontend::diff_with_host_for_program(request_.a.source.code, assignments, keywords);
+    }
+
+private:
+    static void save_rows(RowSource& source, const std::vector<Column>& columns, const std::string& path) {
+        Rows rows(columns, source.size());
+        source.next(rows.size()).fill(rows);
         OutputFile file(path);
         NpyWriter writer(file, columns);
         writer.write(rows);
         writer.finish();
         file.commit();
-        return {"--rows=" + path};
-    }
-
-private:
-    Snippet read_snippet() {
-        arguments_.require_no_second_snippet();
-        return cli::read_side(arguments_.a, arguments_.a.read_text("snippet"), "");
     }
 
     Probe make_probe() {
-        const Snippet snippet = read_snippet();
-        return arguments_.a.make_probe(device_->for_language(snippet.isa()), snippet);
+        return request_.a.make_probe(
+            request_.read_only_snippet(),
+            [this](const Platform& platform, const std::string&) { return device_->for_platform(platform); });
     }
 
     static void call(const nb::callable& function, const Rows& inputs, Rows& outputs) {
@@ -115,7 +121,8 @@ private:
 
     Loans loans_;
     std::shared_ptr<OpenDevice> device_;
-    cli::DiffArguments arguments_;
+    Keywords keywords_;
+    DiffRequest request_;
 };
 
 }  // namespace
@@ -130,12 +137,11 @@ void bind_diff(nb::module_& module) {
             return document.findings.accuracy ? std::optional(accuracy_as_svg(document)) : std::nullopt;
         });
     nb::class_<DiffJob>(module, "DiffJob")
-        .def(nb::init<WarmDevice&, std::string, const Flags&, const nb::dict&>())
+        .def(nb::init<WarmDevice&, std::string, Keywords, const nb::dict&>())
         .def("with_snippet", &DiffJob::with_snippet, nb::arg().none(), nb::arg().none())
         .def("with_exact", &DiffJob::with_exact)
         .def("with_function", &DiffJob::with_function)
-        .def("spell_inputs", &DiffJob::spell_inputs);
-    module.def("merge_diff_parts", &merge_diff_parts);
+        .def("with_host", &DiffJob::with_host);
 }
 
 }  // namespace assay::python

@@ -1,7 +1,7 @@
 #include <nanobind/stl/array.h>
 
 #include "arrays.hpp"
-#include "replay/fixture_writer.hpp"
+#include "fixtures/fixture_writer.hpp"
 #include "unlocked.hpp"
 
 namespace assay::python {

@@ -1,5 +1,6 @@
 #include "arrays.hpp"
-#include "cli/product_arguments.hpp"
+#include "frontend/product_options.hpp"
+#include "report/product_report.hpp"
 #include "unlocked.hpp"
 #include "warm_device.hpp"
 
@@ -15,33 +16,33 @@ struct Product {
 };
 
 /// From text, or a tuple of a flat array and its two sides.
-cli::ProductArguments::Operand operand_of(nb::handle given, Loans& loans) {
+ProductRequest::Operand operand_of(nb::handle given, Loans& loans) {
     if (nb::isinstance<nb::str>(given)) {
         return nb::cast<std::string>(given);
     }
     return GivenMatrix{loans.values_of(given[0]), nb::cast<size_t>(given[1]), nb::cast<size_t>(given[2])};
 }
 
-Product mma(WarmDevice& device, const nb::list& matrices, const Flags& flags) {
+Product mma(WarmDevice& device, const nb::list& matrices, const Keywords& keywords) {
     Loans loans;
-    const auto a = operand_of(matrices[0], loans);
-    const auto b = operand_of(matrices[1], loans);
-    const auto c = matrices.size() > 2 ? std::optional(operand_of(matrices[2], loans)) : std::nullopt;
+    ProductRequest request{operand_of(matrices[0], loans), operand_of(matrices[1], loans)};
+    if (matrices.size() > 2) {
+        request.c = operand_of(matrices[2], loans);
+    }
     const std::shared_ptr<OpenDevice> open = device.open();
     const Unlocked unlocked;
-    cli::ProductArguments arguments;
-    cli::parse_options(arguments.options(), flags);
-    std::vector<std::string> warnings;
-    const ProductJob job = arguments.read_job(a, b, c, warnings);
-    const std::optional<Explanation> explanation = arguments.explanation_of(job);
-    const ProductResult result = arguments.multiply_on(open->for_language(Isa::ptx), job, explanation);
-
-    Product product{{{"d", result.d.type}, result.d.bytes()},
-                    {result.d.rows, result.d.columns},
-                    job.form.instruction(),
-                    explanation ? std::optional(explanation_as_text(job.form, *explanation)) : std::nullopt,
-                    result.receipt};
-    product.receipt.warnings.insert(product.receipt.warnings.begin(), warnings.begin(), warnings.end());
+    set_options(frontend::product_options(request), keywords);
+    const PreparedProduct prepared(request);
+    const ProductForm& form = prepared.job.form;
+    const ProductResult result = prepared.multiply_on(open->for_platform(usual_platform()));
+    Product product{
+        {{"d", result.d.type}, result.d.bytes()},
+        {result.d.rows, result.d.columns},
+        form.instruction(),
+        prepared.explanation ? std::optional(explanation_as_text(form, *prepared.explanation)) : std::nullopt,
+        result.receipt};
+    product.receipt.warnings.insert(product.receipt.warnings.begin(), prepared.warnings.begin(),
+                                    prepared.warnings.end());
     return product;
 }
 

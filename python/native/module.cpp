@@ -1,5 +1,5 @@
 #include "bindings.hpp"
-#include "probe/json.hpp"
+#include "jobs/common/json.hpp"
 #include "report/origin.hpp"
 #include "support/worker_program.hpp"
 
@@ -35,7 +35,7 @@ void bind_all(nb::module_& module) {
         .def_ro("warnings", &Receipt::warnings)
         .def("json", [](const Receipt& receipt) { return json_text(json_of(receipt)); })
         .def("origin", [](const Receipt& receipt) { return describe(receipt); });
-    for (const auto bind : {bind_arrays, bind_device, bind_run, bind_diff, bind_mma, bind_fixture}) {
+    for (const auto bind : {bind_arrays, bind_device, bind_run, bind_diff, bind_mma, bind_fixture, bind_reports}) {
         bind(module);
     }
 }

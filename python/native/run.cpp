@@ -1,16 +1,15 @@
 #include "arrays.hpp"
-#include "cli/input_arguments.hpp"
-#include "probe/chunks.hpp"
-#include "probe/run_rows.hpp"
-#include "support/fail.hpp"
-#include "support/text.hpp"
+#include "frontend/snippet_options.hpp"
+#include "jobs/common/chunks.hpp"
+#include "jobs/run/run_request.hpp"
+#include "jobs/run/run_rows.hpp"
 #include "unlocked.hpp"
 #include "warm_device.hpp"
 
 namespace assay::python {
 namespace {
 
-constexpr uint64_t most_generated_rows = uint64_t{1} << 28;
+constexpr unsigned most_generated_rows_log2 = 28;
 
 struct Run {
     std::vector<Words> inputs;
@@ -45,21 +44,18 @@ void append(const Rows& rows, std::vector<Words>& all) {
     }
 }
 
-Run run(WarmDevice& device, const std::string& snippet, const Flags& probe_flags, const Flags& input_flags,
+Run run(WarmDevice& device, const std::string& snippet, const Keywords& probe_keywords, const Keywords& input_keywords,
         const nb::dict& arrays) {
     Loans loans;
-    cli::InputArguments inputs{.arrays = loans.named_values_of(arrays)};
+    RunRequest request{.inputs = {.arrays = loans.named_values_of(arrays)}};
     const std::shared_ptr<OpenDevice> open = device.open();
     const Unlocked unlocked;
-    if (!input_flags.empty()) {
-        cli::parse_options(inputs.options(), input_flags);
+    if (!input_keywords.empty()) {
+        set_options(frontend::input_options(request.inputs), input_keywords);
     }
-    const Probe probe = open->probe(snippet, probe_flags);
-    const std::unique_ptr<RowSource> source = inputs.source(probe.snippet().inputs());
-    if (inputs.is_sweep() && source->size() > most_generated_rows) {
-        bad_input("{} are over the limit of 2^28 that run generates into arrays; narrow the inputs, or use diff",
-                  counted(source->size(), "row"));
-    }
+    const Probe probe = open->probe(snippet, probe_keywords);
+    const std::unique_ptr<RowSource> source =
+        request.rows_for(probe.snippet(), most_generated_rows_log2, " into arrays; narrow the inputs, or use diff");
     Run result{room_for(probe.snippet().inputs(), source->size()), room_for(probe.snippet().outputs(), source->size())};
     const auto keep = [&](const Rows& given, const Rows& found) {
         append(given, result.inputs);

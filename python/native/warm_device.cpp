@@ -2,32 +2,38 @@
 
 #include <fmt/format.h>
 
-#include "cli/diff_arguments.hpp"
-#include "probe/json.hpp"
+#include "backend/devices.hpp"
+#include "frontend/snippet_options.hpp"
+#include "jobs/common/json.hpp"
 #include "unlocked.hpp"
 
 namespace assay::python {
 
-std::shared_ptr<Device> OpenDevice::for_language(Isa language) {
+std::shared_ptr<Device> OpenDevice::for_platform(const Platform& platform) {
     const std::lock_guard lock(devices_mutex_);
-    std::shared_ptr<Device>& device = devices_[cli::depends_on_language(name_) ? cli::family_of(language) : Isa::ptx];
+    std::shared_ptr<Device>& device = devices_[depends_on_platform(name_) ? &platform : nullptr];
     if (!device) {
-        device = open_device_for(language, name_);
+        device = open_device_for(platform, name_);
     }
     return device;
 }
 
-Probe OpenDevice::probe(const std::string& snippet, const Flags& flags) {
-    const std::string key = fmt::format("{}\n\n{}", fmt::join(flags, "\n"), snippet);
+Probe OpenDevice::probe(const std::string& snippet, const Keywords& keywords) {
+    std::string key;
+    for (const auto& [name, value] : keywords) {
+        key.append(name).append(value ? "=" : "").append(value.value_or("")).push_back('\0');
+    }
+    key.append(1, '\0').append(snippet);
     if (const std::lock_guard lock(probes_mutex_); const std::optional<Probe> known = probes_.find(key)) {
         return *known;
     }
-    cli::ProbeArguments arguments{.snippet = snippet};
-    cli::parse_options(arguments.options(), flags);
-    arguments.refuse_variants();
-    const Snippet parsed = cli::read_side(arguments, arguments.read_text("snippet"), "");
-    Probe probe = arguments.make_probe(for_language(parsed.isa()), parsed);
-    if (arguments.is_self_contained()) {
+    SnippetRequest request{.source = {snippet}};
+    bool quiet = false;
+    set_options(frontend::snippet_options(request, quiet), keywords);
+    request.refuse_variants();
+    Probe probe = request.make_probe(
+        request.read(), [this](const Platform& platform, const std::string&) { return for_platform(platform); });
+    if (request.is_self_contained()) {
         const std::lock_guard lock(probes_mutex_);
         probes_.add(key, probe);
     }
@@ -58,7 +64,7 @@ void bind_device(nb::module_& module) {
         .def("json", [](WarmDevice& device) {
             const std::shared_ptr<OpenDevice> open = device.open();
             const Unlocked unlocked;
-            return json_text(json_of(open->for_language(Isa::ptx)->info()));
+            return json_text(json_of(open->for_platform(usual_platform())->info()));
         });
 }
 

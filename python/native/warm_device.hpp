@@ -2,8 +2,8 @@
 
 #include <mutex>
 
-#include "assay/probe.hpp"
 #include "bindings.hpp"
+#include "lang/platform.hpp"
 #include "support/fork_mark.hpp"
 #include "support/recent.hpp"
 
@@ -16,15 +16,15 @@ public:
 
     [[nodiscard]] const std::string& name() const { return name_; }
 
-    std::shared_ptr<Device> for_language(Isa language);
-    Probe probe(const std::string& snippet, const Flags& flags);
+    std::shared_ptr<Device> for_platform(const Platform& platform);
+    Probe probe(const std::string& snippet, const Keywords& keywords);
 
 private:
     static constexpr size_t kept_probes = 32;
 
     std::string name_;
     std::mutex devices_mutex_;
-    std::map<Isa, std::shared_ptr<Device>> devices_;
+    std::map<const Platform*, std::shared_ptr<Device>> devices_;
     std::mutex probes_mutex_;
     Recent<Probe> probes_{kept_probes};
 };

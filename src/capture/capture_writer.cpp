@@ -9,8 +9,8 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
-#include "replay/address_map.hpp"
-#include "replay/capture_format.hpp"
+#include "fixtures/address_map.hpp"
+#include "fixtures/capture_format.hpp"
 #include "support/demangle.hpp"
 #include "support/fail.hpp"
 #include "support/sha256.hpp"

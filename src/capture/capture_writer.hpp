@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "replay/fixture.hpp"
+#include "fixtures/fixture.hpp"
 
 namespace assay::capture {
 

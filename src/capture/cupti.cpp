@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "isa/cuda/toolkit.hpp"
+#include "lang/toolkit.hpp"
 #include "support/fail.hpp"
 #include "support/platform.hpp"
 #include "support/shared_library.hpp"

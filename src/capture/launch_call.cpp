@@ -4,8 +4,8 @@
 #include <cstring>
 
 #include "backend/cuda/description.hpp"
-#include "isa/cuda/fatbin.hpp"
-#include "isa/sass/cubin.hpp"
+#include "lang/cuda/fatbin.hpp"
+#include "lang/sass/cubin.hpp"
 #include "support/bits.hpp"
 #include "support/fail.hpp"
 

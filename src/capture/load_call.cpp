@@ -1,7 +1,7 @@
 #include "capture/load_call.hpp"
 
 #include "capture/driver_calls.hpp"
-#include "isa/cuda/image.hpp"
+#include "lang/cuda/image.hpp"
 #include "support/files.hpp"
 
 namespace assay::capture {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "isa/cuda/fatbin.hpp"
-#include "isa/cuda/image.hpp"
-#include "isa/signatures.hpp"
+#include "lang/cuda/fatbin.hpp"
+#include "lang/cuda/image.hpp"
+#include "lang/cuda/platform.hpp"
 #include "runtime/launch.hpp"
 #include "support/fail.hpp"
 #include "support/files.hpp"
@@ -19,7 +19,7 @@ bool has_kernel(const std::string& cubin, const std::string& kernel) {
     if (!is_elf(cubin) || cubin.find(kernel) == std::string::npos) {
         return false;
     }
-    return std::ranges::count(read_signatures(cubin), kernel, &KernelSignature::name) != 0;
+    return std::ranges::count(cuda::platform().signatures(cubin), kernel, &KernelSignature::name) != 0;
 }
 
 }  // namespace

@@ -1,12 +1,21 @@
 #include "cli/command.hpp"
+#include "parts.hpp"
 
 namespace assay::cli {
 
 std::vector<Command> all_commands() {
-    return {devices_command(), run_command(),     diff_command(),    record_command(),
-            check_command(),   merge_command(),   mma_command(),     time_command(),
-            oracle_command(),  serve_command(),   capture_command(), replay_command(),
-            compare_command(), inspect_command(), screen_command(),  completion_command()};
+    std::vector<Command> commands = {devices_command(), run_command(),   diff_command(), record_command(),
+                                     check_command(),   merge_command(), mma_command(),  time_command()};
+#if ASSAY_AMD
+    commands.push_back(oracle_command());
+#endif
+    commands.push_back(serve_command());
+#if ASSAY_CAPTURE
+    commands.push_back(capture_command());
+#endif
+    commands.insert(commands.end(),
+                    {replay_command(), compare_command(), inspect_command(), screen_command(), completion_command()});
+    return commands;
 }
 
 }  // namespace assay::cli

@@ -1,6 +1,6 @@
 #include "cli/diff_output.hpp"
 
-#include "cli/terminal.hpp"
+#include "frontend/terminal.hpp"
 #include "io/json_writer.hpp"
 #include "report/diff_parts.hpp"
 #include "report/origin.hpp"

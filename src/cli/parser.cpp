@@ -29,6 +29,14 @@ CLI::Option* add(CLI::App& app, const Option& option, std::optional<std::string>
     return app.add_option_function<std::string>(option.names, set, option.help);
 }
 
+CLI::Option* add(CLI::App& app, const Option& option, const Option::Setter& set) {
+    if (option.is_switch()) {
+        return app.add_flag_function(
+            option.names, [set](int64_t count) { set(count > 0 ? "1" : "0"); }, option.help);
+    }
+    return app.add_option_function<std::string>(option.names, set, option.help);
+}
+
 /// A flag takes one value each time.
 CLI::Option* add(CLI::App& app, const Option& option, std::vector<std::string>* target) {
     CLI::Option* added = app.add_option(option.names, *target, option.help);
@@ -37,7 +45,7 @@ CLI::Option* add(CLI::App& app, const Option& option, std::vector<std::string>* 
 
 void describe(CLI::App& app, const std::vector<Option>& options) {
     for (const Option& option : options) {
-        CLI::Option* added = std::visit([&](auto* target) { return add(app, option, target); }, option.target);
+        CLI::Option* added = std::visit([&](const auto& target) { return add(app, option, target); }, option.target);
         added->required(option.required);
         if (!option.choices.empty()) {
             added->check(CLI::IsMember(option.choices).description(""));
@@ -48,18 +56,6 @@ void describe(CLI::App& app, const std::vector<Option>& options) {
 }
 
 }  // namespace
-
-void parse_options(const std::vector<Option>& options, std::vector<std::string> words) {
-    CLI::App app;
-    app.set_help_flag();
-    describe(app, options);
-    std::ranges::reverse(words);  // CLI11 takes them from the back.
-    try {
-        app.parse(words);
-    } catch (const CLI::ParseError& error) {
-        bad_input("{}", error.what());
-    }
-}
 
 int dispatch(const std::vector<Command>& commands, int argc, char** argv) {
     CLI::App app("Asks a GPU what it really does, to the bit.", "assay");

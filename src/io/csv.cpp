@@ -95,7 +95,7 @@ private:
 
 /// A quote in the middle of a cell, as in 5" pipe, is a letter. But where one closes quotes that a line above opened,
 /// rows would be swallowed, so a record of several lines must be exact.
-CsvRecord split(std::string_view record, Dialect dialect) {
+CsvRecord split_as(std::string_view record, Dialect dialect) {
     const bool has_lines = record.find('\n') != std::string_view::npos;
     return Splitter(dialect, has_lines ? CSV_STRICT : 0).split(record);
 }
@@ -103,11 +103,11 @@ CsvRecord split(std::string_view record, Dialect dialect) {
 }  // namespace
 
 CsvRecord split_cells(std::string_view record, char delimiter) {
-    return split(record, {delimiter, is_never});
+    return split_as(record, {delimiter, is_never});
 }
 
 CsvRecord split_fields(std::string_view record, Commas commas) {
-    return split(record, {0, commas == Commas::separate ? separates_any : separates_beside_decimals});
+    return split_as(record, {0, commas == Commas::separate ? separates_any : separates_beside_decimals});
 }
 
 size_t find_comment(std::string_view text) {

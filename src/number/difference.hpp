@@ -45,7 +45,7 @@ struct OrdinaryValues {
     }
 };
 
-/// Measures the difference between results of one type. isa/ptx/diff_kernel.cpp is its twin for a GPU.
+/// Measures the difference between results of one type. Each language's sweep kernels have a twin of it.
 class DifferenceMeter {
 public:
     DifferenceMeter(ValueType type, Tolerance tolerance)

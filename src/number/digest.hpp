@@ -1,6 +1,7 @@
 #pragma once
 
-// The digest of a sweep's results. Recordings store it, so it cannot change; isa/ptx/digest_kernel.cpp is its twin.
+// The digest of a sweep's results. Recordings store it, so it cannot change; each language's sweep kernels have a twin
+// of it.
 //
 // It is the sum, modulo 2^64, of word x (mix(low ^ salt) | 1) over each 32-bit word of each row's outputs, where `low`
 // is the low half of the row's number. Any one wrong word changes it; several cancel with a chance of about 2^-31.

@@ -5,7 +5,7 @@
 
 namespace assay::sfu {
 
-/// The operations of NVIDIA's special-function unit (MUFU). Sine and cosine take an angle in turns.
+/// The operations of NVIDIA's special-function unit. Sine and cosine take an angle in turns.
 enum class Function { reciprocal, reciprocal_root, root, power_of_two, logarithm, sine, cosine, tanh };
 
 /// The bare unit on f32 bits. It takes a subnormal operand as zero and flushes a subnormal result, except in tanh,

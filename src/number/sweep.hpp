@@ -26,7 +26,7 @@ struct Axis {
     std::vector<uint64_t> values;
 };
 
-/// A numbered sequence of rows that can be generated anywhere. isa/ptx/sweep_writer.cpp is its twin for a GPU.
+/// A numbered sequence of rows that can be generated anywhere. Each language's sweep kernels have a twin of it.
 class Sweep {
 public:
     Sweep(std::vector<Column> columns, const SweepOptions& options);

@@ -53,12 +53,12 @@ public:
         }
         const std::string_view prefix = text_.substr(0, 2);
         const std::string_view rest = text_.substr(prefix.size());
-        const bool ptx_float = (prefix == "0f" && rest.size() == 8) || (prefix == "0d" && rest.size() == 16);
-        if (ptx_float && is_hex(rest) && type_.kind == ValueKind::floating && rest.size() * 4 != type_.bits) {
+        const bool is_float_prefix = (prefix == "0f" && rest.size() == 8) || (prefix == "0d" && rest.size() == 16);
+        if (is_float_prefix && is_hex(rest) && type_.kind == ValueKind::floating && rest.size() * 4 != type_.bits) {
             bad_input("{} is a float of {} bits, and the operand is {}; write its value, or its own bits after 0x",
                       in_quotes(text_), rest.size() * 4, type_.name);
         }
-        if (is_hex(rest) && (prefix == "0x" || ptx_float)) {
+        if (is_hex(rest) && (prefix == "0x" || is_float_prefix)) {
             return bits_in_base(rest, 16);
         }
         if (prefix == "0b" && !rest.empty() && rest.find_first_not_of("01") == std::string_view::npos) {

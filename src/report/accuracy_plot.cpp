@@ -10,12 +10,11 @@
 namespace assay {
 namespace {
 
-constexpr double left = 80;
-constexpr double width = 680;
-constexpr double line = 18;
-constexpr double bands_top = 4.5 * line;
+constexpr double bands_left = 80;
+constexpr double bands_width = 680;
+constexpr double bands_top = 4.5 * line_height;
 constexpr double bands_height = 240;
-constexpr double bars_top = bands_top + bands_height + 5.5 * line;
+constexpr double bars_top = bands_top + bands_height + 5.5 * line_height;
 constexpr double bars_height = 90;
 constexpr std::string_view ink = "#0072b2";
 
@@ -62,10 +61,10 @@ std::map<double, size_t> lay_out(const Accuracy& accuracy) {
         total += room_for(band);
     }
     std::map<double, size_t> starts;
-    double x = left;
+    double x = bands_left;
     for (const auto& [cell, band] : accuracy.bands) {
         starts[x] = cell;
-        x += width * room_for(band) / total;
+        x += bands_width * room_for(band) / total;
     }
     return starts;
 }
@@ -73,32 +72,33 @@ std::map<double, size_t> lay_out(const Accuracy& accuracy) {
 void draw_bands(Svg& svg, const Accuracy& accuracy, const InputCells& cells, const Column& input) {
     constexpr size_t ticks = 8;
     const ErrorScale scale(accuracy.peaks[Accuracy::ulp] ? accuracy.peaks[Accuracy::ulp]->estimate : 0);
-    svg.rectangle({left, scale.y_of(0.5)}, {width, scale.y_of(-0.5) - scale.y_of(0.5)}, "#eeeeee");
+    svg.rectangle({bands_left, scale.y_of(0.5)}, {bands_width, scale.y_of(-0.5) - scale.y_of(0.5)}, "#eeeeee");
     for (const double mark : scale.marks()) {
         for (const double ulp : {mark, 0 - mark}) {
-            svg.rectangle({left, scale.y_of(ulp)}, {width, 1}, "#cccccc");
-            svg.text({left - 6, scale.y_of(ulp) + 4}, power_text(ulp), Svg::Anchor::end);
+            svg.rectangle({bands_left, scale.y_of(ulp)}, {bands_width, 1}, "#cccccc");
+            svg.text({bands_left - 6, scale.y_of(ulp) + 4}, power_text(ulp), Svg::Anchor::end);
         }
     }
     const std::map<double, size_t> starts = lay_out(accuracy);
     for (auto start = starts.begin(); start != starts.end(); ++start) {
         const Accuracy::Band band = accuracy.bands.at(start->second);
-        const double end = std::next(start) == starts.end() ? left + width : std::next(start)->first;
+        const double end = std::next(start) == starts.end() ? bands_left + bands_width : std::next(start)->first;
         const double top = scale.y_of(band.highest);
         svg.rectangle({start->first, top},
                       {std::max(end - start->first, 1.0), std::max(scale.y_of(band.lowest) - top, 1.0)}, ink);
     }
     for (size_t tick = 0; tick < ticks; ++tick) {
-        const auto [x, cell] = *std::prev(starts.upper_bound(left + width * (static_cast<double>(tick) + 0.5) / ticks));
+        const auto [x, cell] =
+            *std::prev(starts.upper_bound(bands_left + bands_width * (static_cast<double>(tick) + 0.5) / ticks));
         const uint64_t bits = cells.first_bits(cell);
         const bool is_float = info(input.type).kind == ValueKind::floating;
         svg.rectangle({x, bands_top + bands_height}, {1, 5}, "#555555");
-        svg.text({x, bands_top + bands_height + line},
+        svg.text({x, bands_top + bands_height + line_height},
                  is_float ? fmt::format("{:.3g}", to_double(float_format(input.type), bits))
                           : format_value(bits, input.type),
                  Svg::Anchor::middle);
     }
-    svg.text({left + width / 2, bands_top + bands_height + 2 * line},
+    svg.text({bands_left + bands_width / 2, bands_top + bands_height + 2 * line_height},
              fmt::format("{}, by the order of its values; stretches with no visible error are squeezed", input.name),
              Svg::Anchor::middle);
 }
@@ -115,12 +115,12 @@ void draw_histogram(Svg& svg, const DiffReport& report) {
         }
         bars.back().second += report.ulp_histogram[bin];
     }
-    svg.text({left, bars_top - 1.5 * line},
+    svg.text({bands_left, bars_top - 1.5 * line_height},
              "Inputs by distance from the correctly rounded result, in ulp (logarithmic)");
-    const double step = width / static_cast<double>(bars.size());
+    const double step = bands_width / static_cast<double>(bars.size());
     for (size_t index = 0; index < bars.size(); ++index) {
         const auto& [label, count] = bars[index];
-        const double middle = left + step * (static_cast<double>(index) + 0.5);
+        const double middle = bands_left + step * (static_cast<double>(index) + 0.5);
         const double height = bars_height * std::log1p(count) / std::log1p(report.inputs);
         svg.rectangle({middle - step * 0.35, bars_top + bars_height - height}, {step * 0.7, height}, ink);
         svg.text({middle, bars_top + bars_height - height - 4},
@@ -128,9 +128,9 @@ void draw_histogram(Svg& svg, const DiffReport& report) {
                      ? ""
                      : fmt::format("{:.3g}%", 100.0 * static_cast<double>(count) / static_cast<double>(report.inputs)),
                  Svg::Anchor::middle);
-        svg.text({middle, bars_top + bars_height + line}, label, Svg::Anchor::middle);
+        svg.text({middle, bars_top + bars_height + line_height}, label, Svg::Anchor::middle);
     }
-    svg.rectangle({left, bars_top + bars_height}, {width, 1}, "#555555");
+    svg.rectangle({bands_left, bars_top + bars_height}, {bands_width, 1}, "#555555");
 }
 
 }  // namespace
@@ -140,18 +140,19 @@ std::string accuracy_as_svg(const DiffDocument& document) {
     const auto& [report, ranges, accuracy] = document.findings;
     const std::string_view snippet = trim(document.snippet);
     Svg svg;
-    svg.text({left, line},
+    svg.text({bands_left, line_height},
              fmt::format("{}{} against {}", snippet.substr(0, longest_title),
                          snippet.size() > longest_title ? "..." : "", accuracy->function),
              Svg::Anchor::start, true);
-    svg.text({left, 2 * line},
+    svg.text({bands_left, 2 * line_height},
              fmt::format("{}, {}", document.receipts.at("a").value("name", ""), counted(report.inputs, "input")));
-    svg.text({left, bands_top - line / 2}, "Range of the error in ulp. Grey is as close as rounding to nearest comes.");
+    svg.text({bands_left, bands_top - line_height / 2},
+             "Range of the error in ulp. Grey is as close as rounding to nearest comes.");
     if (!accuracy->bands.empty()) {
         draw_bands(svg, *accuracy, ranges->cells, report.input_columns[ranges->cells.key()]);
     }
     draw_histogram(svg, report);
-    return svg.finish({left + width + 2 * line, bars_top + bars_height + 2 * line});
+    return svg.finish({bands_left + bands_width + 2 * line_height, bars_top + bars_height + 2 * line_height});
 }
 
 }  // namespace assay

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "probe/recording/check.hpp"
-#include "probe/recording/record.hpp"
+#include "jobs/recording/check.hpp"
+#include "jobs/recording/record.hpp"
 
 namespace assay {
 

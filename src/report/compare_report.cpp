@@ -4,7 +4,8 @@
 
 #include <algorithm>
 
-#include "probe/json.hpp"
+#include "jobs/common/json.hpp"
+#include "number/cell.hpp"
 #include "report/table.hpp"
 #include "support/text.hpp"
 

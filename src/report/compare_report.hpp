@@ -1,6 +1,6 @@
 #pragma once
 
-#include "replay/compare/compare.hpp"
+#include "jobs/compare/compare.hpp"
 
 namespace assay {
 

@@ -6,7 +6,8 @@
 #include <numeric>
 #include <utility>
 
-#include "probe/json.hpp"
+#include "jobs/common/json.hpp"
+#include "number/cell.hpp"
 #include "report/table.hpp"
 #include "support/text.hpp"
 
@@ -116,11 +117,6 @@ Json json_of(const DiffReport& report, const Accuracy& accuracy, size_t key) {
 
 uint64_t identical_rows(const DiffReport& report) {
     return report.inputs - std::accumulate(report.classes.begin(), report.classes.end(), uint64_t{0});
-}
-
-DiffDocument DiffDocument::of(DiffFindings findings, Reproduction reproduction, std::string snippet) {
-    Json receipts = {{"a", json_of(findings.report.receipt_a)}, {"b", json_of(findings.report.receipt_b)}};
-    return {std::move(findings), std::move(reproduction), std::move(snippet), std::move(receipts)};
 }
 
 std::string document_as_text(const DiffDocument& document) {

@@ -1,20 +1,9 @@
 #pragma once
 
-#include "io/json_reader.hpp"
-#include "probe/host/host_diff.hpp"
+#include "jobs/diff/diff_document.hpp"
 #include "report/diff_report.hpp"
 
 namespace assay {
-
-/// All that is shown of a comparison. Shards are joined at this level, and so the receipts are only JSON.
-struct DiffDocument {
-    DiffFindings findings;
-    Reproduction reproduction;
-    std::string snippet;  ///< Side A's text.
-    Json receipts;
-
-    static DiffDocument of(DiffFindings findings, Reproduction reproduction, std::string snippet);
-};
 
 std::string document_as_text(const DiffDocument& document);
 Json document_as_json(const DiffDocument& document);

@@ -2,8 +2,8 @@
 
 #include <bit>
 
-#include "probe/shards.hpp"
-#include "probe/tally.hpp"
+#include "jobs/common/shards.hpp"
+#include "jobs/diff/tally.hpp"
 #include "support/fail.hpp"
 #include "support/text.hpp"
 

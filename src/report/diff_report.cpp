@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "probe/json.hpp"
+#include "jobs/common/json.hpp"
+#include "number/cell.hpp"
 #include "report/table.hpp"
 #include "support/bits.hpp"
 #include "support/text.hpp"

@@ -2,16 +2,9 @@
 
 #include <string>
 
-#include "io/json_reader.hpp"
-#include "probe/ranges.hpp"
+#include "jobs/diff/diff_document.hpp"
 
 namespace assay {
-
-/// Commands that show one differing input on each side; empty where nothing differs, and for the host.
-struct Reproduction {
-    std::string a;
-    std::string b;
-};
 
 /// `sections` follow the verdict.
 std::string diff_as_text(const DiffReport& report, const Reproduction& reproduction, std::string_view sections = {});

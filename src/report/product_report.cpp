@@ -5,8 +5,9 @@
 #include <cmath>
 #include <utility>
 
+#include "jobs/common/json.hpp"
+#include "number/cell.hpp"
 #include "number/float_format.hpp"
-#include "probe/json.hpp"
 #include "report/table.hpp"
 
 namespace assay {

@@ -1,13 +1,8 @@
 #pragma once
 
-#include "probe/tensor/explain.hpp"
+#include "jobs/tensor/product_request.hpp"
 
 namespace assay {
-
-struct Explanation {
-    ProductForm::Place element;
-    std::vector<SumStep> steps;
-};
 
 /// `format` is table, hex or csv.
 std::string matrix_as_text(const Matrix& matrix, std::string_view format);

@@ -4,8 +4,9 @@
 
 #include <algorithm>
 
+#include "jobs/common/json.hpp"
+#include "number/cell.hpp"
 #include "number/float_format.hpp"
-#include "probe/json.hpp"
 #include "report/table.hpp"
 #include "support/bits.hpp"
 

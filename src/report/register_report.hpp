@@ -1,6 +1,6 @@
 #pragma once
 
-#include "probe/register_run.hpp"
+#include "jobs/run/register_run.hpp"
 
 namespace assay {
 

@@ -5,14 +5,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "probe/json.hpp"
+#include "jobs/common/json.hpp"
 #include "support/demangle.hpp"
 #include "support/text.hpp"
 
-namespace assay {
+namespace assay::replay {
 namespace {
-
-using namespace replay;
 
 constexpr std::string_view verdict_keys[] = {"ran", "matches", "differs", "unstable", "unsupported"};
 constexpr std::string_view verdict_words[] = {"", "matches the program", "differs", "unstable between replays",
@@ -22,7 +20,7 @@ double in_ms(Seconds time) {
     return time.count() * 1e3;
 }
 
-struct Spread {
+struct Quartiles {
     double least = 0;
     double lower_quartile = 0;
     double median = 0;
@@ -30,7 +28,7 @@ struct Spread {
     double most = 0;
 };
 
-std::optional<Spread> spread_of(std::vector<double> values) {
+std::optional<Quartiles> spread_of(std::vector<double> values) {
     if (values.empty()) {
         return std::nullopt;
     }
@@ -40,11 +38,11 @@ std::optional<Spread> spread_of(std::vector<double> values) {
         return std::lerp(values[static_cast<size_t>(place)], values[static_cast<size_t>(std::ceil(place))],
                          place - std::floor(place));
     };
-    return Spread{at(0), at(0.25), at(0.5), at(0.75), at(1)};
+    return Quartiles{at(0), at(0.25), at(0.5), at(0.75), at(1)};
 }
 
 /// The milliseconds of A and of B, and B over A within each pair. Samples that are not valid are left out.
-std::array<std::pair<std::string_view, std::optional<Spread>>, 3> spreads_of(const std::vector<Sample>& samples) {
+std::array<std::pair<std::string_view, std::optional<Quartiles>>, 3> spreads_of(const std::vector<Sample>& samples) {
     std::array<std::vector<double>, 3> values;
     for (size_t index = 0; index < samples.size(); ++index) {
         const Sample& sample = samples[index];
@@ -59,23 +57,6 @@ std::array<std::pair<std::string_view, std::optional<Spread>>, 3> spreads_of(con
     return {{{"a_ms", spread_of(values[0])}, {"b_ms", spread_of(values[1])}, {"b_over_a", spread_of(values[2])}}};
 }
 
-std::string benchmark_as_text(const ReplayReport& report) {
-    std::string text;
-    for (const Sample& sample : report.samples) {
-        text += fmt::format("D4R_REPLAY_PROFILE{} kernel={} pair={} module={} gpu_ms={:.6f} host_ms={:.6f}\n",
-                            sample.is_valid() ? "" : "_INVALID", report.kernel, sample.pair, "AB"[sample.side],
-                            in_ms(sample.device_time), in_ms(sample.host_time));
-    }
-    for (const auto& [name, spread] : spreads_of(report.samples)) {
-        if (spread) {
-            text += fmt::format("{:<9} median {:.4g}, quartiles {:.4g} to {:.4g}, range {:.4g} to {:.4g}\n", name,
-                                spread->median, spread->lower_quartile, spread->upper_quartile, spread->least,
-                                spread->most);
-        }
-    }
-    return text;
-}
-
 std::string name_of(const Region& region) {
     return region.file_name() +
            (region.variable.empty() ? "" : fmt::format(" (variable {})", in_quotes(demangle(region.variable))));
@@ -87,20 +68,28 @@ Json json_of(Dim3 size) {
 
 }  // namespace
 
-std::string_view verdict_key(Verdict verdict) {
-    return verdict_keys[static_cast<size_t>(verdict)];
+Json refusal_as_json(const std::string& folder, const Error& reason) {
+    return {{"fixture", folder}, {"verdict", "unsupported"}, {"reason", reason.what()}};
 }
 
-std::string replay_as_text(const Fixture& fixture, const ReplayReport& report) {
-    const auto sides = [](Dim3 size) { return fmt::format("{},{},{}", size.x, size.y, size.z); };
-    std::string text = fmt::format("REPLAY kernel={} grid={} block={} allocations={} arguments={}\n", report.kernel,
-                                   sides(report.shape.grid), sides(report.shape.group), fixture.regions.size(),
-                                   fixture.arguments.size());
-    text += benchmark_as_text(report);
-    if (!fixture.is_capture) {
-        return text + fmt::format("PASS NATIVE_REPLAY kernel={} iterations={} device={}\n", report.kernel,
-                                  report.iterations, report.device.id);
+Json replays_as_json(Json replays) {
+    return {{"schema_version", json_schema_version}, {"replays", std::move(replays)}};
+}
+
+std::string benchmark_as_text(const ReplayReport& report) {
+    std::string text;
+    for (const auto& [name, spread] : spreads_of(report.samples)) {
+        if (spread) {
+            text += fmt::format("{:<9} median {:.4g}, quartiles {:.4g} to {:.4g}, range {:.4g} to {:.4g}\n", name,
+                                spread->median, spread->lower_quartile, spread->upper_quartile, spread->least,
+                                spread->most);
+        }
     }
+    return text;
+}
+
+std::string verdict_as_text(const Fixture& fixture, const ReplayReport& report) {
+    std::string text;
     for (const RegionDifference& difference : report.differences) {
         const Region& region = fixture.regions[difference.region];
         text +=
@@ -116,7 +105,7 @@ std::string replay_as_text(const Fixture& fixture, const ReplayReport& report) {
 
 Json replay_as_json(const Fixture& fixture, const ReplayReport& report) {
     Json result = {{"fixture", fixture.folder},
-                   {"verdict", verdict_key(report.verdict)},
+                   {"verdict", verdict_keys[static_cast<size_t>(report.verdict)]},
                    {"reason", report.reason},
                    {"kernel", report.kernel},
                    {"grid", json_of(report.shape.grid)},
@@ -159,4 +148,4 @@ Json replay_as_json(const Fixture& fixture, const ReplayReport& report) {
     return result;
 }
 
-}  // namespace assay
+}  // namespace assay::replay

@@ -1,15 +1,21 @@
 #pragma once
 
+#include <string>
+
 #include "io/json_reader.hpp"
-#include "replay/replay.hpp"
+#include "jobs/replay/replay.hpp"
 
-namespace assay {
+namespace assay::replay {
 
-/// d4r's lines for a plain fixture and for the samples; for a capture, the verdict and what differs.
-std::string replay_as_text(const replay::Fixture& fixture, const replay::ReplayReport& report);
+/// The spread of each module's times, and of their ratio. Empty without samples.
+std::string benchmark_as_text(const ReplayReport& report);
 
-Json replay_as_json(const replay::Fixture& fixture, const replay::ReplayReport& report);
+/// For a capture: what differs, and then the verdict.
+std::string verdict_as_text(const Fixture& fixture, const ReplayReport& report);
 
-std::string_view verdict_key(replay::Verdict verdict);
+// The whole document, and the two kinds of item in its list.
+Json replays_as_json(Json replays);
+Json replay_as_json(const Fixture& fixture, const ReplayReport& report);
+Json refusal_as_json(const std::string& folder, const Error& reason);
 
-}  // namespace assay
+}  // namespace assay::replay

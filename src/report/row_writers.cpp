@@ -5,8 +5,9 @@
 #include <fmt/format.h>
 
 #include "io/npy_writer.hpp"
+#include "jobs/common/json.hpp"
+#include "number/cell.hpp"
 #include "number/columns.hpp"
-#include "probe/json.hpp"
 #include "report/table.hpp"
 #include "support/bits.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "probe/json.hpp"
+#include "jobs/common/json.hpp"
 #include "report/table.hpp"
 #include "support/text.hpp"
 
@@ -32,9 +32,9 @@ std::string driver_report_as_text(const Compilation::DriverReport& report, bool 
                        : (report.listing.empty() ? "  the driver offers no machine code\n" : report.listing + '\n'));
 }
 
-std::string shaders_as_text(const std::vector<ShaderKernel>& kernels, bool shows_code) {
+std::string shaders_as_text(const std::vector<resources::DriverKernel>& kernels, bool shows_code) {
     std::string text;
-    for (const ShaderKernel& kernel : kernels) {
+    for (const resources::DriverKernel& kernel : kernels) {
         text += fmt::format("{} in {}, with {} of shared memory\n{}", printable(kernel.report.kernel),
                             printable(kernel.file), counted(kernel.static_shared_bytes, "byte"),
                             driver_report_as_text(kernel.report, shows_code));
@@ -42,9 +42,9 @@ std::string shaders_as_text(const std::vector<ShaderKernel>& kernels, bool shows
     return text;
 }
 
-std::string shaders_as_json(const std::vector<ShaderKernel>& kernels, const DeviceInfo& device) {
+std::string shaders_as_json(const std::vector<resources::DriverKernel>& kernels, const DeviceInfo& device) {
     Json json = {{"schema_version", json_schema_version}, {"device", json_of(device)}};
-    for (const ShaderKernel& kernel : kernels) {
+    for (const resources::DriverKernel& kernel : kernels) {
         Json statistics = Json::object();
         for (const auto& [name, value] : kernel.report.statistics) {
             const Json number = Json::parse(value, nullptr, false);

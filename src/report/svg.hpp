@@ -5,6 +5,9 @@
 
 namespace assay {
 
+/// Of a line of text in a plot.
+constexpr double line_height = 18;
+
 /// Draws in pixels from the top left, on white. Users' text stays text.
 class Svg {
 public:

@@ -26,11 +26,4 @@ std::string TextTable::take(std::string_view indent) {
     return text;
 }
 
-std::string format_cell(uint64_t bits, ValueType type) {
-    if (type == ValueType::pred) {
-        return format_bits(bits, type);
-    }
-    return fmt::format("{} ({})", format_bits(bits, type), format_value(bits, type));
-}
-
 }  // namespace assay

@@ -23,7 +23,4 @@ private:
     std::vector<std::vector<std::string>> rows_;
 };
 
-/// Bits and value, such as "3fffffff (1.9999999)".
-std::string format_cell(uint64_t bits, ValueType type);
-
 }  // namespace assay

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "probe/json.hpp"
+#include "jobs/common/json.hpp"
 #include "report/table.hpp"
 #include "support/text.hpp"
 
@@ -28,7 +28,7 @@ std::string timings_as_table(const std::vector<TimedSnippet>& snippets) {
     TextTable table(3);
     table.add_row(
         {"snippet", "latency in cycles", "cycles a warp, SM full", "threads a cycle", "instructions", "chain"});
-    for (const auto& [text, timing] : snippets) {
+    for (const auto& [text, timing, isa] : snippets) {
         const std::string line = printable(fmt::format("{}", fmt::join(words(text), " ")));
         table.add_row({line.size() > longest ? line.substr(0, longest) + "..." : line, text_of(timing.latency),
                        text_of(timing.interval), fmt::format("{:.1f}", threads_per_cycle(timing)),
@@ -39,7 +39,7 @@ std::string timings_as_table(const std::vector<TimedSnippet>& snippets) {
 
 std::string timings_as_json(const std::vector<TimedSnippet>& snippets) {
     Json json = {{"schema_version", json_schema_version}};
-    for (const auto& [text, timing] : snippets) {
+    for (const auto& [text, timing, isa] : snippets) {
         json["timings"].push_back({{"snippet", text},
                                    {"latency_cycles", json_of(timing.latency)},
                                    {"cycles_per_warp", json_of(timing.interval)},

@@ -1,7 +1,6 @@
 #include "report/variant_writer.hpp"
 
-#include "isa/sass/word_text.hpp"
-#include "probe/json.hpp"
+#include "jobs/common/json.hpp"
 #include "support/fail.hpp"
 #include "support/text.hpp"
 
@@ -14,11 +13,11 @@ VariantWriter::VariantWriter(OutputFile& file, const Variation& variation, std::
     }
 }
 
-void VariantWriter::write(uint64_t value, sass::Word word, std::string_view outcome, bool is_fault) {
-    const sass::Field field = variation_.field;
+void VariantWriter::write(uint64_t value, std::string_view word, std::string_view outcome, bool is_fault) {
+    const WordField field = variation_.field;
     if (!wants_json_) {
-        std::string text = fmt::format("bits {}:{} = {}    {}\n", field.first, field.first + field.count - 1, value,
-                                       sass::format_word(word));
+        std::string text =
+            fmt::format("bits {}:{} = {}    {}\n", field.first, field.first + field.count - 1, value, word);
         for (const std::string_view line : split(trim(outcome), '\n')) {
             text += fmt::format("    {}\n", line);
         }
@@ -26,9 +25,9 @@ void VariantWriter::write(uint64_t value, sass::Word word, std::string_view outc
     }
     if (value == 0) {
         file_.write(fmt::format(R"({{"schema_version": {}, "word": {}, "first_bit": {}, "bits": {}, "variants": [)",
-                                json_schema_version, variation_.word + 1, field.first, field.count));
+                                json_schema_version, field.word + 1, field.first, field.count));
     }
-    Json entry = {{"value", value}, {"encoding", sass::format_word(word).substr(2)}};
+    Json entry = {{"value", value}, {"encoding", word.substr(2)}};
     entry[is_fault ? "fault" : "result"] = is_fault ? Json(outcome) : Json::parse(outcome);
     file_.write(fmt::format("{}\n{}", value == 0 ? "" : ",", json_text(entry, -1)));
 }

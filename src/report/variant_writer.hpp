@@ -1,6 +1,6 @@
 #pragma once
 
-#include "probe/variation.hpp"
+#include "jobs/common/variation.hpp"
 #include "support/files.hpp"
 
 namespace assay {
@@ -22,7 +22,7 @@ public:
     void finish();
 
 private:
-    void write(uint64_t value, sass::Word word, std::string_view outcome, bool is_fault);
+    void write(uint64_t value, std::string_view word, std::string_view outcome, bool is_fault);
 
     OutputFile& file_;
     Variation variation_;

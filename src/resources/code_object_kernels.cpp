@@ -1,4 +1,4 @@
-#include "isa/amdgpu/code_object.hpp"
+#include "lang/amd_objects/code_object.hpp"
 #include "resources/kernel_json.hpp"
 #include "resources/modules.hpp"
 #include "support/fail.hpp"

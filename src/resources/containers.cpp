@@ -2,8 +2,8 @@
 
 #include <elf.h>
 
-#include "isa/amdgpu/bundle.hpp"
-#include "isa/amdgpu/code_object.hpp"
+#include "lang/amd_objects/bundle.hpp"
+#include "lang/amd_objects/code_object.hpp"
 #include "resources/modules.hpp"
 #include "runtime/launch.hpp"
 #include "support/fail.hpp"

@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "isa/cuda/fatbin.hpp"
+#include "lang/cuda/fatbin.hpp"
 #include "resources/kernel.hpp"
 
 namespace assay::resources {

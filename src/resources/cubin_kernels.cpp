@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <map>
 
-#include "isa/sass/cubin.hpp"
-#include "isa/sass/cubin_records.hpp"
-#include "isa/sass/word.hpp"
+#include "lang/sass/cubin.hpp"
+#include "lang/sass/cubin_records.hpp"
+#include "lang/sass/word.hpp"
 #include "resources/modules.hpp"
 #include "resources/target.hpp"
 #include "support/fail.hpp"

@@ -6,7 +6,8 @@
 #include <set>
 #include <utility>
 
-#include "replay/fixture.hpp"
+#include "fixtures/fixture.hpp"
+#include "resources/compiler.hpp"
 #include "resources/containers.hpp"
 #include "resources/modules.hpp"
 #include "resources/target.hpp"
@@ -70,6 +71,9 @@ public:
         if (result_.kernels.empty()) {
             bad_input("--kernel and --target select no kernel{}{}", targets_seen_.empty() ? "" : "; there is code for ",
                       printable(fmt::format("{}", fmt::join(targets_seen_, ", "))));
+        }
+        for (const std::string& compiler : compilers_) {
+            result_.notes.push_back("PTX was compiled with " + compiler);
         }
         return std::move(result_);
     }
@@ -139,7 +143,7 @@ private:
         for (const std::string& target : options_.targets.empty() ? std::vector{own} : options_.targets) {
             if (target.starts_with("sm_")) {
                 const std::string& chosen = target == processor_of(own) ? own : target;
-                const std::string cubin = options_.compile(ptx, chosen);
+                const std::string cubin = compile_ptx(ptx, chosen, compilers_);
                 cubins.add(cubin);
                 for (Kernel& kernel : cubin_kernels(cubin)) {
                     kernel.target = chosen;
@@ -195,12 +199,15 @@ private:
     Inspection result_;
     std::mutex mutex_;
     std::set<std::string> targets_seen_;
+    std::set<std::string> compilers_;
 };
 
 }  // namespace
 
 Inspection inspect(const std::vector<std::string>& paths, const InspectOptions& options) {
-    Inspector inspector(options);
+    InspectOptions listed = options;
+    listed.targets = comma_list(lower_case(fmt::format("{}", fmt::join(options.targets, ","))));
+    Inspector inspector(listed);
     for (const std::string& path : paths) {
         inspector.add(path);
     }

@@ -6,17 +6,14 @@
 
 namespace assay::resources {
 
-/// Returns the cubin of a PTX module for a target such as "sm_90a".
-using PtxCompiler = std::function<std::string(const std::string& ptx, const std::string& target)>;
-
 struct InspectOptions {
     std::string kernel_pattern;
 
-    /// Only these. "sm_90" also takes sm_90a. PTX is compiled for each, or else for its own.
+    /// Only these, of which each may be a list with commas. "sm_90" also takes sm_90a. PTX is compiled for each, or
+    /// else for its own.
     std::vector<std::string> targets;
 
     LaunchSize launch;  ///< It goes before a capture's own.
-    PtxCompiler compile;
     bool with_hashes = false;
 };
 

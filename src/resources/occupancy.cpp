@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "resources/target.hpp"
 #include "runtime/launch.hpp"
@@ -204,6 +205,35 @@ Occupancy require_occupancy(const Kernel& kernel, const LaunchSize& launch) {
             in_quotes(kernel.target));
     }
     return std::move(*occupancy);
+}
+
+std::vector<std::string> occupancy_warnings(const std::vector<Kernel>& kernels) {
+    std::set<std::string> unknown;
+    size_t known = 0;
+    size_t opting_in = 0;
+    for (const Kernel& kernel : kernels) {
+        if (const std::optional<Occupancy> occupancy = occupancy_of(kernel)) {
+            ++known;
+            opting_in += occupancy->needs_opt_in ? 1 : 0;
+        } else {
+            unknown.insert(printable(kernel.target));
+        }
+    }
+    if (known == 0) {
+        require_occupancy(kernels.front());
+    }
+    std::vector<std::string> warnings;
+    if (!unknown.empty()) {
+        warnings.push_back(
+            fmt::format("there is no occupancy for {}, whose limits assay does not know", fmt::join(unknown, ", ")));
+    }
+    if (opting_in != 0) {
+        warnings.push_back(
+            fmt::format("for {} with over 48 KiB of shared memory, the program must raise "
+                        "cudaFuncAttributeMaxDynamicSharedMemorySize",
+                        counted(opting_in, "kernel")));
+    }
+    return warnings;
 }
 
 }  // namespace assay::resources

@@ -63,4 +63,7 @@ Amount waves_per_simd_of(const Kernel& kernel);
 /// Throws an Error for a target that assay does not know.
 Occupancy require_occupancy(const Kernel& kernel, const LaunchSize& launch = {});
 
+/// What a report of their occupancy must add. Throws an Error if no kernel has a target that assay knows.
+std::vector<std::string> occupancy_warnings(const std::vector<Kernel>& kernels);
+
 }  // namespace assay::resources

@@ -43,7 +43,7 @@ void encode(WireWriter& out, const DeviceInfo& info) {
         out.put_text(*text);
     }
     out.put<uint8_t>(info.is_hardware);
-    if (is_vulkan(info)) {
+    if (is_vulkan(info) || info.is_simulated) {
         out.put<uint8_t>(info.is_simulated).put<uint32_t>(info.float_controls.size());
         std::ranges::for_each(info.float_controls, [&](const std::string& control) { out.put_text(control); });
     }

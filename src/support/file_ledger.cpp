@@ -4,12 +4,12 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
 #include <filesystem>
 #include <map>
 #include <mutex>
 #include <optional>
 #include <set>
+#include <utility>
 
 #include "support/fail.hpp"
 
@@ -18,16 +18,21 @@ namespace {
 
 using FileId = std::pair<dev_t, ino_t>;
 
-struct Output {
-    std::string name;
-    std::filesystem::path place;  // Empty for standard output.
-    std::optional<FileId> file;   // What is there now.
+}  // namespace
+
+struct FileLedger::Entries {
+    struct Output {
+        std::string name;
+        std::filesystem::path place;  // Empty for standard output.
+        std::optional<FileId> file;   // What is there now.
+    };
+
+    std::mutex mutex;
+    std::set<FileId> inputs;
+    std::map<const OutputClaim*, Output> outputs;
 };
 
-std::atomic<bool> is_started;
-std::mutex mutex;
-std::set<FileId> inputs;
-std::map<const OutputClaim*, Output> outputs;
+namespace {
 
 std::optional<FileId> id_in(int result, const struct stat& status) {
     return result == 0 && S_ISREG(status.st_mode) ? std::optional(FileId(status.st_dev, status.st_ino)) : std::nullopt;
@@ -47,58 +52,68 @@ std::optional<FileId> id_of(const std::string& path) {
     bad_input("{} is an input; write to another file", output);
 }
 
-void note(std::optional<FileId> file, const std::string& name) {
+void note(FileLedger::Entries& ledger, std::optional<FileId> file, const std::string& name) {
     if (!file) {
         return;
     }
-    const std::lock_guard lock(mutex);
-    for (const auto& [claim, output] : outputs) {
+    const std::lock_guard lock(ledger.mutex);
+    for (const auto& [claim, output] : ledger.outputs) {
         if (output.file == file) {
             refuse(output.place.empty() ? name : output.name);
         }
     }
-    inputs.insert(*file);
+    ledger.inputs.insert(*file);
 }
 
 }  // namespace
 
-void start_file_ledger() {
-    is_started = true;
+FileLedger::FileLedger() : entries_(std::make_unique<Entries>()), outer_(std::exchange(current(), entries_.get())) {}
+
+FileLedger::~FileLedger() {
+    current() = outer_;
+}
+
+FileLedger::Entries*& FileLedger::current() {
+    thread_local Entries* entries = nullptr;
+    return entries;
 }
 
 void note_input(int descriptor, const std::string& name) {
-    if (is_started) {
-        note(id_of(descriptor), name);
+    if (FileLedger::Entries* ledger = FileLedger::current()) {
+        note(*ledger, id_of(descriptor), name);
     }
 }
 
 void note_input(const std::string& path) {
-    if (is_started) {
-        note(id_of(path), path);
+    if (FileLedger::Entries* ledger = FileLedger::current()) {
+        note(*ledger, id_of(path), path);
     }
 }
 
 void release_input(const std::string& path) {
-    if (const std::optional<FileId> file = id_of(path)) {
-        const std::lock_guard lock(mutex);
-        inputs.erase(*file);
+    FileLedger::Entries* ledger = FileLedger::current();
+    if (const std::optional<FileId> file = id_of(path); file && ledger != nullptr) {
+        const std::lock_guard lock(ledger->mutex);
+        ledger->inputs.erase(*file);
     }
 }
 
 void require_no_input(const std::string& path) {
-    const std::optional<FileId> file = id_of(path);
-    const std::lock_guard lock(mutex);
-    if (file && inputs.contains(*file)) {
-        refuse(path);
+    FileLedger::Entries* ledger = FileLedger::current();
+    if (const std::optional<FileId> file = id_of(path); file && ledger != nullptr) {
+        const std::lock_guard lock(ledger->mutex);
+        if (ledger->inputs.contains(*file)) {
+            refuse(path);
+        }
     }
 }
 
 OutputClaim::OutputClaim(const std::string& path) {
-    if (!is_started) {
+    if (ledger_ == nullptr) {
         return;
     }
     std::error_code ignored;
-    Output output{"standard output", {}, id_of(STDOUT_FILENO)};
+    FileLedger::Entries::Output output{"standard output", {}, id_of(STDOUT_FILENO)};
     if (path != "-") {
         output = {path, std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored),
                   id_of(path)};
@@ -106,21 +121,21 @@ OutputClaim::OutputClaim(const std::string& path) {
     if (!output.file && (path == "-" || std::filesystem::exists(path, ignored))) {
         return;  // A pipe or a device loses nothing.
     }
-    const std::lock_guard lock(mutex);
-    if (output.file && inputs.contains(*output.file)) {
+    const std::lock_guard lock(ledger_->mutex);
+    if (output.file && ledger_->inputs.contains(*output.file)) {
         refuse(output.name);
     }
     if (path != "-" &&
-        std::ranges::any_of(outputs, [&](const auto& other) { return other.second.place == output.place; })) {
+        std::ranges::any_of(ledger_->outputs, [&](const auto& other) { return other.second.place == output.place; })) {
         bad_input("{} is named for two outputs; give each a file of its own", path);
     }
-    outputs.emplace(this, std::move(output));
+    ledger_->outputs.emplace(this, std::move(output));
 }
 
 void OutputClaim::release() {
-    if (is_started) {
-        const std::lock_guard lock(mutex);
-        outputs.erase(this);
+    if (ledger_ != nullptr) {
+        const std::lock_guard lock(ledger_->mutex);
+        ledger_->outputs.erase(this);
     }
 }
 

@@ -3,12 +3,29 @@
 // All that one command reads and writes. InputFile, OutputFile and Journal report here, so no command has to list its
 // files: none can be both an input and an output, in either order and under any name, or two outputs at once.
 
+#include <memory>
 #include <string>
 
 namespace assay {
 
-/// Until this is called nothing is noted, as a library's caller may well read what it wrote earlier.
-void start_file_ledger();
+/// While it lives, its thread's files are noted. Without one nothing is, as a library's caller may well read what it
+/// wrote earlier.
+class FileLedger {
+public:
+    struct Entries;
+
+    FileLedger();
+    FileLedger(const FileLedger&) = delete;
+    FileLedger& operator=(const FileLedger&) = delete;
+    ~FileLedger();
+
+    /// This thread's, or null. `parallel_for` hands it to its helpers.
+    static Entries*& current();
+
+private:
+    std::unique_ptr<Entries> entries_;
+    Entries* outer_;
+};
 
 /// Throws an Error if the file is also an output. Only regular files count.
 void note_input(int descriptor, const std::string& name);
@@ -31,6 +48,9 @@ public:
     ~OutputClaim() { release(); }
 
     void release();
+
+private:
+    FileLedger::Entries* ledger_ = FileLedger::current();
 };
 
 }  // namespace assay

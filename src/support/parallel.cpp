@@ -2,15 +2,15 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cfenv>
 #include <cstdlib>
 #include <exception>
 #include <mutex>
-#include <system_error>
-#include <thread>
-#include <vector>
 
+#include "support/file_ledger.hpp"
 #include "support/interrupt.hpp"
 #include "support/platform.hpp"
+#include "support/thread_pool.hpp"
 
 namespace assay {
 namespace {
@@ -42,8 +42,13 @@ void parallel_for(uint64_t tasks, const std::function<void(uint64_t task, unsign
     std::mutex failure_mutex;
     std::exception_ptr failure;
     uint64_t failed_task = tasks;
-    const auto work = [&, flag = own_interrupt_flag()](unsigned thread) {
+    std::fenv_t floats{};
+    std::fegetenv(&floats);
+    const auto work = [&, flag = own_interrupt_flag(), ledger = FileLedger::current()](unsigned thread) {
+        // A helper works as the caller would.
+        std::fesetenv(&floats);
         own_interrupt_flag() = flag;
+        FileLedger::current() = ledger;
         inside_parallel_for = true;
         for (uint64_t task = next_task++; task < tasks; task = next_task++) {
             try {
@@ -61,18 +66,7 @@ void parallel_for(uint64_t tasks, const std::function<void(uint64_t task, unsign
         inside_parallel_for = false;
     };
 
-    std::vector<std::thread> helpers;
-    try {
-        for (unsigned thread = 1; thread < std::min<uint64_t>(thread_count(), tasks); ++thread) {
-            helpers.emplace_back(work, thread);
-        }
-    } catch (const std::system_error&) {
-        // The system allows no more threads; those that started do the work.
-    }
-    work(0);
-    for (std::thread& helper : helpers) {
-        helper.join();
-    }
+    run_with_helpers(std::min<uint64_t>(thread_count(), tasks) - 1, work);
     if (failure) {
         std::rethrow_exception(failure);
     }

@@ -1,6 +1,6 @@
 #pragma once
 
-// The calls that only Linux has. A port replaces platform.cpp.
+// The calls that only Linux has. A port adds a file to support/platform.
 
 #include <cstdint>
 #include <string>
@@ -33,6 +33,9 @@ bool is_main_thread();
 void end_with_parent();
 
 std::vector<std::string> loaded_libraries();
+
+/// The paths of the files and devices that this process has open.
+std::vector<std::string> open_files();
 
 /// The start and end of each range of addresses that this process has mapped or reserved, rising.
 std::vector<std::pair<uint64_t, uint64_t>> mapped_ranges();

@@ -92,10 +92,10 @@ TEST_F(HopperGpu, ComparesOnlyTheLowHalfOfA16BitResult) {
 }
 
 TEST_F(HopperGpu, NvidiasRuntimeStillPrintsWhatIsExpected) {
-    if (!std::filesystem::exists(built_program("two_ways_nvidia"))) {
+    if (!std::filesystem::exists(built_file("two_ways_nvidia"))) {
         GTEST_SKIP() << "the tests were built without CUDA's toolkit";
     }
-    EXPECT_EQ(run_process({built_program("two_ways_nvidia")}).output, read_source("examples/two_ways.expected"));
+    EXPECT_EQ(run_process({built_file("two_ways_nvidia")}).output, read_source("examples/two_ways.expected"));
 }
 
 TEST_F(HopperGpu, RunsAnInstructionThatTheTableLacks) {

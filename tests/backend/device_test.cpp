@@ -122,7 +122,7 @@ TEST_P(DeviceConformance, WorksAgainAfterAWildAddress) {
         Launch launch = make_launch("scale", small_, y, 4);
         launch.pointers.pop_back();
         EXPECT_THAT(failure_of([&] { device->run(launch); }),
-                    fails(3, device->info().is_simulated ? "worker process" : "address"));
+                    fails(3, is_vulkan(device->info()) ? "worker process" : "address"));
         expect_scaling_works(10);
     }
 }
@@ -136,7 +136,9 @@ TEST_P(DeviceConformance, WorksAgainAfterATimeOut) {
         {"in uint n; out uint d; for (; n != 0; --n) d = d * d + n;"});
     const Probe slow(device, loop, {.timeout = Seconds(0.05)});
     EXPECT_THAT(failure_of([&] {
-                    first_outputs(slow, std::vector<Bits>(device->info().is_simulated ? 65536 : 128, {1 << 28}));
+                    first_outputs(
+                        slow, std::vector<Bits>(is_vulkan(device->info()) && device->info().is_simulated ? 65536 : 128,
+                                                {1 << 28}));
                 }),
                 fails(3, "time-out", "--timeout"));
     expect_scaling_works(10);

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "hip.hpp"
-#include "isa/spirv/tools.hpp"
+#include "lang/spirv/tools.hpp"
 
 namespace assay::test {
 

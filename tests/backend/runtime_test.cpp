@@ -10,8 +10,8 @@
 #include "assay/cuda_source.hpp"
 #include "assay/graph_registry.hpp"
 #include "harness.hpp"
-#include "isa/cuda/nvrtc.hpp"
 #include "kernels.hpp"
+#include "lang/cuda/nvrtc.hpp"
 
 namespace assay::test {
 namespace {
@@ -75,7 +75,7 @@ protected:
 };
 
 TEST_P(RuntimeConformance, PassesTheTour) {
-    std::vector<std::string> command = {built_program("runtime_tour"), runtime->info().id};
+    std::vector<std::string> command = {built_file("runtime_tour"), runtime->info().id};
     if (!runtime->info().target.starts_with("sm_")) {
         command.push_back(folder.write("module", conformance_module(runtime->info(), "affine").code()));
     }
@@ -87,7 +87,7 @@ TEST_P(RuntimeConformance, PassesTheTour) {
 using CudaCode = RuntimeConformance;
 
 TEST_P(CudaCode, GivesCudaCodeWhatNvidiasRuntimeDoes) {
-    const ProcessResult ours = run_process({"env", "ASSAY_DEVICE=" + GetParam(), built_program("two_ways_assay")});
+    const ProcessResult ours = run_process({"env", "ASSAY_DEVICE=" + GetParam(), built_file("two_ways_assay")});
     EXPECT_EQ(ours.output, read_source("examples/two_ways.expected"));
     EXPECT_EQ(ours.status, 0);
 }

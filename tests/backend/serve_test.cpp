@@ -147,7 +147,7 @@ TEST(ServeOnTheModel, RefusesBuffersThatALaunchOnlyClaims) {
 
 TEST(ServeOnTheModel, IsStartedByTheOneLineWrapper) {
     const TemporaryFolder folder;
-    const std::string path = "PATH=" + built_program("") + ":/usr/bin:/bin";
+    const std::string path = "PATH=" + built_file("") + ":/usr/bin:/bin";
     const std::string job = sized(2, adder) + buffer_data(0, {5}) + want_result(1, 4) + execute(1);
     BaseReplies replies(run_process({"env", path, source_path("compat/hwtestbed")}, job).output);
     EXPECT_EQ(replies.next(), "buffer 1 " + u32(5));

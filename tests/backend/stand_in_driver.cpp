@@ -12,7 +12,7 @@
 
 #include "backend/cuda/driver.hpp"
 #include "backend/model/model_backend.hpp"
-#include "model/address_space.hpp"
+#include "model/core/address_space.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
 

@@ -4,7 +4,7 @@
 #include "capture/cupti.hpp"
 #include "capture/driver_calls.hpp"
 #include "harness.hpp"
-#include "isa/cuda/nvrtc.hpp"
+#include "lang/cuda/nvrtc.hpp"
 
 #if __has_include(<nvrtc.h>)
 #include <nvrtc.h>

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include "assay/diff.hpp"
-#include "isa/spirv/tools.hpp"
-#include "probe/recording/digests.hpp"
+#include "jobs/recording/digests.hpp"
+#include "lang/spirv/tools.hpp"
 #include "replay/fixtures.hpp"
 #include "report/diff_report.hpp"
 

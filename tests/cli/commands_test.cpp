@@ -12,7 +12,6 @@ namespace assay::test {
 namespace {
 
 using Arguments = std::vector<std::string>;
-using nlohmann::json;
 
 Outcome on_model(Arguments arguments, std::string_view input = {}) {
     arguments.insert(arguments.end(), {"-d", "model"});
@@ -52,7 +51,7 @@ TEST(RunCommand, WritesEachFormat) {
     };
     EXPECT_EQ(with({"--format", "csv"}).out,
               "a,b,a.out,a.value,b.value,a.out.value\n0x3fc00000,0xc0000000,0xbf000000,1.5,-2,-0.5\n");
-    const json result = json::parse(with({"--format", "json"}).out);
+    const nlohmann::json result = nlohmann::json::parse(with({"--format", "json"}).out);
     EXPECT_EQ(result["schema_version"], 1);
     EXPECT_EQ(result["rows"][0]["outputs"]["a"], "bf000000");
     EXPECT_EQ(result["receipt"]["target"], "sm_90a");
@@ -117,14 +116,15 @@ TEST(Commands, HaveHelpWithExamples) {
         EXPECT_EQ(help.status, 0);
         EXPECT_THAT(help.out, HasSubstr("Examples:\n  assay " + command));
     }
-    EXPECT_EQ(json::parse(run_assay({"devices", "--format", "json"}).out)["devices"].back()["device"], "model:gfx1201");
+    EXPECT_EQ(nlohmann::json::parse(run_assay({"devices", "--format", "json"}).out)["devices"].back()["device"],
+              "model:gfx1201");
 }
 
 TEST(DiffCommand, ReportsInJsonWithCommandsThatReproduce) {
     const Outcome outcome = on_model({"diff", "shl.b32 d, a, b // it's $HOME", "and.b32 n, b, 31; shl.b32 d, a, n",
                                       "a=1", "--all", "--range", "b=0:99", "--format", "json"});
     EXPECT_EQ(outcome.status, 1);
-    const json report = json::parse(outcome.out);
+    const nlohmann::json report = nlohmann::json::parse(outcome.out);
     EXPECT_EQ(report["inputs"], 100);
     EXPECT_EQ(report["different"], 68);
     EXPECT_EQ(report["exhaustive"], true);
@@ -170,8 +170,8 @@ TEST(RecordCommand, MakesARecordingThatCheckTakes) {
     EXPECT_THAT(failure(on_model({"record", suite, "-o", recording})), fails(2, "--force"));
     const Outcome checked = on_model({"check", recording, "--only", "a*", "--format", "json"});
     EXPECT_EQ(checked.status, 0);
-    EXPECT_EQ(json::parse(checked.out)["probes"].size(), 1);
-    EXPECT_EQ(json::parse(checked.out)["probes"][0]["exhaustive"], true);
+    EXPECT_EQ(nlohmann::json::parse(checked.out)["probes"].size(), 1);
+    EXPECT_EQ(nlohmann::json::parse(checked.out)["probes"][0]["exhaustive"], true);
     EXPECT_THAT(failure(on_model({"check", recording, "--only", "b*"})), fails(2, "no probe"));
     EXPECT_THAT(failure(on_model({"check", suite})), fails(2, "not a recording"));
 }

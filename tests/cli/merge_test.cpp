@@ -80,7 +80,7 @@ TEST_P(MergeOnModel, JoinsRecordingsMadeUnderGnuParallel) {
         GTEST_SKIP() << "GNU parallel is not here";
     }
     const std::vector<std::string> job = {
-        "record", source_path("data/hopper.suite"), "--only", "abs.*16", "--only", "not.b16", "-d", "model"};
+        "record", built_file("suites/hopper.suite"), "--only", "abs.*16", "--only", "not.b16", "-d", "model"};
     std::vector<std::string> command = {"env", "PARALLEL_HOME=" + folder.path("home"), "parallel", "--quote",
                                         program_path()};
     command.insert(command.end(), job.begin(), job.end());

@@ -2,7 +2,7 @@
 
 #include <regex>
 
-#include "probe/recording/recording.hpp"
+#include "jobs/recording/recording.hpp"
 #include "replay/fixtures.hpp"
 #include "support/text.hpp"
 
@@ -133,8 +133,8 @@ TEST(HsaSuite, IsRecordedAndThenCheckedOnTheModel) {
     const std::map<std::string, std::string> models = {
         {"gfx10", "gfx1036"}, {"gfx11", "gfx1100"}, {"gfx12", "gfx1201"}};
     const std::string& target = models.at(gpu->info().target.substr(0, 5));
-    const std::string suite =
-        std::regex_replace(read_source("data/" + target + ".suite"), std::regex("random 2\\^1\\d"), "random 256");
+    const std::string suite = std::regex_replace(read_source(built_file("suites/" + target + ".suite")),
+                                                 std::regex("random 2\\^1\\d"), "random 256");
     const nlohmann::json recorded =
         json_from({"record", folder.write("suite", suite), "-d", "hsa", "-o", folder.path("recording")});
     EXPECT_THAT(recorded["errors"], testing::IsEmpty());

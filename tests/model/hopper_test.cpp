@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "harness.hpp"
-#include "probe/recording/check.hpp"
+#include "jobs/recording/check.hpp"
 #include "proof.hpp"
 #include "support/simd.hpp"
 #include "support/text.hpp"
@@ -66,7 +66,7 @@ TEST(HopperRecording, AHopperGpuStillGivesIt) {
 TEST(HopperRecording, IsOfTheSuiteOnAGpuAndHasEveryAnswer) {
     const Recording recording = hopper_recording(1);
     EXPECT_TRUE(recording.device.is_hardware);
-    EXPECT_EQ(recording.suite_sha256, read_suite(source_path("data/hopper.suite")).sha256);
+    EXPECT_EQ(recording.suite_sha256, read_suite(built_file("suites/hopper.suite")).sha256);
     for (const ProbeRecord& record : recording.probes) {
         EXPECT_EQ(record.error, std::nullopt) << record.spec.name;
     }

@@ -48,7 +48,7 @@ protected:
         }
     }
 
-    const std::string program = built_program("cuda_features");
+    const std::string program = built_file("cuda_features");
 };
 
 TEST_F(HopperGpuCudaProgram, ReplaysOnTheChipAndOnTheModel) {

@@ -2,7 +2,7 @@
 #include <random>
 
 #include "fixtures.hpp"
-#include "replay/fixture.hpp"
+#include "fixtures/fixture.hpp"
 #include "support/text.hpp"
 
 namespace assay::test {
@@ -155,7 +155,7 @@ TEST_P(FixtureOnTheModel, IsRefusedByNameBeforeAnythingRuns) {
 }
 
 TEST_P(FixtureOnTheModel, IsRunByTheOneLineWrapper) {
-    const std::string path = "PATH=" + built_program("") + ":/usr/bin:/bin";
+    const std::string path = "PATH=" + built_file("") + ":/usr/bin:/bin";
     const ProcessResult result = run_process({"env", path, source_path("compat/replay-probe"), "--fixture-dir", fixture,
                                               "--module", folder.write("k.ptx", adder)});
     EXPECT_THAT(result.output, HasSubstr("PASS NATIVE_REPLAY"));

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <regex>
 
-#include "isa/cuda/toolkit.hpp"
+#include "lang/toolkit.hpp"
 #include "resources/samples.hpp"
 #include "support/text.hpp"
 

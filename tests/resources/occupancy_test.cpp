@@ -6,7 +6,7 @@
 #include <random>
 
 #include "backend/cuda/driver.hpp"
-#include "isa/cuda/toolkit.hpp"
+#include "lang/toolkit.hpp"
 #include "resources/containers.hpp"
 #include "resources/modules.hpp"
 #include "resources/samples.hpp"

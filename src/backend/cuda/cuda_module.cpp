@@ -1,6 +1,6 @@
 #include "backend/cuda/cuda_module.hpp"
 
-#include "isa/signatures.hpp"
+#include "lang/cuda/platform.hpp"
 
 namespace assay::cuda {
 
@@ -19,7 +19,7 @@ void CudaKernel::prepare(const LaunchShape& shape) const {
 
 // Reading the signatures also checks the file's bounds, which the driver cannot: it is given no size.
 CudaModule::CudaModule(Context context, std::string cubin) : context_(context), compilation_{std::move(cubin)} {
-    for (KernelSignature& signature : read_signatures(compilation_.machine_code)) {
+    for (KernelSignature& signature : platform().signatures(compilation_.machine_code)) {
         signatures_.emplace(std::string(signature.name), std::move(signature));
     }
     has_global_variables_ = compilation_.machine_code.find(".nv.global") != std::string::npos;  // Its sections' names.

@@ -2,9 +2,24 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "backend/cuda/compiler.hpp"
+#include "support/platform.hpp"
 
 namespace assay::cuda {
+namespace {
+
+/// Emulators go by the driver's name too. Only the real one, once started, has a GPU's device file open.
+bool talks_to_a_gpu() {
+    // On a PC, on a Jetson, and under Windows.
+    constexpr std::string_view device_files[] = {"/dev/nvidia", "/dev/nvgpu", "/dev/nvhost", "/dev/dxg"};
+    return std::ranges::any_of(open_files(), [&](const std::string& path) {
+        return std::ranges::any_of(device_files, [&](std::string_view start) { return path.starts_with(start); });
+    });
+}
+
+}  // namespace
 
 int attribute_of(const Driver& driver, int device, Constant which) {
     int value = 0;
@@ -27,6 +42,7 @@ DeviceInfo describe(const Driver& driver, int device, int ordinal) {
         .compiler = fmt::format("CUDA {}.{} driver JIT", driver.cuda_version / 1000, driver.cuda_version % 1000 / 10),
         .ptx_version = newest_ptx_version(driver.cuda_version),
         .is_hardware = true,
+        .is_simulated = !talks_to_a_gpu(),
     };
 }
 

@@ -5,7 +5,7 @@
 #include <mutex>
 #include <optional>
 
-#include "isa/amdgpu/rocm.hpp"
+#include "lang/amdgpu/rocm.hpp"
 #include "support/fail.hpp"
 #include "support/shared_library.hpp"
 

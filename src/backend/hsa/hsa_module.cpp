@@ -1,5 +1,5 @@
 #include "backend/hsa/hsa_module.hpp"
-#include "isa/elf_file.hpp"
+#include "lang/elf_file.hpp"
 
 #include <map>
 

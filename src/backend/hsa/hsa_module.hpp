@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backend/hsa/agent.hpp"
-#include "isa/amdgpu/code_object.hpp"
+#include "lang/amd_objects/code_object.hpp"
 
 namespace assay::hsa {
 

@@ -22,7 +22,7 @@ struct Executor {
         if (call.grouping != LaunchGrouping{}) {
             unsupported("the model has no clusters or cooperative launches");
         }
-        static_cast<const RunnableKernel&>(*call.kernel).launch(call, memory, use);
+        static_cast<const RunnableKernel&>(*call.kernel).launch(call, memory, use, nullptr);
     }
 
     void operator()(const CopyCall& copy) const {

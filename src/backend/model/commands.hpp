@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/runnable_kernel.hpp"
+#include "model/core/runnable_kernel.hpp"
 
 namespace assay::model {
 

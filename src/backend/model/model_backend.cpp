@@ -4,12 +4,10 @@
 
 #include <cstdlib>
 
-#include "assay/amd_options.hpp"
 #include "backend/host/queues.hpp"
+#include "backend/model/chips.hpp"
 #include "backend/model/commands.hpp"
-#include "model/module.hpp"
-#include "model/program.hpp"
-#include "model/rdna/module.hpp"
+#include "model/core/lanes.hpp"
 #include "runtime/launch.hpp"
 #include "support/bits.hpp"
 #include "support/fail.hpp"
@@ -25,26 +23,16 @@ size_t bytes_of_pages(int which) {
 
 class ModelBackend final : public Backend {
 public:
-    /// Of Hopper for a null target.
-    explicit ModelBackend(const amdgpu::Target* amd) : amd_(amd) {
-        if (amd != nullptr) {
-            info_ = {.id = fmt::format("model:{}", amd->name),
-                     .name = fmt::format("RDNA {} in software", amd->generation - 8),
-                     .target = std::string(amd->name),
-                     .driver = info_.driver,
-                     .compiler = "none"};
-        }
-    }
+    explicit ModelBackend(Chip chip) : chip_(std::move(chip)) {}
 
-    [[nodiscard]] const DeviceInfo& info() const override { return info_; }
+    [[nodiscard]] const DeviceInfo& info() const override { return chip_.info; }
 
     DeviceProperties properties() override {
-        return {.major = amd_ == nullptr ? 9 : static_cast<int>(amd_->generation),
+        return {.major = chip_.generation,
                 .minor = 0,
                 .multiprocessors = static_cast<int>(thread_count()),
                 .warp_size = warp_size,
-                .most_shared_bytes =
-                    static_cast<int>(amd_ == nullptr ? Program::most_shared_bytes : AmdOptions::most_lds_bytes)};
+                .most_shared_bytes = static_cast<int>(chip_.most_shared_bytes)};
     }
 
     MemoryUse memory_use() override { return {bytes_of_pages(_SC_AVPHYS_PAGES), total_bytes_}; }
@@ -52,8 +40,7 @@ public:
     std::shared_ptr<LoadedModule> load(const Module& module) override { return load_at(module, {}); }
 
     std::shared_ptr<LoadedModule> load_at(const Module& module, const VariablePlaces& places) override {
-        return amd_ == nullptr ? std::make_shared<ModelModule>(module, memory_, places)
-                               : rdna::load_module(module, *amd_, memory_);
+        return chip_.load(module, memory_, places);
     }
 
     DeviceAddress allocate(size_t bytes) override {
@@ -131,13 +118,7 @@ private:
         blocks_.emplace(address, std::move(block));
     }
 
-    const amdgpu::Target* amd_;
-    DeviceInfo info_{.id = "model",
-                     .name = "Hopper in software",
-                     .target = "sm_90a",
-                     .driver = "assay " ASSAY_VERSION,
-                     .compiler = "none",
-                     .ptx_version = "9.0"};
+    Chip chip_;
     size_t total_bytes_ = bytes_of_pages(_SC_PHYS_PAGES);
     std::shared_ptr<AddressSpace> memory_ = std::make_shared<AddressSpace>();
     std::mutex mutex_;
@@ -150,16 +131,7 @@ private:
 }  // namespace
 
 std::unique_ptr<Backend> open_backend(std::string_view target) {
-    if (amdgpu::is_amd(target)) {
-        return std::make_unique<ModelBackend>(&amdgpu::target_named(target));
-    }
-    if (!target.empty() && target != "sm_90a" && target != "sm_90") {
-        unsupported(
-            "device model:{} is not available: the models are of sm_90a, and of RDNA 2 to 4 such as gfx1036; choose -d "
-            "model",
-            target.substr(0, 40));
-    }
-    return std::make_unique<ModelBackend>(nullptr);
+    return std::make_unique<ModelBackend>(chip_for(target));
 }
 
 }  // namespace assay::model

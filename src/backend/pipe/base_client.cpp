@@ -7,7 +7,7 @@
 #include "backend/pipe/protocol.hpp"
 #include "backend/pipe/server_process.hpp"
 #include "backend/remote/messages.hpp"
-#include "isa/signatures.hpp"
+#include "lang/modules.hpp"
 #include "runtime/launch.hpp"
 #include "support/fail.hpp"
 #include "support/files.hpp"

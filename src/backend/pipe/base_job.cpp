@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "isa/signatures.hpp"
+#include "lang/modules.hpp"
 #include "support/fail.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "isa/spirv/controls.hpp"
-#include "isa/spirv/tools.hpp"
+#include "lang/spirv/controls.hpp"
+#include "lang/spirv/tools.hpp"
 
 namespace assay::vulkan {
 namespace {

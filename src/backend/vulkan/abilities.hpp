@@ -3,7 +3,7 @@
 #include <set>
 
 #include "backend/vulkan/api.hpp"
-#include "isa/spirv/reflection.hpp"
+#include "lang/spirv/reflection.hpp"
 
 namespace assay::vulkan {
 

@@ -3,7 +3,7 @@
 #include <mutex>
 
 #include "backend/vulkan/abilities.hpp"
-#include "isa/spirv/loop_canary.hpp"
+#include "lang/spirv/loop_canary.hpp"
 
 namespace assay::vulkan {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <deque>
 
-#include "isa/spirv/tools.hpp"
+#include "lang/spirv/tools.hpp"
 #include "support/bits.hpp"
 #include "support/text.hpp"
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/rdna/operation.hpp"
+#include "number/operations/updates.hpp"
 #include "support/text.hpp"
 
 namespace assay::model::rdna {
@@ -22,32 +23,33 @@ std::string stem_of(const Instruction& instruction) {
 }
 
 Update integer_update(std::string_view stem, unsigned bits, bool is_signed) {
-    using Plain = uint64_t (*)(uint64_t, uint64_t, uint64_t);
-    static const std::map<std::string_view, Plain> updates = {
-        {"add", [](uint64_t old, uint64_t a, uint64_t) { return old + a; }},
-        {"sub", [](uint64_t old, uint64_t a, uint64_t) { return old - a; }},
-        {"rsub", [](uint64_t old, uint64_t a, uint64_t) { return a - old; }},
-        {"and", [](uint64_t old, uint64_t a, uint64_t) { return old & a; }},
-        {"or", [](uint64_t old, uint64_t a, uint64_t) { return old | a; }},
-        {"xor", [](uint64_t old, uint64_t a, uint64_t) { return old ^ a; }},
-        {"inc", [](uint64_t old, uint64_t a, uint64_t) { return old >= a ? 0 : old + 1; }},
-        {"dec", [](uint64_t old, uint64_t a, uint64_t) { return old == 0 || old > a ? a : old - 1; }},
-        {"swap", [](uint64_t, uint64_t a, uint64_t) { return a; }},
-        {"subclamp", [](uint64_t old, uint64_t a, uint64_t) { return old < a ? 0 : old - a; }},
-        {"condsub", [](uint64_t old, uint64_t a, uint64_t) { return old < a ? old : old - a; }},
-        {"mskor", [](uint64_t old, uint64_t a, uint64_t b) { return (old & ~a) | b; }},
-        {"wrap", [](uint64_t old, uint64_t a, uint64_t b) { return old >= a ? old - a : old + b; }},
-        {"cmpswap", [](uint64_t old, uint64_t a, uint64_t b) { return old == b ? a : old; }}};
-    if (stem == "min" || stem == "max") {
-        return [=, wants_less = stem == "min"](uint64_t old, uint64_t a, uint64_t, Mode) {
-            return (is_signed ? sign_extend(a, bits) < sign_extend(old, bits) : a < old) == wants_less ? a : old;
-        };
-    }
-    const auto found = updates.find(stem);
-    if (found == updates.end()) {
+    using Kind = op::Update;
+    static const std::map<std::string_view, Kind> kinds = {{"add", Kind::add},
+                                                           {"sub", Kind::subtract},
+                                                           {"rsub", Kind::subtract_from},
+                                                           {"subclamp", Kind::subtract_to_zero},
+                                                           {"condsub", Kind::subtract_if_enough},
+                                                           {"wrap", Kind::subtract_or_add},
+                                                           {"and", Kind::keep_common_bits},
+                                                           {"or", Kind::set_bits},
+                                                           {"xor", Kind::flip_bits},
+                                                           {"mskor", Kind::replace_bits},
+                                                           {"inc", Kind::count_up},
+                                                           {"dec", Kind::count_down},
+                                                           {"min", Kind::least},
+                                                           {"max", Kind::greatest},
+                                                           {"swap", Kind::replace},
+                                                           {"cmpswap", Kind::replace_if_equal}};
+    const auto found = kinds.find(stem);
+    if (found == kinds.end()) {
         return {};
     }
-    return [plain = found->second](uint64_t old, uint64_t a, uint64_t b, Mode) { return plain(old, a, b); };
+    return [kind = found->second, format = op::IntegerFormat{bits, is_signed}](uint64_t old, uint64_t a, uint64_t b,
+                                                                               Mode) {
+        // The new value comes before the one to compare with.
+        return kind == Kind::replace_if_equal ? op::updated_integer(kind, format, old, b, a)
+                                              : op::updated_integer(kind, format, old, a, b);
+    };
 }
 
 /// Memory rounds to nearest whatever the mode.

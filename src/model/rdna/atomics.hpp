@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/rdna/step.hpp"
+#include "model/rdna/effect.hpp"
 
 namespace assay::model::rdna {
 

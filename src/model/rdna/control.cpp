@@ -9,14 +9,12 @@ namespace assay::model::rdna {
 namespace {
 
 template <typename Body>
-Step ending_run(Body body) {
-    return {.act =
-                [body](Run& run) {
-                    for (size_t wave = 0; wave < run.waves; ++wave) {
-                        body(run, wave);
-                    }
-                },
-            .ends_run = true};
+Effect for_each_wave(Body body) {
+    return {[body](Run& run) {
+        for (size_t wave = 0; wave < run.waves; ++wave) {
+            body(run, wave);
+        }
+    }};
 }
 
 /// Memory answers at once here, and there are no caches.
@@ -36,28 +34,23 @@ uint64_t branch_target(const Site& site) {
     return site.next_address + sizeof(uint32_t) * sign_extend(site.first_word, 16);
 }
 
-std::optional<Step> branch(const Site& site) {
-    struct Condition {
-        unsigned mask;
-        bool holds_if_zero;
-    };
-    static const std::map<std::string_view, Condition> conditions = {
-        {"s_branch", {scalar::null, true}},         {"s_cbranch_scc0", {scalar::scc, true}},
-        {"s_cbranch_scc1", {scalar::scc, false}},   {"s_cbranch_vccz", {scalar::vcc, true}},
-        {"s_cbranch_vccnz", {scalar::vcc, false}},  {"s_cbranch_execz", {scalar::exec, true}},
-        {"s_cbranch_execnz", {scalar::exec, false}}};
+std::optional<Effect> branch(const Site& site) {
+    static const std::map<std::string_view, std::optional<Effect::Condition>> conditions = {
+        {"s_branch", std::nullopt},
+        {"s_cbranch_scc0", {{scalar::scc, true}}},
+        {"s_cbranch_scc1", {{scalar::scc, false}}},
+        {"s_cbranch_vccz", {{scalar::vcc, true}}},
+        {"s_cbranch_vccnz", {{scalar::vcc, false}}},
+        {"s_cbranch_execz", {{scalar::exec, true}}},
+        {"s_cbranch_execnz", {{scalar::exec, false}}}};
     const auto found = conditions.find(site.instruction.name);
     if (found == conditions.end()) {
         return std::nullopt;
     }
-    return ending_run([condition = found->second, target = branch_target(site)](const Run& run, size_t wave) {
-        if ((run.mask(condition.mask, wave) == 0) == condition.holds_if_zero) {
-            run.wave(wave).address = target;
-        }
-    });
+    return Effect{.flow = Step::Flow::branch, .target = branch_target(site), .condition = found->second};
 }
 
-std::optional<Step> jump(const Site& site) {
+std::optional<Effect> jump(const Site& site) {
     const Instruction& instruction = site.instruction;
     const bool links =
         instruction.name == "s_getpc_b64" || instruction.name == "s_swappc_b64" || instruction.name == "s_call_b64";
@@ -70,14 +63,17 @@ std::optional<Step> jump(const Site& site) {
     if (instruction.name == "s_swappc_b64" || !links) {
         target = instruction.operand(links ? 1 : 0);
     }
-    return ending_run([to = links ? scalar_register(instruction.operand(0)) : scalar::null,
+    Effect effect =
+        for_each_wave([to = links ? scalar_register(instruction.operand(0)) : scalar::null,
                        target = Uniform(target, Type::b64), next = site.next_address](const Run& run, size_t wave) {
-        run.wave(wave).address = target.in(run, wave);
-        run.set(to, 2, wave, next);
-    });
+            run.all.jump_targets[run.first_wave + wave] = target.in(run, wave);
+            run.set(to, 2, wave, next);
+        });
+    effect.flow = instruction.name == "s_getpc_b64" ? Step::Flow::next : Step::Flow::jump;
+    return effect;
 }
 
-std::optional<Step> mode_access(const Site& site) {
+std::optional<Effect> mode_access(const Site& site) {
     constexpr uint32_t mode_register = 1;
     const Instruction& instruction = site.instruction;
     unsigned first = instruction.name == "s_denorm_mode" ? Mode::first_denormal_bit : 0;
@@ -95,38 +91,39 @@ std::optional<Step> mode_access(const Site& site) {
     const uint32_t fixed = site.generation >= 12 ? 1U << Mode::ieee_bit | 1U << Mode::dx10_clamp_bit : 0;
     const auto field = static_cast<uint32_t>(low_bits(count) << first) & ~fixed;
     if (instruction.name == "s_getreg_b32") {
-        return ending_run([=, to = scalar_register(instruction.operand(0))](const Run& run, size_t wave) {
+        return for_each_wave([=, to = scalar_register(instruction.operand(0))](const Run& run, size_t wave) {
             run.set(to, 1, wave, (run.mode.bits & field) >> first);
         });
     }
-    return ending_run([=, value = Uniform(instruction.operand(instruction.operands.size() - 1), Type::b32)](
-                          const Run& run, size_t wave) {
-        run.wave(wave).mode.bits =
+    const Uniform value(instruction.operand(instruction.operands.size() - 1), Type::b32);
+    Effect effect = for_each_wave([=](const Run& run, size_t wave) {
+        run.all.modes[run.first_wave + wave].bits =
             (run.mode.bits & ~field) | (static_cast<uint32_t>(value.in(run, wave)) << first & field);
     });
+    effect.changes_mode = true;
+    return effect;
 }
 
 }  // namespace
 
-std::optional<Step> lower_control(const Site& site) {
+std::optional<Effect> lower_control(const Site& site) {
     constexpr uint32_t release_registers = 3;  // MSG_DEALLOC_VGPRS
     const std::string& name = site.instruction.name;
     if (has_no_effect(site.instruction) ||
         (name == "s_sendmsg" && site.generation >= 11 && bit_field(site.first_word, 0, 16) == release_registers)) {
-        return Step{};
+        return Effect{};
     }
     if (name == "s_endpgm" || name == "s_barrier" || name == "s_barrier_wait") {
-        return ending_run([state = name == "s_endpgm" ? Wave::State::done : Wave::State::at_barrier](
-                              const Run& run, size_t wave) { run.wave(wave).state = state; });
+        return Effect{.flow = name == "s_endpgm" ? Step::Flow::exit : Step::Flow::barrier};
     }
     if (name == "s_trap" || name == "s_code_end") {
-        return Step{[is_trap = name == "s_trap"](Run&) {
+        return Effect{[is_trap = name == "s_trap"](Run&) {
             fail(is_trap ? Status::launch_failure : Status::illegal_instruction, "{}",
                  is_trap ? "the kernel trapped" : "the kernel ran past its end");
         }};
     }
     for (const auto lower : {branch, jump, mode_access}) {
-        if (std::optional<Step> step = lower(site)) {
+        if (std::optional<Effect> step = lower(site)) {
             return step;
         }
     }

@@ -25,7 +25,7 @@ uint32_t if_active(const Run& run, unsigned number, size_t wave, unsigned lane) 
     return bit_field(run.exec(wave), lane, 1) != 0 ? at(run, number, wave, lane) : 0;
 }
 
-Step read_lane(const Instruction& instruction) {
+Effect read_lane(const Instruction& instruction) {
     const std::optional<Uniform> which =
         instruction.operands.size() > 2 ? std::optional(Uniform(instruction.operand(2), Type::b32)) : std::nullopt;
     return {
@@ -37,7 +37,7 @@ Step read_lane(const Instruction& instruction) {
         }};
 }
 
-Step write_lane(const Instruction& instruction) {
+Effect write_lane(const Instruction& instruction) {
     return {[to = vector_register(instruction.operand(0)), value = Uniform(instruction.operand(1), Type::b32),
              which = Uniform(instruction.operand(2), Type::b32)](Run& run) {
         for (size_t wave = 0; wave < run.waves; ++wave) {
@@ -47,7 +47,7 @@ Step write_lane(const Instruction& instruction) {
     }};
 }
 
-Step count_lower_lanes(const Instruction& instruction) {
+Effect count_lower_lanes(const Instruction& instruction) {
     const unsigned first = instruction.is_named("hi") ? 32 : 0;
     return {[=, to = vector_register(instruction.operand(0)), bits = Source(instruction.operand(1), Type::b32),
              base = Source(instruction.operand(2), Type::b32)](Run& run) {
@@ -61,7 +61,7 @@ Step count_lower_lanes(const Instruction& instruction) {
 }
 
 /// Within a row of 16, or from the other row of the pair. op_sel holds DPP's fi and bound_ctrl.
-Step permute_rows(const Instruction& instruction) {
+Effect permute_rows(const Instruction& instruction) {
     const unsigned other_row = instruction.name.starts_with("v_permlanex") ? 16 : 0;
     const bool fetches_inactive = instruction.number_of("op_sel", 0, 0) != 0;
     const bool reads_zeros = instruction.number_of("op_sel", 0, 1) != 0;
@@ -83,7 +83,7 @@ Step permute_rows(const Instruction& instruction) {
         }};
 }
 
-Step swap_halves_of_wave(const Site& site) {
+Effect swap_halves_of_wave(const Site& site) {
     if (site.wave_size == 32) {
         return {};
     }
@@ -93,14 +93,14 @@ Step swap_halves_of_wave(const Site& site) {
     }};
 }
 
-Step swap_registers(const Instruction& instruction) {
+Effect swap_registers(const Instruction& instruction) {
     return {[a = vector_register(instruction.operand(0)), b = vector_register(instruction.operand(1))](Run& run) {
         run.for_each_active([&](size_t, size_t lane) { std::swap(run.vector(a)[lane], run.vector(b)[lane]); });
     }};
 }
 
 /// A wave of 64 permutes as two of 32, before gfx12.
-Step permute_through_lds(const Site& site) {
+Effect permute_through_lds(const Site& site) {
     const Instruction& instruction = site.instruction;
     const unsigned span = site.generation >= 12 ? site.wave_size : 32;
     const auto offset = static_cast<uint32_t>(instruction.number_of("offset", 0));
@@ -140,7 +140,7 @@ unsigned swizzled(unsigned lane, uint32_t pattern) {
     return ((lane & kept) | bit_field(pattern, 5, 5)) ^ bit_field(pattern, 10, 5);
 }
 
-Step swizzle(const Site& site) {
+Effect swizzle(const Site& site) {
     constexpr uint32_t first_fft = 0xe000;
     const uint32_t pattern = bit_field(site.first_word, 0, 16);
     if (pattern >= first_fft) {
@@ -156,7 +156,7 @@ Step swizzle(const Site& site) {
 
 }  // namespace
 
-std::optional<Step> lower_cross_lane(const Site& site) {
+std::optional<Effect> lower_cross_lane(const Site& site) {
     const Instruction& instruction = site.instruction;
     const std::string& name = instruction.name;
     if (name == "v_readlane_b32" || name == "v_readfirstlane_b32") {

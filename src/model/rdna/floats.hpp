@@ -1,92 +1,31 @@
 #pragma once
 
-#include <cmath>
+// What the tables of operations on floats share.
+
+#include <string>
+#include <string_view>
 
 #include "model/rdna/operation.hpp"
+#include "number/amd/floats.hpp"
 
 namespace assay::model::rdna {
 
-/// Arithmetic in one of the three formats. f16 is worked out in the host's doubles, where it is exact, and rounded
-/// once.
-template <Type own_type>
-struct Float {
-    static constexpr Type type = own_type;
-    static constexpr FloatFormat format = format_of(type);
+using amd::F16;
+using amd::F32;
+using amd::F64;
 
-    using Word = std::conditional_t<type == Type::f32, uint32_t, uint64_t>;
-    using Host = HostFloat<Word>;
-    using In = Lane<Word>;
+template <typename F>
+inline constexpr Type type_of = F::width == 16 ? Type::f16 : (F::width == 32 ? Type::f32 : Type::f64);
 
-    static constexpr FloatMasks<Word> masks{format};
-
-    /// What an invalid operation gives.
-    static constexpr Word default_nan = masks.sign | masks.infinity | masks.quiet_bit;
-
-    /// "add" gives "add_f32". Spaces part several.
-    static std::string named(std::string_view stems) {
-        const std::string suffix = "_f" + std::to_string(format.bits());
-        std::string names;
-        for (const char letter : stems) {
-            names += letter == ' ' ? suffix + ' ' : std::string(1, letter);
-        }
-        return names + suffix;
+/// For F32, "add" gives "add_f32". Spaces part several.
+template <typename F>
+std::string named(std::string_view stems) {
+    const std::string suffix = "_f" + std::to_string(F::width);
+    std::string names;
+    for (const char letter : stems) {
+        names += letter == ' ' ? suffix + ' ' : std::string(1, letter);
     }
-
-    static bool is_nan(Word x) { return masks.is_nan(x); }
-    static bool is_signalling(Word x) { return is_nan(x) && (x & masks.quiet_bit) == 0; }
-    static bool is_zero(Word x) { return masks.magnitude(x) == 0; }
-    static bool is_infinite(Word x) { return masks.magnitude(x) == masks.infinity; }
-    static int exponent_field(Word x) { return static_cast<int>(masks.magnitude(x) >> format.fraction_bits); }
-
-    static Host value(Word x) {
-        if constexpr (type == Type::f16) {
-            return as_float(Widening(f16_format)(static_cast<uint32_t>(x)));
-        } else {
-            return as_float(x);
-        }
-    }
-
-    /// An overflow saturates if the mode says so, and a true infinity stays.
-    static Word rounded(Host x, Setting setting) {
-        Word bits = as_bits(x);
-        if constexpr (type == Type::f16) {
-            bits = Narrowing<uint64_t>(f16_format, setting.rounding, setting.saturates_f16 && std::isfinite(x))(bits);
-        }
-        return is_nan(bits) ? default_nan : bits;
-    }
-
-    /// A NaN on its way through. It is quietened only in IEEE mode.
-    static Word passed(Word nan, Setting setting) { return nan | (setting.is_ieee ? masks.quiet_bit : 0); }
-
-    /// The first source that is a NaN, else `x` rounded.
-    static Word result(Host x, Setting setting, Word a, Word b = 0, Word c = 0) {
-        const Word first = is_nan(a) ? a : (is_nan(b) ? b : c);
-        return is_nan(first) ? passed(first, setting) : rounded(x, setting);
-    }
-
-    /// -0 is below +0.
-    static bool is_below(Word a, Word b) {
-        const auto rank = [](Word x) { return (x & masks.sign) != 0 ? masks.magnitude(~x) : x | masks.sign; };
-        return rank(a) < rank(b);
-    }
-};
-
-using F16 = Float<Type::f16>;
-using F32 = Float<Type::f32>;
-using F64 = Float<Type::f64>;
-
-/// A NaN keeps its sign and the top of its payload. One with no payload left is quiet.
-template <typename To, typename From>
-typename To::Word converted(typename From::Word x, Setting setting) {
-    if (!From::is_nan(x)) {
-        return To::rounded(static_cast<typename To::Host>(From::value(x)), setting);
-    }
-    const uint64_t payload =
-        (x & From::format.fraction_mask()) << (64 - From::format.fraction_bits) >> (64 - To::format.fraction_bits);
-    const uint64_t sign = From::format.is_negative(x) ? To::masks.sign : 0;
-    return To::passed(
-        static_cast<typename To::Word>(sign | To::masks.infinity | (payload == 0 ? To::masks.quiet_bit : payload)),
-        setting);
+    return names + suffix;
 }
 
 }  // namespace assay::model::rdna

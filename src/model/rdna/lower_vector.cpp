@@ -207,7 +207,7 @@ void add_word_plans(const Site& site, std::vector<VectorPlan>& plans) {
 
 }  // namespace
 
-std::optional<Step> lower_vector(const Site& site) {
+std::optional<Effect> lower_vector(const Site& site) {
     std::vector<VectorPlan> plans;
     if (site.instruction.name == "v_mqsad_u32_u8") {
         add_word_plans(site, plans);
@@ -225,7 +225,7 @@ std::optional<Step> lower_vector(const Site& site) {
     const auto is_approximate = [](const VectorPlan& plan) {
         return (plan.operation->traits & Operation::is_approximate) != 0;
     };
-    Step step{.is_approximate = std::ranges::any_of(plans, is_approximate)};
+    Effect step{.is_approximate = std::ranges::any_of(plans, is_approximate)};
     step.act = [plans = std::move(plans)](Run& run) {
         std::array<VectorPlan::Results, most_plans> results;
         std::ranges::transform(plans, results.begin(), [&](const VectorPlan& plan) { return plan.evaluate(run); });

@@ -1,9 +1,8 @@
 #include <algorithm>
 
-#include "model/atomic_cell.hpp"
+#include "model/core/atomics.hpp"
 #include "model/rdna/atomics.hpp"
 #include "model/rdna/operands.hpp"
-#include "model/rdna/spaces.hpp"
 #include "support/fail.hpp"
 #include "support/simd.hpp"
 #include "support/text.hpp"
@@ -75,7 +74,7 @@ public:
     const uint64_t* addresses(Run& run) const {
         const uint64_t* parts = vector_ ? vector_->fetch<uint64_t>(run) : nullptr;
         uint64_t* const sums = run.temporary<uint64_t>();
-        const uint64_t width = space_ == Space::lds || space_ == Space::stack ? UINT32_MAX : UINT64_MAX;
+        const uint64_t width = space_ == Space::shared || space_ == Space::local ? UINT32_MAX : UINT64_MAX;
         const uint64_t lane_bytes = is_by_lane_ ? sizeof(uint32_t) : 0;
         for (size_t wave = 0; wave < run.waves; ++wave) {
             const uint64_t start = base_in(run, wave);
@@ -109,7 +108,7 @@ public:
 
 private:
     [[nodiscard]] uint64_t base_in(const Run& run, size_t wave) const {
-        return offset_ + (base_ ? bit_field(base_->in(run, wave), 0, space_ == Space::lds ? 16 : 64) : 0);
+        return offset_ + (base_ ? bit_field(base_->in(run, wave), 0, space_ == Space::shared ? 16 : 64) : 0);
     }
 
     Space space_;
@@ -125,12 +124,12 @@ struct Piece {
     uint64_t offset = 0;
 };
 
-Step transfer(const Addressing& addressing, Width width, const std::vector<Piece>& pieces, bool stores) {
+Effect transfer(const Addressing& addressing, Width width, const std::vector<Piece>& pieces, bool stores) {
     return {[=](Run& run) {
-        Spaces spaces(run, addressing.space(), stores);
+        const Access access = stores ? Access::write : Access::read;
         if (const std::optional<uint64_t> start =
                 width.bytes == 4 && !width.is_coherent ? addressing.run_of_words(run) : std::nullopt) {
-            if (void* memory = spaces.try_global(*start, 4 * run.lanes)) {
+            if (void* memory = run.batch.memory().reach_at_once(*start, 4 * run.lanes, access)) {
                 void* const data = run.vector(pieces.front().data);
                 std::memcpy(stores ? memory : data, stores ? data : memory, 4 * run.lanes);
                 return;
@@ -139,12 +138,13 @@ Step transfer(const Addressing& addressing, Width width, const std::vector<Piece
         const uint64_t* const addresses = addressing.addresses(run);
         for (const Piece& piece : pieces) {
             uint32_t* const data = run.vector(piece.data);
-            const size_t stride = run.batch.lane_stride;
+            const size_t stride = run.vector(piece.data + 1) - data;
             bool is_first_look = width.is_coherent && !stores;
             run.for_each_active([&](size_t, size_t lane) {
-                std::byte* const memory = spaces.reach(addresses[lane] + piece.offset, width.bytes, lane);
+                std::byte* const memory =
+                    run.reach(addressing.space(), lane, addresses[lane] + piece.offset, width.bytes, access);
                 if (std::exchange(is_first_look, false)) {
-                    run.batch.pacer.note_look_at(addresses[lane]);
+                    run.batch.pacer().note_look_at(addresses[lane]);
                 }
                 if (width.bytes < 4 && stores) {
                     const uint32_t value = data[lane] >> width.first_bit;
@@ -162,46 +162,38 @@ Step transfer(const Addressing& addressing, Width width, const std::vector<Piece
     }};
 }
 
-/// Lanes take their turns by rising number.
-Step atomic_step(const Addressing& addressing, const Atomic& atomic, std::optional<unsigned> result, unsigned first,
-                 unsigned second) {
+Effect atomic_step(const Addressing& addressing, const Atomic& atomic, std::optional<unsigned> result, unsigned first,
+                   unsigned second) {
     return {[=](Run& run) {
-        Spaces spaces(run, addressing.space(), true);
+        Atomics atomics(run.batch, addressing.space());
         const uint64_t* const addresses = addressing.addresses(run);
         const auto data_in = [&](unsigned number, size_t lane) {
             return run.vector(number)[lane] | (atomic.bytes == 8 ? uint64_t{run.vector(number + 1)[lane]} << 32 : 0);
         };
-        std::optional<uint64_t> first_address;
-        bool has_changed = false;
         run.for_each_active([&](size_t, size_t lane) {
-            first_address = first_address.value_or(addresses[lane]);
-            std::byte* const memory = spaces.reach(addresses[lane], atomic.bytes, lane);
-            if (addresses[lane] % atomic.bytes != 0) {
-                spaces.throw_misaligned(addresses[lane], atomic.bytes, lane);
-            }
+            std::byte* const memory =
+                run.reach(addressing.space(), lane, addresses[lane], atomic.bytes, Access::update);
             if (const bool is_pinned = reinterpret_cast<uintptr_t>(memory) == addresses[lane];
                 is_pinned && atomic.is_float) {
                 unsupported("on a GPU, a float atomic does nothing in the host's memory; use the device's");
             }
-            const uint64_t old = with_word_type(atomic.bytes, [&]<typename Word>(Word) -> uint64_t {
-                const Exchange<Word> exchange = update_atomically<Word>(memory, [&](Word word) {
-                    return static_cast<Word>(
-                        atomic.update(word, data_in(first, lane), data_in(second, lane), run.mode));
+            const uint64_t old = with_word_type(atomic.bytes, [&]<typename Cell>(Cell) -> uint64_t {
+                return atomics.apply<Cell>(addresses[lane], memory, [&](Cell cell) {
+                    return static_cast<Cell>(
+                        atomic.update(cell, data_in(first, lane), data_in(second, lane), run.mode));
                 });
-                has_changed |= exchange.after != exchange.before;
-                return exchange.before;
             });
             for (unsigned part = 0; result && part < atomic.bytes / 4; ++part) {
                 run.vector(*result + part)[lane] = static_cast<uint32_t>(old >> 32 * part);
             }
         });
-        if (result && first_address && !has_changed && addressing.space() != Space::lds) {
-            run.batch.pacer.note_look_at(*first_address);
+        if (result) {
+            atomics.note_any_wait();
         }
     }};
 }
 
-Step scalar_load(const Instruction& instruction) {
+Effect scalar_load(const Instruction& instruction) {
     const Width width(instruction);
     const unsigned to = scalar_register(instruction.operand(0));
     const Operand& given = instruction.operand(2);
@@ -211,7 +203,6 @@ Step scalar_load(const Instruction& instruction) {
         lacks_form();
     }
     return {[=, base = Uniform(instruction.operand(1), Type::b64)](Run& run) {
-        Spaces spaces(run, Space::global, false);
         uint64_t* const sums = base.in_each(run);
         std::transform(sums, sums + run.waves, variable.in_each(run), sums, std::plus());
         for (size_t start = 0, end = 0; start < run.waves; start = end) {
@@ -219,7 +210,8 @@ Step scalar_load(const Instruction& instruction) {
                 std::find_if(sums + start, sums + run.waves, [own = sums[start]](uint64_t sum) { return sum != own; }) -
                 sums;
             const uint64_t address = (sums[start] + offset) & ~uint64_t{std::min(width.bytes, 4U) - 1};
-            const std::byte* const memory = spaces.reach(address, width.bytes, start * run.wave_size);
+            const std::byte* const memory =
+                run.reach(Space::global, start * run.wave_size, address, width.bytes, Access::read);
             for (size_t word = 0; word < width.registers(); ++word) {
                 std::fill_n(run.scalar(to + word) + start, end - start,
                             width.bytes < 4 ? width.merged(0, memory) : load<uint32_t>(memory + 4 * word));
@@ -229,14 +221,14 @@ Step scalar_load(const Instruction& instruction) {
 }
 
 /// Adds the number of active lanes to a counter at m0, or takes it away. Each lane gets the old value.
-Step count_lanes(const Instruction& instruction) {
+Effect count_lanes(const Instruction& instruction) {
     const uint32_t step = instruction.name == "ds_append" ? 1 : -1;
     return {[=, to = vector_register(instruction.operand(0)), offset = instruction.number_of("offset", 0)](Run& run) {
-        Spaces spaces(run, Space::lds, true);
         uint32_t* const old = run.temporary<uint32_t>();
         for (size_t wave = 0; wave < run.waves; ++wave) {
             const uint64_t address = bit_field(run.get(scalar::m0, 1, wave), 0, 16) + offset;
-            std::byte* const counter = spaces.reach(address, sizeof(uint32_t), wave * run.wave_size);
+            std::byte* const counter =
+                run.reach(Space::shared, wave * run.wave_size, address, sizeof(uint32_t), Access::update);
             old[wave] = load<uint32_t>(counter);
             store<uint32_t>(counter, old[wave] + step * std::popcount(run.exec(wave)));
         }
@@ -244,7 +236,7 @@ Step count_lanes(const Instruction& instruction) {
     }};
 }
 
-std::optional<Step> lds_access(const Site& site) {
+std::optional<Effect> lds_access(const Site& site) {
     const Instruction& instruction = site.instruction;
     if ((instruction.name == "ds_append" || instruction.name == "ds_consume") && !instruction.has("gds")) {
         return count_lanes(instruction);
@@ -258,11 +250,11 @@ std::optional<Step> lds_access(const Site& site) {
     }
     if (instruction.is_named("addtid")) {
         return transfer(
-            Addressing::by_lane(Space::lds, {Operand::Kind::scalar, scalar::m0}, instruction.number_of("offset", 0)),
+            Addressing::by_lane(Space::shared, {Operand::Kind::scalar, scalar::m0}, instruction.number_of("offset", 0)),
             Width(instruction), {{vector_register(instruction.operand(0))}}, stores);
     }
     const size_t first = loads || instruction.is_named("rtn") ? 1 : 0;
-    const Addressing addressing(Space::lds, instruction.operand(first), nullptr, instruction.number_of("offset", 0));
+    const Addressing addressing(Space::shared, instruction.operand(first), nullptr, instruction.number_of("offset", 0));
     if (atomic) {
         const auto data = [&](const Operand& operand) { return vector_register(operand, atomic->bytes / 4); };
         return atomic_step(addressing, *atomic, first == 0 ? std::nullopt : std::optional(data(instruction.operand(0))),
@@ -283,7 +275,7 @@ std::optional<Step> lds_access(const Site& site) {
 }
 
 /// The operands are any result, the address, any data, and but for flat ones the base.
-std::optional<Step> vector_access(const Site& site, Space space) {
+std::optional<Effect> vector_access(const Site& site, Space space) {
     const Instruction& instruction = site.instruction;
     const bool loads = instruction.is_named("load");
     const std::optional<Atomic> atomic = instruction.is_named("atomic") ? atomic_of(site) : std::nullopt;
@@ -294,10 +286,10 @@ std::optional<Step> vector_access(const Site& site, Space space) {
         return transfer(Addressing::by_lane(space, instruction.operand(1), instruction.number_of("offset", 0)),
                         Width(instruction), {{vector_register(instruction.operand(0))}}, !loads);
     }
-    const size_t named = instruction.operands.size() - (space == Space::flat ? 0 : 1);
+    const size_t named = instruction.operands.size() - (space == Space::generic ? 0 : 1);
     const size_t first = loads || named == 3 ? 1 : 0;
     const Addressing addressing(space, instruction.operand(first),
-                                space == Space::flat ? nullptr : &instruction.operand(named),
+                                space == Space::generic ? nullptr : &instruction.operand(named),
                                 instruction.number_of("offset", 0));
     const Operand& data = instruction.operand(loads ? 0 : first + 1);
     if (!atomic) {
@@ -313,7 +305,7 @@ std::optional<Step> vector_access(const Site& site, Space space) {
 
 }  // namespace
 
-std::optional<Step> lower_memory(const Site& site) {
+std::optional<Effect> lower_memory(const Site& site) {
     const std::string& name = site.instruction.name;
     if (name.starts_with("s_load_")) {
         return scalar_load(site.instruction);
@@ -322,7 +314,7 @@ std::optional<Step> lower_memory(const Site& site) {
         return lds_access(site);
     }
     for (const auto& [prefix, space] :
-         {std::pair("global_", Space::global), {"flat_", Space::flat}, {"scratch_", Space::stack}}) {
+         {std::pair("global_", Space::global), {"flat_", Space::generic}, {"scratch_", Space::local}}) {
         if (name.starts_with(prefix)) {
             return vector_access(site, space);
         }

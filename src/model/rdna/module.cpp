@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "model/rdna/program.hpp"
-#include "model/runnable_kernel.hpp"
+#include "model/core/runnable_kernel.hpp"
+#include "model/rdna/code.hpp"
 #include "support/fail.hpp"
 #include "support/text.hpp"
 
@@ -106,27 +106,27 @@ private:
 
 class RdnaKernel final : public RunnableKernel {
 public:
-    RdnaKernel(amdgpu::CodeKernel kernel, const Program& program, Image& image)
-        : RunnableKernel(kernel.signature), kernel_(std::move(kernel)), program_(program), image_(image) {}
+    RdnaKernel(amdgpu::CodeKernel kernel, const Code& code, Image& image)
+        : RunnableKernel(kernel.signature), kernel_(std::move(kernel)), code_(code), image_(image) {}
 
     void prepare(const LaunchShape& shape) const override { kernel_.check(shape); }
 
-    void launch(const KernelCall& call, const AddressSpace& memory, VariableUse use) const override {
+    void launch(const KernelCall& call, const AddressSpace& memory, VariableUse use, Watcher* watcher) const override {
         const std::unique_lock lock =
             use == VariableUse::own_copy ? image_.renew_variables() : std::unique_lock<std::mutex>();
         std::vector<std::byte> arguments = kernel_.all_arguments(call);
-        Dispatch dispatch{kernel_.packet(call.shape), 0, kernel_.descriptor, call.timeout};
+        Dispatch dispatch{kernel_.packet(call.shape), 0, kernel_.descriptor, call.timeout, watcher};
         const Lent lent_arguments(image_.memory(), arguments);
         const Lent lent_packet(image_.memory(), std::as_writable_bytes(std::span(&dispatch.packet, 1)));
         dispatch.packet.descriptor = image_.base() + kernel_.descriptor_address;
         dispatch.packet.arguments = lent_arguments.address();
         dispatch.packet_address = lent_packet.address();
-        run_dispatch(program_, dispatch, *memory.snapshot());
+        run_dispatch(code_, dispatch, *memory.snapshot());
     }
 
 private:
     amdgpu::CodeKernel kernel_;
-    const Program& program_;
+    const Code& code_;
     Image& image_;
 };
 
@@ -134,19 +134,19 @@ class RdnaModule final : public LoadedModule {
 public:
     RdnaModule(const amdgpu::CodeObject& object, const amdgpu::Target& target, std::shared_ptr<AddressSpace> memory)
         : image_(object.elf(), std::move(memory)) {
-        const ElfFile::Section* code = object.elf().find_section(".text");
-        if (code == nullptr) {
+        const ElfFile::Section* text = object.elf().find_section(".text");
+        if (text == nullptr) {
             fail(Status::invalid_image, "the code object has no section .text");
         }
         for (const amdgpu::CodeKernel& kernel : object.kernels()) {
             const unsigned wave_size = kernel.descriptor.wave_size();
-            const Program& program =
-                programs_.try_emplace(wave_size, code->bytes, image_.base() + code->address, target, wave_size)
+            const Code& code =
+                codes_.try_emplace(wave_size, text->bytes, image_.base() + text->address, target, wave_size)
                     .first->second;
-            kernels_.try_emplace(kernel.signature.name, kernel, program, image_);
+            kernels_.try_emplace(kernel.signature.name, kernel, code, image_);
         }
-        for (const auto& [wave_size, program] : programs_) {
-            add_notes(program, object.elf());
+        for (const auto& [wave_size, code] : codes_) {
+            add_notes(code, object.elf());
         }
         for (const ElfFile::Symbol& symbol : object.elf().symbols()) {
             if (symbol.type == STT_OBJECT && symbol.section != SHN_UNDEF) {
@@ -169,11 +169,10 @@ public:
 
 private:
     /// A kernel's notes are those of the lines that its symbol covers.
-    void add_notes(const Program& program, const ElfFile& elf) {
-        const std::vector<Compilation::Note>& notes = program.notes();
+    void add_notes(const Code& code, const ElfFile& elf) {
+        const std::vector<Compilation::Note>& notes = code.notes();
         const auto place_of = [&](uint64_t offset) -> size_t {
-            const Program::Entry* entry = program.entry_at(image_.base() + offset);
-            const int line = entry == nullptr ? INT32_MAX : program.line_of(*entry);
+            const int line = code.line_at(image_.base() + offset);
             return compilation_.notes.size() +
                    (std::ranges::lower_bound(notes, line, {}, &Compilation::Note::line) - notes.begin());
         };
@@ -187,7 +186,7 @@ private:
     }
 
     Image image_;
-    std::map<unsigned, Program> programs_;  // By wave size.
+    std::map<unsigned, Code> codes_;  // By wave size.
     std::map<std::string, RdnaKernel> kernels_;
     std::map<std::string, DeviceSpan> variables_;
     Compilation compilation_;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "isa/amdgpu/target.hpp"
-#include "model/address_space.hpp"
+#include "lang/amd_objects/target.hpp"
+#include "model/core/address_space.hpp"
 #include "runtime/backend.hpp"
 
 namespace assay::model::rdna {

@@ -29,12 +29,7 @@ uint64_t constant_of(const Operand& operand, Type type) {
 template <typename Word, typename From, typename Change>
 const Word* mapped(Run& run, const From* values, Change change) {
     Word* result = run.temporary<Word>();
-    vectorised([=, lanes = run.lanes] {
-        ASSAY_INDEPENDENT_LANES
-        for (size_t lane = 0; lane < lanes; ++lane) {
-            result[lane] = change(values[lane]);
-        }
-    });
+    map_lanes(change, run.lanes, result, values);
     return result;
 }
 
@@ -91,10 +86,8 @@ const Word* Source::fetch(Run& run) const {
     }
     Word* result = run.temporary<Word>();
     if (operand.is_vector()) {
-        for (size_t lane = 0; lane < run.lanes; ++lane) {
-            result[lane] = static_cast<Word>(run.vector(operand.number)[lane] |
-                                             uint64_t{run.vector(operand.number + 1)[lane]} << 32);
-        }
+        const auto join = [](uint32_t low, uint32_t high) { return low | uint64_t{high} << 32; };
+        map_lanes(join, run.lanes, result, run.vector(operand.number), run.vector(operand.number + 1));
         return result;
     }
     const uint64_t* const values = uniform ? uniform->in_each(run) : run.get_each(operand.number, run.wave_size / 32);

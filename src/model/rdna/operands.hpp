@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "model/rdna/step.hpp"
+#include "model/rdna/effect.hpp"
 
 namespace assay::model::rdna {
 

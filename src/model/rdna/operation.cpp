@@ -1,6 +1,6 @@
 #include "model/rdna/operation.hpp"
 
-#include "model/recipe.hpp"
+#include "number/host_rounding.hpp"
 #include "support/text.hpp"
 
 namespace assay::model::rdna {

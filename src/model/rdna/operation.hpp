@@ -5,29 +5,16 @@
 #include <variant>
 
 #include "model/rdna/operands.hpp"
+#include "number/amd/lane.hpp"
 #include "number/lane_float.hpp"
-#include "support/simd.hpp"
 
 namespace assay::model::rdna {
 
-/// What an operation needs to know besides its sources.
-struct Setting {
-    bool clamps = false;  ///< Floats are clamped afterwards, so only integer operations look.
-    bool is_ieee = false;
-    bool saturates_f16 = false;
-    bool keeps_f32_sources = false;              ///< For an operation that looks at denormals but passes them on.
-    Rounding rounding = Rounding::nearest_even;  ///< The host's arithmetic rounds so too.
-};
-
-/// One lane's sources, zero-extended, after their modifiers and any flushing.
-template <typename Word>
-struct Lane {
-    Word a, b, c, d;
-    Setting setting;
-};
-
-using Narrow = Lane<uint32_t>;
-using Wide = Lane<uint64_t>;
+using enum Type;
+using amd::Lane;
+using amd::Narrow;
+using amd::Setting;
+using amd::Wide;
 
 template <typename Word>
 using Loop = std::function<void(Word* results, std::array<const Word*, 4> sources, size_t lanes, Setting setting)>;
@@ -67,21 +54,20 @@ struct Operation {
     }
 };
 
-/// `compute` takes a Narrow, and is then vectorised, or a Wide.
+/// `compute` takes a Narrow, and is then vectorised, or a Wide. The loop takes one lane, or whole waves.
 template <typename Word, typename Compute>
 Loop<Word> loop_of(Compute compute) {
     return [compute](Word* results, std::array<const Word*, 4> sources, size_t lanes, Setting setting) {
-        const auto body = [=] {
-            ASSAY_INDEPENDENT_LANES
-            for (size_t lane = 0; lane < lanes; ++lane) {
-                results[lane] = static_cast<Word>(compute(
-                    Lane<Word>{sources[0][lane], sources[1][lane], sources[2][lane], sources[3][lane], setting}));
-            }
+        const auto each = [compute, setting](Word a, Word b, Word c, Word d) {
+            return static_cast<Word>(compute(Lane<Word>{a, b, c, d, setting}));
         };
         if constexpr (sizeof(Word) == sizeof(uint32_t)) {
-            vectorised(body);
-        } else {
-            body();
+            if (lanes >= warp_size) {
+                return map_lanes(each, lanes, results, sources[0], sources[1], sources[2], sources[3]);
+            }
+        }
+        for (size_t lane = 0; lane < lanes; ++lane) {
+            results[lane] = each(sources[0][lane], sources[1][lane], sources[2][lane], sources[3][lane]);
         }
     };
 }

@@ -32,7 +32,7 @@ private:
 };
 
 uint32_t* vector_at(const Run& run, uint64_t number) {
-    if (number >= run.batch.vectors.size() / run.batch.lane_stride) {
+    if (number >= run.batch.program().slots) {
         fault("m0 takes it to v{}, which the kernel does not have", number);
     }
     return run.vector(static_cast<unsigned>(number));
@@ -45,7 +45,7 @@ unsigned checked_scalar(uint64_t number, unsigned count) {
     return static_cast<unsigned>(number);
 }
 
-Step move_vector(const Instruction& instruction) {
+Effect move_vector(const Instruction& instruction) {
     const Offsets offsets(instruction);
     const Source source(instruction.operand(1), Type::b32);
     if (instruction.encoding == "sdwa" || instruction.encoding.ends_with("dpp") ||
@@ -66,7 +66,7 @@ Step move_vector(const Instruction& instruction) {
     }};
 }
 
-Step move_scalar(const Instruction& instruction) {
+Effect move_scalar(const Instruction& instruction) {
     const Offsets offsets(instruction);
     const unsigned count = instruction.is_named("b64") ? 2 : 1;
     const Uniform source(instruction.operand(1), count == 2 ? Type::b64 : Type::b32);
@@ -84,7 +84,7 @@ Step move_scalar(const Instruction& instruction) {
 
 }  // namespace
 
-std::optional<Step> lower_relative(const Site& site) {
+std::optional<Effect> lower_relative(const Site& site) {
     const std::string& name = site.instruction.name;
     if (name.starts_with("v_movrel") || name == "v_swaprel_b32") {
         return move_vector(site.instruction);

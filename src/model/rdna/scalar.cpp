@@ -1,13 +1,11 @@
 #include <algorithm>
 
-#include "model/rdna/bit_steps.hpp"
 #include "model/rdna/operation.hpp"
+#include "number/amd/bit_searches.hpp"
 #include "support/text.hpp"
 
 namespace assay::model::rdna {
 namespace {
-
-using enum Type;
 
 /// One wave's operands, zero-extended.
 struct Values {
@@ -160,14 +158,14 @@ private:
                            return count == 0 ? 0 : sign_extend(sign_extend(x.a, bits) >> x.b % bits, count);
                        },
                        is_not_zero});
-        add("brev_b#", {t, {t}, [=](Values& x) { return reversed(x.a, bits); }});
+        add("brev_b#", {t, {t}, [=](Values& x) { return amd::reversed(x.a, bits); }});
         add("bcnt1_i32_b#", {b32, {t}, [](Values& x) { return std::popcount(x.a); }, is_not_zero});
         add("bcnt0_i32_b#", {b32, {t}, [=](Values& x) { return bits - std::popcount(x.a); }, is_not_zero});
-        add("ff1_i32_b# ctz_i32_b#", {b32, {t}, [](Values& x) { return trailing_zeros(x.a); }});
-        add("ff0_i32_b#", {b32, {t}, [=](Values& x) { return trailing_zeros(~x.a & low_bits(bits)); }});
-        add("flbit_i32_b# clz_i32_u#", {b32, {t}, [=](Values& x) { return leading_zeros(x.a, bits); }});
+        add("ff1_i32_b# ctz_i32_b#", {b32, {t}, [](Values& x) { return amd::trailing_zeros(x.a); }});
+        add("ff0_i32_b#", {b32, {t}, [=](Values& x) { return amd::trailing_zeros(~x.a & low_bits(bits)); }});
+        add("flbit_i32_b# clz_i32_u#", {b32, {t}, [=](Values& x) { return amd::leading_zeros(x.a, bits); }});
         add(t == b32 ? "flbit_i32 cls_i32" : "flbit_i32_i64 cls_i32_i64",
-            {b32, {signed_type}, [=](Values& x) { return leading_signs(x.a, bits); }});
+            {b32, {signed_type}, [=](Values& x) { return amd::leading_signs(x.a, bits); }});
         for (const uint64_t value : {0, 1}) {
             const std::string suffix = std::to_string(value) + "_b" + width;
             add("bitset" + suffix,
@@ -236,7 +234,7 @@ void expand_short_form(std::string& name, std::vector<Operand>& operands) {
     }
 }
 
-std::optional<Step> lower_integer(const Instruction& instruction) {
+std::optional<Effect> lower_integer(const Instruction& instruction) {
     static const Table table;
     std::string name = instruction.name.substr(2);
     std::vector<Operand> operands = instruction.operands;
@@ -260,7 +258,7 @@ std::optional<Step> lower_integer(const Instruction& instruction) {
     const unsigned to = operation->result ? scalar_register(operands.front()) : scalar::null;
     const Uniform a(operands[first_source], operation->sources.front());
     const Uniform b(operands.back(), operation->sources.back());
-    return Step{[=](Run& run) {
+    return Effect{[=](Run& run) {
         uint32_t* const scc = run.scalar(scalar::scc);
         const uint64_t* const first = a.in_each(run);
         const uint64_t* const second = b.in_each(run);
@@ -284,7 +282,7 @@ std::optional<Step> lower_integer(const Instruction& instruction) {
 }
 
 /// From gfx1150 on, the scalar unit has some of the vector unit's float operations.
-std::optional<Step> lower_float(const Instruction& instruction) {
+std::optional<Effect> lower_float(const Instruction& instruction) {
     std::string name = instruction.name.substr(2);
     const unsigned first_bit = remove_part(name, "_hi") ? 16 : 0;
     const Operation* operation = name.find("f32") != std::string::npos || name.find("f16") != std::string::npos
@@ -299,7 +297,7 @@ std::optional<Step> lower_float(const Instruction& instruction) {
         const size_t index = sources.size() + (compares ? 0 : 1);
         sources.emplace_back(instruction.operand(index == instruction.operands.size() ? 0 : index), type);
     }
-    return Step{[=, to = compares ? scalar::scc : scalar_register(instruction.operand(0))](Run& run) {
+    return Effect{[=, to = compares ? scalar::scc : scalar_register(instruction.operand(0))](Run& run) {
         for (size_t wave = 0; wave < run.waves; ++wave) {
             std::array<uint64_t, 4> values{};
             std::ranges::transform(sources, values.begin(),
@@ -311,11 +309,11 @@ std::optional<Step> lower_float(const Instruction& instruction) {
 
 }  // namespace
 
-std::optional<Step> lower_scalar(const Site& site) {
+std::optional<Effect> lower_scalar(const Site& site) {
     if (!site.instruction.name.starts_with("s_")) {
         return std::nullopt;
     }
-    std::optional<Step> step = lower_integer(site.instruction);
+    std::optional<Effect> step = lower_integer(site.instruction);
     return step ? step : lower_float(site.instruction);
 }
 

@@ -1,34 +1,10 @@
 #include <algorithm>
 
 #include "model/rdna/floats.hpp"
+#include "number/amd/conversions.hpp"
 
 namespace assay::model::rdna {
 namespace {
-
-using enum Type;
-
-/// Toward zero, saturating. A NaN gives 0.
-template <typename Integer>
-std::make_unsigned_t<Integer> to_integer(double value) {
-    using Limits = std::numeric_limits<Integer>;
-    return static_cast<Integer>(std::isnan(value) ? 0 : std::clamp<double>(value, Limits::min(), Limits::max()));
-}
-
-/// For the two conversions that round otherwise, a NaN is as an infinity of its sign.
-double nan_as_infinity(uint32_t bits) {
-    return as_float(F32::is_nan(bits) ? (bits & F32::masks.sign) | F32::masks.infinity : bits);
-}
-
-/// -1 or 0 up to 1, over all of the type but its lowest value.
-template <typename Integer>
-uint32_t normalised(double value) {
-    const double clamped = std::isnan(value) ? 0 : std::clamp(value, std::is_signed_v<Integer> ? -1.0 : 0.0, 1.0);
-    return to_integer<Integer>(std::nearbyint(clamped * std::numeric_limits<Integer>::max()));
-}
-
-constexpr uint32_t pair_of(uint64_t low, uint64_t high) {
-    return static_cast<uint32_t>(high << 16 | bit_field(low, 0, 16));
-}
 
 void define_plain(Operations& table) {
     table.add("cvt_f32_i32", f32, {b32},
@@ -47,24 +23,24 @@ void define_plain(Operations& table) {
     table.add("cvt_off_f32_i4", f32, {b32},
               [](Narrow x) { return as_bits(static_cast<float>(sign_extend(x.a, 4)) / 16); });
 
-    table.add("cvt_i32_f32", b32, {f32}, [](Narrow x) { return to_integer<int32_t>(as_float(x.a)); });
-    table.add("cvt_u32_f32", b32, {f32}, [](Narrow x) { return to_integer<uint32_t>(as_float(x.a)); });
-    table.add("cvt_i32_f64", b32, {f64}, [](Wide x) { return to_integer<int32_t>(as_float(x.a)); });
-    table.add("cvt_u32_f64", b32, {f64}, [](Wide x) { return to_integer<uint32_t>(as_float(x.a)); });
-    table.add("cvt_i16_f16", b16, {f16}, [](Wide x) { return to_integer<int16_t>(F16::value(x.a)); });
-    table.add("cvt_u16_f16", b16, {f16}, [](Wide x) { return to_integer<uint16_t>(F16::value(x.a)); });
+    table.add("cvt_i32_f32", b32, {f32}, [](Narrow x) { return amd::to_integer<int32_t>(as_float(x.a)); });
+    table.add("cvt_u32_f32", b32, {f32}, [](Narrow x) { return amd::to_integer<uint32_t>(as_float(x.a)); });
+    table.add("cvt_i32_f64", b32, {f64}, [](Wide x) { return amd::to_integer<int32_t>(as_float(x.a)); });
+    table.add("cvt_u32_f64", b32, {f64}, [](Wide x) { return amd::to_integer<uint32_t>(as_float(x.a)); });
+    table.add("cvt_i16_f16", b16, {f16}, [](Wide x) { return amd::to_integer<int16_t>(F16::value(x.a)); });
+    table.add("cvt_u16_f16", b16, {f16}, [](Wide x) { return amd::to_integer<uint16_t>(F16::value(x.a)); });
     table.add("cvt_flr_i32_f32 cvt_floor_i32_f32", b32, {f32},
-              [](Narrow x) { return to_integer<int32_t>(std::floor(nan_as_infinity(x.a))); });
+              [](Narrow x) { return amd::to_integer<int32_t>(std::floor(amd::nan_as_infinity(x.a))); });
     table.add("cvt_rpi_i32_f32 cvt_nearest_i32_f32", b32, {f32},
-              [](Narrow x) { return to_integer<int32_t>(std::floor(nan_as_infinity(x.a) + 0.5)); });
+              [](Narrow x) { return amd::to_integer<int32_t>(std::floor(amd::nan_as_infinity(x.a) + 0.5)); });
 
     table.add("cvt_f16_f32", f16, {f32},
-              [](Wide x) { return converted<F16, F32>(static_cast<uint32_t>(x.a), x.setting); });
-    table.add("cvt_f32_f16", f32, {f16}, [](Wide x) { return converted<F32, F16>(x.a, x.setting); });
+              [](Wide x) { return amd::converted<F16, F32>(static_cast<uint32_t>(x.a), x.setting); });
+    table.add("cvt_f32_f16", f32, {f16}, [](Wide x) { return amd::converted<F32, F16>(x.a, x.setting); });
     table.add("cvt_f64_f32", f64, {f32},
-              [](Wide x) { return converted<F64, F32>(static_cast<uint32_t>(x.a), x.setting); });
+              [](Wide x) { return amd::converted<F64, F32>(static_cast<uint32_t>(x.a), x.setting); });
     table.add(
-        "cvt_f32_f64", f32, {f64}, [](Wide x) { return converted<F32, F64>(x.a, x.setting); },
+        "cvt_f32_f64", f32, {f64}, [](Wide x) { return amd::converted<F32, F64>(x.a, x.setting); },
         Operation::rounds_as_f64);
     table.add("cvt_i32_i16", b32, {b16}, [](Narrow x) { return sign_extend(x.a, 16); });
     table.add("cvt_u32_u16", b32, {b16}, [](Narrow x) { return x.a; });
@@ -73,17 +49,21 @@ void define_plain(Operations& table) {
 template <typename Integer>
 void define_packing(Operations& table, const std::string& type) {
     const std::string names = "cvt_pknorm_" + type + " cvt_pk_norm_" + type;
-    table.add(F32::named(names), b32, {f32, f32},
-              [](Narrow x) { return pair_of(normalised<Integer>(as_float(x.a)), normalised<Integer>(as_float(x.b))); });
-    table.add(F16::named(names), b32, {f16, f16}, [](Wide x) {
-        return pair_of(normalised<Integer>(F16::value(x.a)), normalised<Integer>(F16::value(x.b)));
+    table.add(named<F32>(names), b32, {f32, f32}, [](Narrow x) {
+        return amd::pair_of(amd::normalised<Integer>(as_float(x.a)), amd::normalised<Integer>(as_float(x.b)));
     });
-    table.add(F16::named("cvt_norm_" + type), b16, {f16}, [](Wide x) { return normalised<Integer>(F16::value(x.a)); });
-    table.add(F32::named("cvt_pk_" + type), b32, {f32, f32},
-              [](Narrow x) { return pair_of(to_integer<Integer>(as_float(x.a)), to_integer<Integer>(as_float(x.b))); });
+    table.add(named<F16>(names), b32, {f16, f16}, [](Wide x) {
+        return amd::pair_of(amd::normalised<Integer>(F16::value(x.a)), amd::normalised<Integer>(F16::value(x.b)));
+    });
+    table.add(named<F16>("cvt_norm_" + type), b16, {f16},
+              [](Wide x) { return amd::normalised<Integer>(F16::value(x.a)); });
+    table.add(named<F32>("cvt_pk_" + type), b32, {f32, f32}, [](Narrow x) {
+        return amd::pair_of(amd::to_integer<Integer>(as_float(x.a)), amd::to_integer<Integer>(as_float(x.b)));
+    });
     table.add("cvt_pk_" + type + (std::is_signed_v<Integer> ? "_i32" : "_u32"), b32, {b32, b32}, [](Narrow x) {
         using Whole = std::conditional_t<std::is_signed_v<Integer>, int32_t, uint32_t>;
-        return pair_of(to_integer<Integer>(static_cast<Whole>(x.a)), to_integer<Integer>(static_cast<Whole>(x.b)));
+        return amd::pair_of(amd::to_integer<Integer>(static_cast<Whole>(x.a)),
+                            amd::to_integer<Integer>(static_cast<Whole>(x.b)));
     });
 }
 
@@ -94,21 +74,21 @@ void define_packed(Operations& table) {
         "cvt_pkrtz_f16_f32 cvt_pk_rtz_f16_f32", f16x2, {f32, f32},
         [](Wide x) {
             x.setting.rounding = Rounding::toward_zero;
-            return pair_of(converted<F16, F32>(static_cast<uint32_t>(x.a), x.setting),
-                           converted<F16, F32>(static_cast<uint32_t>(x.b), x.setting));
+            return amd::pair_of(amd::converted<F16, F32>(static_cast<uint32_t>(x.a), x.setting),
+                                amd::converted<F16, F32>(static_cast<uint32_t>(x.b), x.setting));
         },
         Operation::ignores_clamp);
     table.add("pack_b32_f16", b32, {f16, f16}, [](Wide x) {
         const auto half = [&](uint64_t bits) { return F16::is_nan(bits) ? F16::passed(bits, x.setting) : bits; };
-        return pair_of(half(x.a), half(x.b));
+        return amd::pair_of(half(x.a), half(x.b));
     });
     table.add("cvt_pk_u8_f32", b32, {f32, b32, b32}, [](Narrow x) {
         const unsigned first = 8 * (x.b % 4);
-        return (x.c & ~(0xffU << first)) | uint32_t{to_integer<uint8_t>(std::nearbyint(as_float(x.a)))} << first;
+        return (x.c & ~(0xffU << first)) | uint32_t{amd::to_integer<uint8_t>(std::nearbyint(as_float(x.a)))} << first;
     });
     table.add("sat_pk_u8_i16", b16, {b32}, [](Narrow x) {
-        return to_integer<uint8_t>(static_cast<int16_t>(x.a)) | to_integer<uint8_t>(static_cast<int16_t>(x.a >> 16))
-                                                                    << 8;
+        return amd::to_integer<uint8_t>(static_cast<int16_t>(x.a)) |
+               amd::to_integer<uint8_t>(static_cast<int16_t>(x.a >> 16)) << 8;
     });
 }
 

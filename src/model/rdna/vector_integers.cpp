@@ -1,25 +1,11 @@
 #include <algorithm>
 
-#include "model/rdna/bit_steps.hpp"
 #include "model/rdna/operation.hpp"
+#include "number/amd/bit_searches.hpp"
+#include "number/amd/integers.hpp"
 
 namespace assay::model::rdna {
 namespace {
-
-using enum Type;
-
-/// It wraps, or with clamp saturates.
-template <typename Integer>
-uint32_t fitted(int64_t value, Setting setting) {
-    using Limits = std::numeric_limits<Integer>;
-    return static_cast<uint32_t>(setting.clamps ? std::clamp<int64_t>(value, Limits::min(), Limits::max()) : value);
-}
-
-/// The low `bits` of a word, with the sign that `Integer` has.
-template <typename Integer>
-int64_t low_part(uint32_t word, unsigned bits = 8 * sizeof(Integer)) {
-    return std::is_signed_v<Integer> ? sign_extend(word, bits) : static_cast<int64_t>(bit_field(word, 0, bits));
-}
 
 template <typename Integer>
 void define_ordinary(Operations& table, const std::string& type) {
@@ -34,11 +20,13 @@ void define_ordinary(Operations& table, const std::string& type) {
         return std::max(static_cast<Integer>(a), static_cast<Integer>(b));
     };
     table.add(named("add_nc", "add"), t, {t, t}, [](Narrow x) {
-        return x.setting.clamps ? fitted<Integer>(low_part<Integer>(x.a) + low_part<Integer>(x.b), x.setting)
-                                : x.a + x.b;
+        return x.setting.clamps
+                   ? amd::fitted<Integer>(amd::low_part<Integer>(x.a) + amd::low_part<Integer>(x.b), x.setting)
+                   : x.a + x.b;
     });
-    table.add(named("sub_nc", "sub"), t, {t, t},
-              [](Narrow x) { return fitted<Integer>(low_part<Integer>(x.a) - low_part<Integer>(x.b), x.setting); });
+    table.add(named("sub_nc", "sub"), t, {t, t}, [](Narrow x) {
+        return amd::fitted<Integer>(amd::low_part<Integer>(x.a) - amd::low_part<Integer>(x.b), x.setting);
+    });
     table.add(named("min"), t, {t, t}, [=](Narrow x) { return least(x.a, x.b); });
     table.add(named("max"), t, {t, t}, [=](Narrow x) { return greatest(x.a, x.b); });
     table.add(named("min3"), t, {t, t, t}, [=](Narrow x) { return least(least(x.a, x.b), x.c); });
@@ -50,26 +38,30 @@ void define_ordinary(Operations& table, const std::string& type) {
         table.add(named("minmax"), t, {t, t, t}, [=](Narrow x) { return greatest(least(x.a, x.b), x.c); });
         table.add(named("maxmin"), t, {t, t, t}, [=](Narrow x) { return least(greatest(x.a, x.b), x.c); });
         table.add(named("mul_hi"), t, {t, t}, [](Narrow x) {
-            return static_cast<uint64_t>(low_part<Integer>(x.a)) * static_cast<uint64_t>(low_part<Integer>(x.b)) >> 32;
+            return static_cast<uint64_t>(amd::low_part<Integer>(x.a)) *
+                       static_cast<uint64_t>(amd::low_part<Integer>(x.b)) >>
+                   32;
         });
         const auto product = [](Narrow x, unsigned bits) {
-            return low_part<Integer>(x.a, bits) * low_part<Integer>(x.b, bits);
+            return amd::low_part<Integer>(x.a, bits) * amd::low_part<Integer>(x.b, bits);
         };
         table.add(named("mul") + '_' + short_type + "24", t, {t, t},
-                  [=](Narrow x) { return fitted<Integer>(product(x, 24), x.setting); });
+                  [=](Narrow x) { return amd::fitted<Integer>(product(x, 24), x.setting); });
         table.add(named("mul_hi") + '_' + short_type + "24", t, {t, t}, [=](Narrow x) { return product(x, 24) >> 32; });
         for (const unsigned bits : {16, 24}) {
             const Type factor = bits == 16 ? b16 : b32;
-            table.add(named("mad") + '_' + short_type + std::to_string(bits), t, {factor, factor, t},
-                      [=](Narrow x) { return fitted<Integer>(product(x, bits) + low_part<Integer>(x.c), x.setting); });
+            table.add(named("mad") + '_' + short_type + std::to_string(bits), t, {factor, factor, t}, [=](Narrow x) {
+                return amd::fitted<Integer>(product(x, bits) + amd::low_part<Integer>(x.c), x.setting);
+            });
         }
         table.add(named("bfe"), t, {t, t, t}, [](Narrow x) {
             const auto shifted = static_cast<uint32_t>(static_cast<Integer>(x.a) >> x.b % 32);
-            return x.c % 32 == 0 ? 0 : low_part<Integer>(shifted, x.c % 32);
+            return x.c % 32 == 0 ? 0 : amd::low_part<Integer>(shifted, x.c % 32);
         });
     } else {
         table.add(named("mad"), t, {t, t, t}, [](Narrow x) {
-            return fitted<Integer>(low_part<Integer>(x.a) * low_part<Integer>(x.b) + low_part<Integer>(x.c), x.setting);
+            return amd::fitted<Integer>(
+                amd::low_part<Integer>(x.a) * amd::low_part<Integer>(x.b) + amd::low_part<Integer>(x.c), x.setting);
         });
     }
 }
@@ -78,7 +70,7 @@ void define_ordinary(Operations& table, const std::string& type) {
 template <typename Sum>
 void define_carrying(Operations& table, std::string_view names, std::initializer_list<Type> sources, Sum sum) {
     table.add_with_carry(
-        names, b32, sources, [=](Wide x) { return fitted<uint32_t>(static_cast<int64_t>(sum(x)), x.setting); },
+        names, b32, sources, [=](Wide x) { return amd::fitted<uint32_t>(static_cast<int64_t>(sum(x)), x.setting); },
         [=](Wide x) { return sum(x) > UINT32_MAX; });
 }
 
@@ -111,18 +103,6 @@ void define_wide(Operations& table) {
     table.add("ashrrev_i64", b64, {b32, i64}, [](Wide x) { return static_cast<int64_t>(x.b) >> x.a % 64; });
 }
 
-uint32_t permuted_bytes(Narrow x) {
-    const uint64_t bytes = uint64_t{x.a} << 32 | x.b;
-    uint32_t result = 0;
-    for (unsigned first = 0; first < 32; first += 8) {
-        // 8 to 11 spread the sign of a half, 12 gives zeros, and the rest ones.
-        const uint32_t choice = bit_field(x.c, first, 8);
-        const bool is_filled = choice < 12 ? bit_field(bytes, 16 * (choice % 4) + 15, 1) != 0 : choice > 12;
-        result |= (choice < 8 ? bit_field(bytes, 8 * choice, 8) : (is_filled ? 0xff : 0)) << first;
-    }
-    return result;
-}
-
 void define_bitwise(Operations& table) {
     for (const Type t : {b16, b32}) {
         const std::string bits = std::to_string(bits_of(t));
@@ -139,10 +119,10 @@ void define_bitwise(Operations& table) {
     table.add("ashrrev_i16", b16, {b16, b16}, [](Narrow x) { return static_cast<int16_t>(x.b) >> x.a % 16; });
     table.add("ashrrev_i32", b32, {b32, b32}, [](Narrow x) { return static_cast<int32_t>(x.b) >> x.a % 32; });
     table.add("xnor_b32", b32, {b32, b32}, [](Narrow x) { return ~(x.a ^ x.b); });
-    table.add("bfrev_b32", b32, {b32}, [](Narrow x) { return reversed(x.a, 32); });
-    table.add("ffbh_u32 clz_i32_u32", b32, {b32}, [](Narrow x) { return leading_zeros(x.a, 32); });
-    table.add("ffbl_b32 ctz_i32_b32", b32, {b32}, [](Narrow x) { return trailing_zeros(x.a); });
-    table.add("ffbh_i32 cls_i32", b32, {b32}, [](Narrow x) { return leading_signs(x.a, 32); });
+    table.add("bfrev_b32", b32, {b32}, [](Narrow x) { return amd::reversed(x.a, 32); });
+    table.add("ffbh_u32 clz_i32_u32", b32, {b32}, [](Narrow x) { return amd::leading_zeros(x.a, 32); });
+    table.add("ffbl_b32 ctz_i32_b32", b32, {b32}, [](Narrow x) { return amd::trailing_zeros(x.a); });
+    table.add("ffbh_i32 cls_i32", b32, {b32}, [](Narrow x) { return amd::leading_signs(x.a, 32); });
     table.add("bcnt_u32_b32", b32, {b32, b32}, [](Narrow x) { return std::popcount(x.a) + x.b; });
     table.add("bfm_b32", b32, {b32, b32}, [](Narrow x) { return low_bits(x.a % 32) << x.b % 32; });
 
@@ -152,7 +132,7 @@ void define_bitwise(Operations& table) {
     add_ternary("bfi_b32", [](Narrow x) { return (x.a & x.b) | (~x.a & x.c); });
     add_ternary("alignbit_b32", [](Narrow x) { return (uint64_t{x.a} << 32 | x.b) >> x.c % 32; });
     add_ternary("alignbyte_b32", [](Narrow x) { return (uint64_t{x.a} << 32 | x.b) >> 8 * (x.c % 4); });
-    add_ternary("perm_b32", [](Narrow x) { return permuted_bytes(x); });
+    add_ternary("perm_b32", [](Narrow x) { return amd::permuted_bytes(x); });
     add_ternary("add3_u32", [](Narrow x) { return x.a + x.b + x.c; });
     add_ternary("add_lshl_u32", [](Narrow x) { return (x.a + x.b) << x.c % 32; });
     add_ternary("lshl_add_u32", [](Narrow x) { return (x.a << x.b % 32) + x.c; });
@@ -163,21 +143,11 @@ void define_bitwise(Operations& table) {
     add_ternary("xad_u32", [](Narrow x) { return (x.a ^ x.b) + x.c; });
 }
 
-/// Over the fields of two words. A masked sum leaves out those where `b` has 0.
-int64_t absolute_differences(uint64_t a, uint64_t b, unsigned bits, bool is_masked = false) {
-    int64_t sum = 0;
-    for (unsigned first = 0; first < 32; first += bits) {
-        const auto reference = static_cast<int64_t>(bit_field(b, first, bits));
-        sum += is_masked && reference == 0 ? 0 : std::abs(static_cast<int64_t>(bit_field(a, first, bits)) - reference);
-    }
-    return sum;
-}
-
 void define_differences(Operations& table) {
     const auto add = [&](std::string_view name, unsigned bits, bool is_masked, unsigned shift) {
         table.add(name, b32, {b32, b32, b32}, [=](Wide x) {
-            return fitted<uint32_t>(
-                (absolute_differences(x.a, x.b, bits, is_masked) << shift) + static_cast<int64_t>(x.c), x.setting);
+            return amd::fitted<uint32_t>(
+                (amd::absolute_differences(x.a, x.b, bits, is_masked) << shift) + static_cast<int64_t>(x.c), x.setting);
         });
     };
     add("sad_u8", 8, false, 0);
@@ -189,9 +159,9 @@ void define_differences(Operations& table) {
         table.add(is_masked ? "mqsad_pk_u16_u8" : "qsad_pk_u16_u8", b64, {b64, b32, b64}, [=](Wide x) {
             uint64_t result = 0;
             for (unsigned part = 0; part < 4; ++part) {
-                const int64_t sum = absolute_differences(x.a >> 8 * part, x.b, 8, is_masked) +
+                const int64_t sum = amd::absolute_differences(x.a >> 8 * part, x.b, 8, is_masked) +
                                     static_cast<int64_t>(bit_field(x.c, 16 * part, 16));
-                result |= uint64_t{bit_field(fitted<uint16_t>(sum, x.setting), 0, 16)} << 16 * part;
+                result |= uint64_t{bit_field(amd::fitted<uint16_t>(sum, x.setting), 0, 16)} << 16 * part;
             }
             return result;
         });
@@ -199,8 +169,8 @@ void define_differences(Operations& table) {
     // One operation for each word of the result.
     for (unsigned part = 0; part < 4; ++part) {
         table.add("mqsad_u32_u8_" + std::to_string(part), b32, {b64, b32, b32}, [=](Wide x) {
-            return fitted<uint32_t>(absolute_differences(x.a >> 8 * part, x.b, 8, true) + static_cast<int64_t>(x.c),
-                                    x.setting);
+            return amd::fitted<uint32_t>(
+                amd::absolute_differences(x.a >> 8 * part, x.b, 8, true) + static_cast<int64_t>(x.c), x.setting);
         });
     }
     table.add("lerp_u8", b32, {b32, b32, b32}, [](Narrow x) {
@@ -225,7 +195,7 @@ void define_dot_products(Operations& table, unsigned bits) {
             for (unsigned first = 0; first < 32; first += bits) {
                 sum += field(x.a >> first, bits, a_is_signed) * field(x.b >> first, bits, b_is_signed);
             }
-            return sum_is_signed ? fitted<int32_t>(sum, x.setting) : fitted<uint32_t>(sum, x.setting);
+            return sum_is_signed ? amd::fitted<int32_t>(sum, x.setting) : amd::fitted<uint32_t>(sum, x.setting);
         });
     };
     add(stem + "_i32_i" + size, true, true, true);
@@ -244,9 +214,10 @@ void define_integers(Operations& table) {
     define_ordinary<int32_t>(table, "i32");
     define_ordinary<uint32_t>(table, "u32");
     table.add("subrev_nc_u32", b32, {b32, b32},
-              [](Narrow x) { return fitted<uint32_t>(int64_t{x.b} - x.a, x.setting); });
+              [](Narrow x) { return amd::fitted<uint32_t>(int64_t{x.b} - x.a, x.setting); });
     table.add("mul_lo_u32", b32, {b32, b32}, [](Narrow x) { return x.a * x.b; });
-    table.add("mul_lo_u16", b16, {b16, b16}, [](Narrow x) { return fitted<uint16_t>(int64_t{x.a} * x.b, x.setting); });
+    table.add("mul_lo_u16", b16, {b16, b16},
+              [](Narrow x) { return amd::fitted<uint16_t>(int64_t{x.a} * x.b, x.setting); });
     define_wide(table);
     define_bitwise(table);
     define_differences(table);

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "model/recipe.hpp"
+#include "number/host_rounding.hpp"
 #include "support/fail.hpp"
 
 namespace assay::model::rdna {
@@ -36,11 +36,8 @@ public:
                     type_ == Type::f16x2 ? one(bit_field(value, 0, 16)) | one(value >> 16) << 16 : one(value));
             }
         } else if (flushes_) {
-            vectorised([=, masks = FloatMasks<Word>(format_)] {
-                for (size_t lane = 0; lane < lanes; ++lane) {
-                    values[lane] = masks.flushed(values[lane]);
-                }
-            });
+            map_lanes([masks = FloatMasks<Word>(format_)](Word value) { return masks.flushed(value); }, lanes, values,
+                      values);
         }
     }
 
@@ -130,14 +127,10 @@ void write_mask(const Run& run, unsigned number, const Word* values, const uint6
 template <typename Word, typename Merge>
 void write_lanes(const Run& run, unsigned number, const Word* values, const uint64_t* enabled, Merge merge) {
     uint32_t* const target = run.vector(number);
+    if (enabled == nullptr) {
+        return map_lanes(merge, run.lanes, target, target, values);
+    }
     vectorised([=, lanes = run.lanes, wave_size = run.wave_size] {
-        if (enabled == nullptr) {
-            ASSAY_INDEPENDENT_LANES
-            for (size_t lane = 0; lane < lanes; ++lane) {
-                target[lane] = merge(target[lane], values[lane]);
-            }
-            return;
-        }
         for (size_t first = 0; first < lanes; first += 32) {
             const auto word = static_cast<uint32_t>(enabled[first / wave_size] >> first % wave_size);
             ASSAY_INDEPENDENT_LANES

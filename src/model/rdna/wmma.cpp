@@ -163,13 +163,13 @@ private:
 
 }  // namespace
 
-std::optional<Step> lower_wmma(const Site& site) {
+std::optional<Effect> lower_wmma(const Site& site) {
     const std::vector<std::string_view> parts = split(site.instruction.name, '_');
     if (parts.size() < 5 || parts[1] != "wmma") {
         return std::nullopt;
     }
     const Product product(site, parts);
-    return Step{.act = product, .is_approximate = product.is_approximate()};
+    return Effect{.act = product, .is_approximate = product.is_approximate()};
 }
 
 }  // namespace assay::model::rdna

@@ -139,7 +139,7 @@ void Gpu::execute(uint64_t packet_address) {
 
 /// A loaded code object starts with its ELF headers, at a page. The runtime's own copy kernels have none, and are
 /// short.
-const model::rdna::Program& Gpu::program_at(const model::Region& region, uint64_t entry, unsigned wave_size) {
+const model::rdna::Code& Gpu::program_at(const model::Region& region, uint64_t entry, unsigned wave_size) {
     uint64_t start = entry;
     uint64_t end = std::min(entry + page_bytes / 2, region.base + region.bytes.size());
     uint64_t base = entry / page_bytes * page_bytes;

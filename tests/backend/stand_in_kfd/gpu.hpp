@@ -9,7 +9,7 @@
 #include <optional>
 #include <thread>
 
-#include "model/rdna/program.hpp"
+#include "model/rdna/code.hpp"
 
 namespace assay::stand_in {
 
@@ -53,7 +53,7 @@ private:
     model::Regions regions();
     void serve(const Ring& ring, const std::stop_token& stop);
     void execute(uint64_t packet_address);
-    const model::rdna::Program& program_at(const model::Region& region, uint64_t entry, unsigned wave_size);
+    const model::rdna::Code& program_at(const model::Region& region, uint64_t entry, unsigned wave_size);
 
     int file_;
     std::mutex mutex_;
@@ -61,7 +61,7 @@ private:
     std::map<uint64_t, Allocation> allocations_;
     std::map<uint32_t, std::jthread> queues_;
     uint32_t next_queue_ = 0;
-    std::map<std::tuple<uint64_t, std::string, unsigned>, model::rdna::Program> programs_;
+    std::map<std::tuple<uint64_t, std::string, unsigned>, model::rdna::Code> programs_;
     std::atomic<bool> has_memory_fault_ = false;
 };
 

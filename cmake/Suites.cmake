@@ -1,0 +1,29 @@
+# The target `suites` writes the large suites into the build folder's suites/. It needs Python and LLVM's assembler.
+find_package(Python3 COMPONENTS Interpreter)
+if(NOT Python3_FOUND)
+  return()
+endif()
+
+add_executable(list_forms EXCLUDE_FROM_ALL tools/list_forms.cpp)
+target_link_libraries(list_forms PRIVATE assay_model)
+
+set(suites_folder ${PROJECT_BINARY_DIR}/suites)
+file(MAKE_DIRECTORY ${suites_folder})
+file(GLOB suite_makers CONFIGURE_DEPENDS tools/forms.py tools/make*suite.py tools/suite/*.py)
+
+function(add_suite name tool argument)
+  set(suite ${suites_folder}/${name}.suite)
+  add_custom_command(OUTPUT ${suite}
+    COMMAND Python3::Interpreter -B ${PROJECT_SOURCE_DIR}/tools/${tool} ${argument} > ${suite}.part
+    COMMAND ${CMAKE_COMMAND} -E rename ${suite}.part ${suite}
+    DEPENDS ${suite_makers} ${ARGN} VERBATIM)
+  set(suites ${suites} ${suite} PARENT_SCOPE)
+endfunction()
+
+add_suite(hopper make_suite.py ${PROJECT_BINARY_DIR} list_forms)
+if(ASSAY_AMD)
+  foreach(target gfx1036 gfx1100 gfx1201)
+    add_suite(${target} make_amd_suite.py ${target})
+  endforeach()
+endif()
+add_custom_target(suites DEPENDS ${suites})

@@ -1,0 +1,72 @@
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "frontend/inspection.hpp"
+#include "frontend/snippet_options.hpp"
+#include "frontend/worker_jobs.hpp"
+#include "io/json_writer.hpp"
+#include "report/origin.hpp"
+#include "report/shader_report.hpp"
+#include "report/timing_report.hpp"
+#include "resources/kernel_json.hpp"
+#include "unlocked.hpp"
+#include "warm_device.hpp"
+
+namespace assay::python {
+namespace {
+
+/// The JSON of the command, and its warnings.
+using Answer = std::pair<std::string, std::vector<std::string>>;
+
+Answer list_devices() {
+    const Unlocked unlocked;
+    return {devices_as_json(survey_devices()), {}};
+}
+
+Answer time_on(WarmDevice& device, const std::vector<std::string>& snippets, const std::vector<std::string>& values,
+               const Keywords& keywords) {
+    const std::shared_ptr<OpenDevice> open = device.open();
+    const Unlocked unlocked;
+    TimeRequest request{.snippets = snippets, .values = values};
+    bool quiet = false;
+    set_options(frontend::time_options(request, quiet), keywords);
+    return {timings_as_json(time_snippets(
+                request, [&](const Platform& platform, const std::string&) { return open->for_platform(platform); })),
+            {}};
+}
+
+Answer replay_folder(const Keywords& keywords) {
+    const Unlocked unlocked;
+    frontend::ReplayAnswer answer = frontend::replay_for_program(keywords);
+    return {std::move(answer.json), std::move(answer.warnings)};
+}
+
+Answer inspect_files(const std::vector<std::string>& files, const Keywords& keywords) {
+    const Unlocked unlocked;
+    const FileLedger ledger;
+    frontend::InspectArguments arguments{.request = {files}};
+    set_options(arguments.options(), keywords);
+    if (arguments.checked_needs_driver()) {
+        const DriverInspection found = inspect_with_driver(arguments.request);
+        return {shaders_as_json(found.kernels, found.device), {}};
+    }
+    const InspectResult result = arguments.inspect_and_save();
+    Json document = frontend::head_of_json(result);
+    for (const resources::Kernel& kernel : result.inspection.kernels) {
+        document["kernels"].push_back(json_of(kernel, result.with_occupancy));
+    }
+    return {json_text(document, -1), result.warnings};
+}
+
+}  // namespace
+
+void bind_reports(nb::module_& module) {
+    module.def("devices", &list_devices);
+    module.def("time", &time_on);
+    module.def("replay", &replay_folder);
+    module.def("inspect", &inspect_files);
+}
+
+}  // namespace assay::python

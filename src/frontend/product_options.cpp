@@ -1,0 +1,36 @@
+#include "frontend/product_options.hpp"
+
+#include <string>
+#include <vector>
+
+#include "support/fail.hpp"
+#include "support/text.hpp"
+
+namespace assay::frontend {
+namespace {
+
+ProductForm::Place parse_element(const std::string& text) {
+    const std::vector<std::string> parts = comma_list(text);
+    if (parts.size() != 2) {
+        bad_input("--explain takes a row and a column, such as 0,0, not {}", in_quotes(text));
+    }
+    return {parse_count("--explain", parts[0], 0, UINT32_MAX), parse_count("--explain", parts[1], 0, UINT32_MAX)};
+}
+
+}  // namespace
+
+Options product_options(ProductRequest& request) {
+    return {
+        parsed_option("--type", "TYPE", "Of A and B: f16 (default), bf16, tf32, e4m3, e5m2, f64, s8, u8, s4, u4 or b1",
+                      request.type, FactorType::named),
+        parsed_option("--type-b", "TYPE", "Of B, if it differs", request.type_b, FactorType::named),
+        choice_option("--sum", "The type of C and D (default: the widest that goes with --type)", request.sum,
+                      {"f32", "f16", "s32", "f64"}, {ValueType::f32, ValueType::f16, ValueType::s32, ValueType::f64}),
+        choice_option("--via,--route", "The instruction (default mma.sync)", request.route,
+                      {"mma.sync", "mma", "wmma", "wgmma"}, {Route::mma, Route::mma, Route::wmma, Route::wgmma}),
+        parsed_option("--explain", "I,J", "Show how the model sums that element, counting from 0", request.explained,
+                      parse_element),
+        timeout_option(request.timeout)};
+}
+
+}  // namespace assay::frontend

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "jobs/tensor/explain.hpp"
+
+namespace assay {
+
+struct Explanation {
+    ProductForm::Place element;
+    std::vector<SumStep> steps;
+};
+
+struct ProductRequest {
+    /// A path or a matrix's text, or values in memory.
+    using Operand = std::variant<std::string, GivenMatrix>;
+
+    Operand a;
+    Operand b;
+    std::optional<Operand> c;
+    FactorType type = FactorType::named("f16");
+    std::optional<FactorType> type_b;
+    std::optional<ValueType> sum;
+    Route route = Route::mma;
+    std::optional<ProductForm::Place> explained;
+    Seconds timeout = default_timeout;
+};
+
+/// A request whose matrices have been read, so that bad input is refused before any device is opened.
+struct PreparedProduct {
+    explicit PreparedProduct(const ProductRequest& request);
+
+    /// Throws an Error if the device's element is not the one explained.
+    [[nodiscard]] ProductResult multiply_on(const std::shared_ptr<Device>& device) const;
+
+    std::vector<std::string> warnings;
+    ProductJob job;
+    std::optional<Explanation> explanation;
+    Seconds timeout;
+};
+
+}  // namespace assay

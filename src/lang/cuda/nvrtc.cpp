@@ -1,0 +1,43 @@
+#include "lang/cuda/nvrtc.hpp"
+
+#include <filesystem>
+
+#include "lang/toolkit.hpp"
+#include "support/fail.hpp"
+#include "support/shared_library.hpp"
+
+namespace assay::cuda {
+namespace {
+
+Nvrtc load_nvrtc() {
+    std::vector<std::string> names;
+    for (const char* file : {"libnvrtc.so", "libnvrtc.so.13", "libnvrtc.so.12"}) {
+        names.insert(names.end(), {file, toolkit_folder() + "/lib64/" + file, toolkit_folder() + "/lib/" + file});
+    }
+    const SharedLibrary library(
+        names,
+        "CUDA C++ needs NVRTC; install CUDA's toolkit or conda-forge's cuda-nvrtc and set CUDA_HOME, or give PTX");
+    Nvrtc nvrtc;
+#define ASSAY_REQUIRE(name, ...)                                                  \
+    if (!library.find(nvrtc.name, #name)) {                                       \
+        unsupported("NVRTC lacks {}; install that of CUDA 11.2 or later", #name); \
+    }
+    ASSAY_NVRTC_ENTRY_POINTS(ASSAY_REQUIRE)
+
+    int major = 0;
+    int minor = 0;
+    nvrtc.nvrtcVersion(&major, &minor);
+    const std::string file = library.file_of("nvrtcVersion");
+    std::error_code ignored;
+    nvrtc.identity = fmt::format("{}.{} {} {}", major, minor, file, std::filesystem::file_size(file, ignored));
+    return nvrtc;
+}
+
+}  // namespace
+
+const Nvrtc& Nvrtc::get() {
+    static const Nvrtc nvrtc = load_nvrtc();
+    return nvrtc;
+}
+
+}  // namespace assay::cuda

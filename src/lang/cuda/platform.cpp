@@ -1,0 +1,70 @@
+#include "lang/cuda/platform.hpp"
+
+#include <algorithm>
+#include <iterator>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lang/cuda/fatbin.hpp"
+#include "lang/ptx/signature.hpp"
+#include "lang/sass/cubin.hpp"
+#include "runtime/launch.hpp"
+#include "support/fail.hpp"
+
+namespace assay::cuda {
+namespace {
+
+std::string share_of_fatbin(std::string_view bytes, const DeviceInfo& device, const std::string& kernel) {
+    const unsigned architecture = architecture_of(device.target);
+    for (const std::string& wanted : {kernel, std::string()}) {
+        if (auto cubin = device.is_hardware ? cubin_in_fatbin(bytes, wanted, architecture) : std::nullopt) {
+            return std::move(*cubin);
+        }
+        if (auto ptx = ptx_of_what_runs(bytes, wanted, architecture)) {
+            return std::move(*ptx);
+        }
+    }
+    unsupported("the fatbin has no {} for {}; build it with -arch={}", device.is_hardware ? "code" : "PTX",
+                device.target, device.target);
+}
+
+class Nvidia final : public Platform {
+public:
+    Nvidia() : Platform({"NVIDIA's code", "cuda", "-d cuda or -d model"}) {}
+
+    [[nodiscard]] bool runs_on(const DeviceInfo& /*device*/) const override { return true; }
+    [[nodiscard]] std::string model(std::string_view /*target*/) const override { return "model"; }
+
+    [[nodiscard]] bool is_module(std::string_view /*code*/) const override { return true; }
+
+    [[nodiscard]] std::vector<KernelSignature> signatures(const std::string& code) const override {
+        std::vector<KernelSignature> found;
+        if (is_elf(code)) {
+            const sass::Cubin cubin(code);
+            std::ranges::transform(cubin.kernels(), std::back_inserter(found), &sass::Cubin::Kernel::signature);
+            return found;
+        }
+        for (const ptx::Function& function : ptx::parse_module(module_source(code)).functions) {
+            if (function.is_kernel) {
+                found.push_back(ptx::signature_of(function));
+            }
+        }
+        return found;
+    }
+
+    [[nodiscard]] std::optional<std::string> share_of(std::string_view bytes, const DeviceInfo& device,
+                                                      const std::string& kernel) const override {
+        return is_fatbin(bytes) ? std::optional(share_of_fatbin(bytes, device, kernel)) : std::nullopt;
+    }
+};
+
+}  // namespace
+
+const Platform& platform() {
+    static const Nvidia nvidia;
+    return nvidia;
+}
+
+}  // namespace assay::cuda

@@ -1,0 +1,23 @@
+#include "lang/ptx/signature.hpp"
+
+#include "runtime/launch.hpp"
+#include "support/bits.hpp"
+#include "support/fail.hpp"
+#include "support/text.hpp"
+
+namespace assay::ptx {
+
+KernelSignature signature_of(const Function& kernel) {
+    KernelSignature signature{kernel.name};
+    for (const Variable& parameter : kernel.parameters) {
+        const uint64_t offset = round_up(signature.argument_bytes(), parameter.alignment);
+        if (offset + parameter.bytes() > largest_argument_bytes) {
+            bad_input("the parameters of kernel {} are over the limit of {}", in_quotes(kernel.name),
+                      counted(largest_argument_bytes, "byte"));
+        }
+        signature.parameters.push_back({static_cast<uint32_t>(offset), static_cast<uint32_t>(parameter.bytes())});
+    }
+    return signature;
+}
+
+}  // namespace assay::ptx

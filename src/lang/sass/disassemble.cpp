@@ -1,0 +1,39 @@
+#include "lang/sass/disassemble.hpp"
+
+#include <utility>
+
+#include "lang/sass/cubin.hpp"
+#include "lang/sass/word_text.hpp"
+#include "lang/toolkit.hpp"
+#include "support/fail.hpp"
+#include "support/process.hpp"
+#include "support/text.hpp"
+
+namespace assay::sass {
+
+std::optional<std::string> disassemble(const std::string& cubin) {
+    const std::optional<std::string> program = cuda::find_tool("nvdisasm");
+    if (!program) {
+        return std::nullopt;
+    }
+    const ProcessResult result =
+        run_process({*program, "--print-code", "--print-instruction-encoding", "/dev/stdin"}, cubin);
+    if (result.status != 0) {
+        unsupported("{} cannot read the code: {}", *program, trim(result.output));
+    }
+    return result.output;
+}
+
+std::string list_words(const std::string& cubin) {
+    const Cubin file(cubin);
+    std::string text;
+    for (const Cubin::Kernel& kernel : file.kernels()) {
+        size_t offset = 0;
+        for (const Word word : words_of_bytes(kernel.code->bytes, kernel.code->name)) {
+            text += fmt::format("/*{:04x}*/ {}\n", std::exchange(offset, offset + Word::bytes), format_word(word));
+        }
+    }
+    return text;
+}
+
+}  // namespace assay::sass

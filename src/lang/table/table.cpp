@@ -1,0 +1,45 @@
+// The languages and platforms of this build.
+
+#include "lang/cuda/platform.hpp"
+#include "lang/ptx/language.hpp"
+#include "lang/sass/language.hpp"
+#include "parts.hpp"
+
+#if ASSAY_AMD
+#include "lang/amdgpu/language.hpp"
+#endif
+#if ASSAY_VULKAN
+#include "lang/spirv/language.hpp"
+#endif
+
+namespace assay {
+
+std::span<const Platform* const> all_platforms() {
+    static const Platform* const platforms[] = {
+#if ASSAY_AMD
+        &amdgpu::platform(),
+#endif
+#if ASSAY_VULKAN
+        &spirv::platform(),
+#endif
+        &cuda::platform(),
+    };
+    return platforms;
+}
+
+std::span<const std::unique_ptr<Language>> all_languages() {
+    static const std::unique_ptr<Language> languages[] = {
+#if ASSAY_VULKAN
+        spirv::make_language(spirv::platform()),
+        spirv::make_glsl(spirv::platform()),
+#endif
+#if ASSAY_AMD
+        amdgpu::make_language(amdgpu::platform()),
+#endif
+        sass::make_language(cuda::platform()),
+        ptx::make_language(cuda::platform()),
+    };
+    return languages;
+}
+
+}  // namespace assay

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <utility>
+#include "model/core/atomic_cell.hpp"
+#include "model/core/batch.hpp"
+
+namespace assay::model {
+
+/// The atomics of one step. Lanes that touch one address take turns by rising number; a GPU promises no order.
+/// Every atomic of every instruction set passes through `apply`, with its batch. Batches are cut and numbered without
+/// regard to the host's threads, so that is the place to give the updates of different batches a fixed order.
+class Atomics {
+public:
+    Atomics(Batch& batch, Space space) : batch_(batch), space_(space) {}
+
+    [[nodiscard]] bool is_global(uint64_t address) const {
+        return (space_ == Space::generic ? batch_.program().memory.space_at(address) : space_) == Space::global;
+    }
+
+    /// Replaces the cell with `update(cell)`, and returns what it held. `memory` is what the batch reaches at
+    /// `address`.
+    template <typename Cell, typename Update>
+    Cell apply(uint64_t address, std::byte* memory, const Update& update) {
+        if (!is_global(address)) {
+            const auto old = load<Cell>(memory);  // No other batch can reach it.
+            store<Cell>(memory, update(old));
+            return old;
+        }
+        const Exchange<Cell> exchange = update_atomically<Cell>(memory, update);
+        has_changed_ |= exchange.after != exchange.before;
+        first_address_ = std::exchange(has_begun_, true) ? first_address_ : address;
+        return exchange.before;
+    }
+
+    /// Call it last, if the old values are used: asking again and again for one that stays the same is waiting.
+    void note_any_wait() const {
+        if (has_begun_ && !has_changed_) {
+            batch_.pacer().note_look_at(first_address_);
+        }
+    }
+
+private:
+    Batch& batch_;
+    Space space_;
+    uint64_t first_address_ = 0;
+    bool has_begun_ = false;
+    bool has_changed_ = false;
+};
+
+}  // namespace assay::model

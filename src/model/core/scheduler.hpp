@@ -1,0 +1,63 @@
+#pragma once
+
+#include <map>
+
+#include "model/core/barriers.hpp"
+#include "model/core/batch.hpp"
+
+namespace assay::model {
+
+/// Runs a batch. Threads at one instruction run together, the earliest instruction first, which brings
+/// diverged threads together again. A loop gives way now and then, so a thread may spin until another acts.
+class Scheduler {
+public:
+    explicit Scheduler(Batch& batch) : batch_(batch), steps_(batch.program().steps), barriers_(batch) {}
+
+    /// The batch must have been started.
+    void start();
+
+    /// Runs until the batch ends, or should give way to others.
+    Pause resume();
+
+private:
+    using Paths = std::map<size_t, LaneMask>;  // By step.
+
+    static void add_path(Paths& paths, size_t step, const LaneMask& mask);
+    /// Whether every thread of the batch is on the current path.
+    [[nodiscard]] bool is_whole() const { return !has_exits_ && runnable_.empty() && waiting_.empty(); }
+
+    bool take_next_path();
+    void follow_path();
+    bool execute(const Step& step);
+    const LaneMask& guarded(const Step& step);
+    void run_actions(const Step& step, const std::vector<Action>& actions, const LaneMask& mask);
+    bool branch(const Step& step, const LaneMask& taken);
+    void jump(const Step& step, const LaneMask& taken);
+    void jump_back(const Step& step);
+    void exit(const LaneMask& mask);
+
+    void arrive(const Step& step, const LaneMask& mask);
+    bool release_waiting();
+    bool release_meeting(size_t step_index);
+    [[nodiscard]] uint32_t members_ready(size_t warp, uint32_t arrived) const;
+    [[nodiscard]] uint32_t warp_ready(const Step& step, const LaneMask& arrived, size_t warp) const;
+    void let_go(const std::vector<size_t>& step_indices, const LaneMask& ready);
+    [[noreturn]] void report_deadlock();
+
+    Batch& batch_;
+    const std::vector<Step>& steps_;
+    Barriers barriers_;
+
+    size_t position_ = 0;
+    LaneMask current_;
+    LaneMask guarded_;
+    LaneMask alive_;
+    bool has_exits_ = false;
+    Paths runnable_;
+    Paths waiting_;
+    size_t first_preferred_ = 0;
+    uint64_t jumps_back_ = 0;
+    Pause pause_ = Pause::done;
+};
+
+}  // namespace assay::model

@@ -1,0 +1,33 @@
+#include "model/core/slots.hpp"
+
+#include "support/bits.hpp"
+
+namespace assay::model {
+
+Slot Slots::constant(uint64_t bits, bool is_wide) {
+    const auto [entry, is_new] = constants_.try_emplace({bits & low_bits(is_wide ? 64 : 32), is_wide});
+    if (is_new) {
+        entry->second = add(is_wide);
+        program_.constants.push_back({entry->second, entry->first.first});
+    }
+    return entry->second;
+}
+
+const Mailboxes& Slots::mailboxes() {
+    if (!program_.mailboxes) {
+        const auto word = [this] { return Word{add(false).index}; };
+        program_.mailboxes = Mailboxes{word(), Wide{add(true).index}, word(), word(), word(), word()};
+    }
+    return *program_.mailboxes;
+}
+
+Slot Slots::temporary(bool is_wide) {
+    std::vector<Slot>& pool = temporaries_[is_wide ? 1 : 0];
+    size_t& in_use = temporaries_in_use_[is_wide ? 1 : 0];
+    if (in_use == pool.size()) {
+        pool.push_back(add(is_wide));
+    }
+    return pool[in_use++];
+}
+
+}  // namespace assay::model

@@ -1,0 +1,123 @@
+#pragma once
+
+#include <vector>
+
+#include "model/core/batch.hpp"
+#include "model/core/slots.hpp"
+#include "number/operations/each.hpp"
+
+namespace assay::model {
+
+class StepBuilder;
+
+/// Lanes while their step is being built. The operations of number/operations take these as they take plain bits.
+template <typename Value>
+struct Term : Lanes<Value> {
+    StepBuilder* builder = nullptr;
+};
+
+using WordTerm = Term<uint32_t>;
+using WideTerm = Term<uint64_t>;
+
+/// Builds the step of one instruction out of loops over lanes. All its reads come before all its writes.
+class StepBuilder {
+public:
+    StepBuilder(Slots& slots, Step& step) : slots_(slots), step_(step) { slots.release_temporaries(); }
+    StepBuilder(const StepBuilder&) = delete;
+    StepBuilder& operator=(const StepBuilder&) = delete;
+
+    [[nodiscard]] Slots& slots() const { return slots_; }
+    [[nodiscard]] Step& step() const { return step_; }
+
+    template <typename Value>
+    Term<Value> read_slot(Lanes<Value> lanes) {
+        step_.reads.push_back(lanes.slot());
+        return {lanes, this};
+    }
+
+    template <typename Value>
+    void write_slot(Lanes<Value> to, Lanes<Value> result, uint64_t kept_bits = UINT64_MAX) {
+        writes_.push_back([=](Batch& batch) { batch.commit(to, result, static_cast<Value>(kept_bits)); });
+    }
+
+    template <typename Value = uint32_t>
+    Term<Value> constant(uint64_t bits) {
+        return read_slot(Lanes<Value>{slots_.constant(bits, sizeof(Value) == sizeof(uint64_t)).index});
+    }
+
+    template <typename Value = uint32_t>
+    Term<Value> temporary() {
+        return {{slots_.temporary(sizeof(Value) == sizeof(uint64_t)).index}, this};
+    }
+
+    /// Adds any other work. It must touch only active lanes.
+    void add(Action action) { step_.actions.push_back(std::move(action)); }
+    void round_last_action(Rounding rounding);
+
+    /// Only lanes where the predicate is 1, or if it `is_inverted` 0, take the step.
+    void guard(Word predicate, bool is_inverted);
+
+    /// What was added so far, writes included, runs as a thread arrives; what follows, once it has met the others.
+    void meet(Step::Flow flow, Action exchange = {});
+
+    void finish();
+
+private:
+    Slots& slots_;
+    Step& step_;
+    std::vector<Action> writes_;
+};
+
+// What number/operations/each.hpp asks of a kind of operand. The functions also run on inactive lanes.
+
+template <typename Function, typename First, typename... More>
+auto each(Function function, Term<First> first, Term<More>... more) {
+    using Result = op::ResultBits<Function, First, More...>;
+    const Term<Result> result = first.builder->template temporary<Result>();
+    first.builder->add([=](Batch& batch) {
+        const size_t start = batch.first_lane();
+        map_lanes(function, batch.lane_count(), batch[result] + start, batch[first] + start, (batch[more] + start)...);
+    });
+    return result;
+}
+
+template <typename Function, typename... Values>
+auto each_rounded(Rounding rounding, Function function, Term<Values>... operands) {
+    const auto result = each(function, operands...);
+    result.builder->round_last_action(rounding);
+    return result;
+}
+
+template <typename Function>
+WordTerm each_span(Function function, WordTerm operand) {
+    const WordTerm result = operand.builder->temporary();
+    operand.builder->add([=](Batch& batch) {
+        const size_t start = batch.first_lane();
+        function({batch[operand] + start, batch.lane_count()}, {batch[result] + start, batch.lane_count()});
+    });
+    return result;
+}
+
+template <typename Value>
+WordTerm word_like(Term<Value> other, uint32_t bits) {
+    return other.builder->constant(bits);
+}
+
+/// Calls `body` with a zero of uint64_t for a 64-bit type, and of uint32_t for any other.
+template <typename Body>
+void with_lane_type(ValueType type, const Body& body) {
+    if (info(type).bits == 64) {
+        body(uint64_t{});
+    } else {
+        body(uint32_t{});
+    }
+}
+
+}  // namespace assay::model
+
+template <typename Value>
+struct assay::op::OperandTraits<assay::model::Term<Value>> {
+    using Bits = Value;
+    template <typename OtherBits>
+    using With = assay::model::Term<OtherBits>;
+};

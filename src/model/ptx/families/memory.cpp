@@ -1,0 +1,59 @@
+#include <vector>
+
+#include "model/nvidia/accesses.hpp"
+#include "model/nvidia/hopper.hpp"
+#include "model/ptx/families/families.hpp"
+#include "support/fail.hpp"
+
+namespace assay::model {
+namespace {
+
+void define_transfer(Recipe& recipe) {
+    const ptx::Form& form = recipe.form();
+    const bool stores = form.opcode == "st";
+    const size_t bytes = info(form.type()).bytes();
+    const bool is_wide = bytes == sizeof(uint64_t);
+    const Wide address = recipe.read<uint64_t>(stores ? 0 : 1);
+    const std::vector<Slot> data = stores ? recipe.read_all(1, is_wide) : recipe.temporaries_for(0, is_wide);
+    nvidia::add_transfer(recipe,
+                         {memory_space(form), stores ? Access::write : Access::read, bytes, is_strong_access(form)},
+                         address, data);
+    if (!stores) {
+        recipe.write_all(0, data);
+    }
+}
+
+void define_copy_to_shared(Recipe& recipe) {
+    const uint64_t size = recipe.operand(2).front().bits;
+    if (size != 16 && (recipe.form().has("cg") || (size != 4 && size != 8))) {
+        bad_input("{} cannot copy {} bytes; .ca copies 4, 8 or 16, and .cg 16", recipe.form().name, size);
+    }
+    WordTerm source_size = recipe.operands() > 3 ? recipe.read(3) : recipe.constant(size);
+    if (recipe.operands() > 3 && recipe.operand(3).front().type == ValueType::pred) {
+        source_size = op::select(source_size, recipe.constant(0), recipe.constant(size));
+    }
+    nvidia::add_copy_to_shared(recipe, size, recipe.read<uint64_t>(0), recipe.read<uint64_t>(1), source_size);
+}
+
+}  // namespace
+
+void define_memory(Recipe& recipe) {
+    const ptx::Form& form = recipe.form();
+    const Space space = memory_space(form);
+    if (form.opcode == "ld" || form.opcode == "ldu" || form.opcode == "st") {
+        define_transfer(recipe);
+    } else if (form.opcode == "cvta") {
+        const uint64_t offset =
+            form.has("to") ? 0 - nvidia::memory_rules.window(space) : nvidia::memory_rules.window(space);
+        recipe.write(0, each([offset](uint64_t address) { return address + offset; }, recipe.read<uint64_t>(1)));
+    } else if (form.opcode == "isspacep") {
+        recipe.write(0, each([space](uint64_t address) { return nvidia::memory_rules.space_at(address) == space; },
+                             recipe.read<uint64_t>(1)));
+    } else if (form.opcode == "cp" && recipe.operands() > 1) {
+        define_copy_to_shared(recipe);
+    } else if (form.opcode == "fence" || form.opcode == "membar") {
+        recipe.add([](Batch& batch) { batch.memory().fence(); });
+    }
+}
+
+}  // namespace assay::model

@@ -9,11 +9,11 @@ set(families_folder src/model/ptx/families)
 file(GLOB engine RELATIVE ${ROOT} ${ROOT}/src/model/core/* ${ROOT}/src/model/nvidia/* ${ROOT}/src/model/ptx/*.?pp
   ${ROOT}/src/backend/model/* ${ROOT}/src/number/value_type.cpp ${ROOT}/include/assay/value_type.hpp)
 
-# These cannot change a result: they word messages and labels, declare the seams, or handle files and processes.
+# These cannot change a result: they word messages and labels, pick a model, declare the seams, or handle files.
 set(excused
   "^src/model/ptx/(evidence|built_evidence|compiler_freedom)\\."
   "^src/support/(fail|platform|interrupt|files|file_ledger|loading_limit|fork_mark|polling)\\."
-  "^src/(runtime|backend/host|model/rdna)/" "^src/lang/[^/]*$")
+  "^src/(runtime|backend/host|model/rdna)/" "^src/backend/model/chips\\." "^src/lang/[^/]*$")
 list(JOIN excused | excused)
 
 # Sets hash_of_PATH and uses_of_PATH. A header stands for its source file too.

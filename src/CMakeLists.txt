@@ -89,6 +89,11 @@ foreach(library assay_number assay_model assay_jobs)
     $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-fvect-cost-model=dynamic>)
 endforeach()
 
+# Under a sanitizer, only these are worth the time that optimising takes.
+foreach(library assay_support assay_number assay_model)
+  target_compile_options(${library} PRIVATE $<$<CONFIG:Sanitize,Threads>:-O1>)
+endforeach()
+
 set(evidence ${PROJECT_SOURCE_DIR}/data/hopper.evidence)
 get_directory_property(options COMPILE_OPTIONS)
 list(APPEND options ${lane_options})

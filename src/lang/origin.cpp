@@ -42,6 +42,13 @@ Json json_of(const DeviceInfo& device) {
     return json;
 }
 
+DeviceInfo device_from_json(const Json& json) {
+    DeviceInfo device{json.at("device"),   json.at("name"),        json.at("target"),  json.at("driver"),
+                      json.at("compiler"), json.at("ptx_version"), json.at("hardware")};
+    device.float_controls = json.value("float_controls", std::vector<std::string>());
+    return device;
+}
+
 Json json_of(const Receipt& receipt) {
     Json result = json_of(receipt.device);
     result["assay_version"] = ASSAY_VERSION;

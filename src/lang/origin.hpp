@@ -16,6 +16,8 @@ std::string describe(const DeviceInfo& device);
 std::string describe(const Receipt& receipt);
 
 Json json_of(const DeviceInfo& device);
+DeviceInfo device_from_json(const Json& json);
+
 Json json_of(const Receipt& receipt);
 
 }  // namespace assay

@@ -42,7 +42,7 @@ std::vector<Column> columns_of(const DiffReport& report) {
     return columns;
 }
 
-std::vector<std::string> cells_of(const std::vector<Column>& columns, const DiffExample& example) {
+std::vector<std::string> case_cells(const std::vector<Column>& columns, const DiffExample& example) {
     std::vector<uint64_t> values = example.inputs;
     values.insert(values.end(), example.a.begin(), example.a.end());
     std::vector<std::string> cells(columns.size());
@@ -72,7 +72,7 @@ std::string cases_as_csv(const DiffDocument& document) {
     std::ranges::transform(columns, names.begin(), &Column::name);
     std::string text = fmt::format("{}\n", fmt::join(names, ","));
     for (const DiffExample& example : cases_of(document.findings)) {
-        text += fmt::format("{}\n", fmt::join(cells_of(columns, example), ","));
+        text += fmt::format("{}\n", fmt::join(case_cells(columns, example), ","));
     }
     return text;
 }
@@ -96,7 +96,7 @@ std::string cases_as_c(const DiffDocument& document) {
                     cases.size());
     for (const DiffExample& example : cases) {
         text +=
-            fmt::format("    {{{}}},  // {}\n", fmt::join(cells_of(columns, example), ", "), words_for(example.kind));
+            fmt::format("    {{{}}},  // {}\n", fmt::join(case_cells(columns, example), ", "), words_for(example.kind));
     }
     return text + (cases.empty() ? "    {0},  // C has no empty array.\n" : "") + "};\n";
 }

@@ -11,7 +11,7 @@ using resources::Change;
 using resources::KernelChange;
 using Kind = KernelChange::Kind;
 
-constexpr Kind kinds[] = {Kind::worse, Kind::excused, Kind::better, Kind::added, Kind::removed};
+constexpr Kind kinds_in_order[] = {Kind::worse, Kind::excused, Kind::better, Kind::added, Kind::removed};
 
 std::string describe(const Change& change) {
     const auto shown = [&](double value) {
@@ -33,7 +33,7 @@ std::string gate_as_text(const resources::GateResult& result) {
             text += "  " + printable(describe(change)) + '\n';
         }
     }
-    for (const Kind kind : kinds) {
+    for (const Kind kind : kinds_in_order) {
         if (kind == Kind::worse || result.count(kind) != 0) {
             text += fmt::format("{} {}, ", with_commas(result.count(kind)), name(kind));
         }
@@ -43,7 +43,7 @@ std::string gate_as_text(const resources::GateResult& result) {
 
 std::string gate_as_json(const resources::GateResult& result) {
     Json json = {{"schema_version", json_schema_version}, {"passed", result.count(Kind::worse) == 0}};
-    for (const Kind kind : kinds) {
+    for (const Kind kind : kinds_in_order) {
         json["counts"][std::string(name(kind))] = result.count(kind);
     }
     json["counts"]["unchanged"] = result.unchanged;

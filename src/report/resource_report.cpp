@@ -32,7 +32,8 @@ std::string layout_of(const resources::Kernel& kernel) {
 
 std::string limits_of(const Occupancy& occupancy) {
     std::vector<std::string> limits(occupancy.limited_by.size());
-    std::ranges::transform(occupancy.limited_by, limits.begin(), words_for);
+    std::ranges::transform(occupancy.limited_by, limits.begin(),
+                           [](resources::Resource limit) { return words_for(limit); });
     return fmt::format("{}", fmt::join(limits, ", "));
 }
 

@@ -11,9 +11,9 @@ using Keys = std::initializer_list<std::pair<const char*, Member>>;
 constexpr Keys<std::string Kernel::*> texts = {
     {"name", &Kernel::name}, {"target", &Kernel::target}, {"file", &Kernel::file}};
 
-constexpr Keys<uint64_t Kernel::*> numbers = {{"registers", &Kernel::registers},
-                                              {"static_shared_bytes", &Kernel::static_shared_bytes},
-                                              {"stack_bytes", &Kernel::stack_bytes}};
+constexpr Keys<uint64_t Kernel::*> number_keys = {{"registers", &Kernel::registers},
+                                                  {"static_shared_bytes", &Kernel::static_shared_bytes},
+                                                  {"stack_bytes", &Kernel::stack_bytes}};
 
 /// Written only when true.
 constexpr Keys<bool Kernel::*> flags = {{"dynamic_stack", &Kernel::has_dynamic_stack},
@@ -76,7 +76,7 @@ Json stored_json_of(const Kernel& kernel) {
     for (const auto& [key, member] : texts) {
         json[key] = kernel.*member;
     }
-    for (const auto& [key, member] : numbers) {
+    for (const auto& [key, member] : number_keys) {
         json[key] = kernel.*member;
     }
     for (const auto& [key, member] : flags) {
@@ -118,7 +118,7 @@ Kernel read_kernel(const JsonField& entry) {
     for (const auto& [key, member] : texts) {
         kernel.*member = entry[key].text();
     }
-    for (const auto& [key, member] : numbers) {
+    for (const auto& [key, member] : number_keys) {
         kernel.*member = entry[key].number(0, UINT32_MAX);
     }
     for (const auto& [key, member] : flags) {

@@ -160,7 +160,7 @@ TEST_P(Shaders, AreValidatedBeforeTheDriverSeesThem) {
             device->compile(Module("#version 450\nlayout(binding = 0) uniform sampler2D image; void main() {}"));
         }),
         fails(4, "image"));
-    expect_outcome(run_assay({"run", "not.b32 d, a", "a=1", "-d", "vulkan"}), 4, "which is in ptx");
+    expect_outcome(run_assay({"run", "not.b32 d, a", "a=1", "-d", "vulkan"}), 4, "snippet is PTX");
     const ProcessResult driverless = run_process(
         {"env", "VK_DRIVER_FILES=/nowhere", "VK_ICD_FILENAMES=/nowhere", program_path(), "run", "out uint d; d = 1;"});
     EXPECT_EQ(driverless.status, 4);

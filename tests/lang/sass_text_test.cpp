@@ -111,7 +111,7 @@ TEST(SassCommands, SayWhatIsMissing) {
     expect({"run", "-b", folder.write("k.cubin", "\177ELF")}, 2, "whole module");
     expect({"run", ex2_word, "--edges"}, 2, "--in R0");
     expect({"run", ex2_word, "-r", "1 x"}, 2, "row 1");
-    expect({"run", "not.b32 d, a", "a=1", "--vary", "1:2"}, 2, "for SASS");
+    expect({"run", "not.b32 d, a", "a=1", "--vary", "1:2"}, 2, "for raw words");
     expect({"diff", "not.b32 d, a", ex2_word, "--in", "a", "--all"}, 2, "--in-b R0");
     expect({"diff", ex2_word, "not.b32 d, a", "--in", "R0", "--out", "R1", "--all"}, 4, "the model does not run SASS");
 }

@@ -2,6 +2,7 @@ import json
 import multiprocessing
 import os
 import re
+import shutil
 import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -193,9 +194,30 @@ def test_shows_a_table():
     assert "of 1,000 rows" in result._repr_html_()
 
 
+@pytest.mark.filterwarnings("ignore::assay.AssayWarning")
+def test_starts_no_program_without_a_gpu(tmp_path):
+    captures = ROOT / "tests/data/capture-v1"
+    assay._core.use_worker_program(str(tmp_path / "absent"))
+    try:
+        assert len(assay.inspect(captures / "calls/module.cubin")) == 2
+        assert assay.replay(captures / "list", device="model")[0]["verdict"] == "matches"
+        with pytest.raises(assay.UnsupportedError, match="the model does not time"):
+            assay.time(ADD, device="model")
+    finally:
+        assay._core.use_worker_program(str(assay._program.PROGRAM))
+
+
+@pytest.mark.filterwarnings("ignore::assay.AssayWarning")
+def test_does_not_write_over_its_input(tmp_path):
+    shutil.copytree(ROOT / "tests/data/capture-v1/list", tmp_path / "list")
+    with pytest.raises(assay.BadInputError):
+        assay.replay(tmp_path / "list", output_dir=tmp_path / "list", device="model")
+    assert assay.replay(tmp_path / "list", device="model")[0]["verdict"] == "matches"
+
+
 def test_has_a_stub_and_a_version_that_are_the_cores():
     stub = (ROOT / "python/assay/_core.pyi").read_text()
-    assert set(re.findall(r"^(?:def |class )?(\w+)[(:]", stub, re.M)) == {
+    assert set(re.findall(r"^(?:def |class )?([^\W_]\w*)[(:]", stub, re.M)) == {
         name for name in dir(assay._core) if name[0] != "_"
     }
     assert f'version = "{assay.__version__}"' in (ROOT / "pyproject.toml").read_text()

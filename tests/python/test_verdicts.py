@@ -66,6 +66,12 @@ def test_a_gpu_that_fails_to_open_does_not_become_the_model(over_stand_in, error
         assert is_refused(over_stand_in(*arguments, start_error=error), f"CUDA error {error}", 4), arguments
 
 
+def test_a_library_with_the_drivers_name_is_no_hardware(over_stand_in):
+    done = over_stand_in("run", ADD, "a=1", "-d", "cuda", "--format=json")
+    assert '"hardware":false' in done.stdout
+    assert "a simulation of" in over_stand_in("run", ADD, "a=1", "-d", "cuda").stderr
+
+
 def test_a_driver_with_no_gpu_leaves_the_model(over_stand_in):
     assert "origin: model" in over_stand_in("run", ADD, "a=1", start_error=100).stderr
 

@@ -97,7 +97,7 @@ std::optional<Receipt> run_oracle(const OracleRequest& request) {
                                                   ? make_oracle_writer(file, probe, body)
                                                   : make_row_writer("hex", file, {snippet.inputs(), snippet.outputs()});
     uint64_t rows = 0;
-    const Receipt receipt = run_rows(probe, *source, [&](const Rows& inputs, const Rows& outputs) {
+    Receipt receipt = run_rows(probe, *source, [&](const Rows& inputs, const Rows& outputs) {
         rows += inputs.size();
         writer->write(inputs, outputs);
     });

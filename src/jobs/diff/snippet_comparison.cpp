@@ -61,7 +61,7 @@ std::pair<ComparedSide, ComparedSide> read_sides(const DiffRequest& request) {
             return platform.has_option(setting.first);
         });
     }
-    // Only "model" names a device for each.
+    // Some names mean another device for each platform.
     if (!request.b.device &&
         (platform_of(sides.first).model({}).empty() || platform_of(sides.second).model({}).empty())) {
         sides.second.request.device.clear();

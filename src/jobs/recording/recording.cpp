@@ -102,10 +102,7 @@ uint64_t read_header(const Json& line, Recording& recording) {
         unsupported("the recording has format version {}, and this assay reads up to {}; upgrade assay", version,
                     Recording::format_version);
     }
-    const Json& device = line.at("device");
-    recording.device = {device.at("device"),   device.at("name"),        device.at("target"),  device.at("driver"),
-                        device.at("compiler"), device.at("ptx_version"), device.at("hardware")};
-    recording.device.float_controls = device.value("float_controls", std::vector<std::string>());
+    recording.device = device_from_json(line.at("device"));
     recording.assay_version = line.at("assay_version");
     recording.suite_sha256 = line.at("suite_sha256");
     if (const std::optional<JsonField> part = JsonField(line, "the header").find("part")) {

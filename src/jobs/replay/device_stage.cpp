@@ -32,7 +32,8 @@ public:
             total += span.bytes;
             if (total >= most_bytes) {
                 unsupported(
-                    "the launch's memory is over the pipe's limit of 1 GiB; copy the folder, and replay it there");
+                    "the launch's memory is over a remote device's limit of 1 GiB; copy the folder, and replay it "
+                    "there");
             }
             memory_.emplace_back(span.bytes);
             addresses.push_back(uint64_t{memory_.size()} << offset_bits);
@@ -46,7 +47,8 @@ public:
 
     Seconds run(const StagedLaunch& staged, unsigned count, Seconds timeout) override {
         if (staged.grouping != LaunchGrouping{}) {
-            unsupported("the pipe cannot carry clusters or cooperative launches; copy the folder, and replay it there");
+            unsupported(
+                "a remote device cannot take clusters or cooperative launches; copy the folder, and replay it there");
         }
         Launch launch{modules_[staged.module],   staged.kernel,   staged.shape.grid, staged.shape.group,
                       staged.shape.shared_bytes, staged.arguments};

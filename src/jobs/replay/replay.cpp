@@ -163,11 +163,12 @@ private:
         if (is_in_doubt_) {
             report_.verdict = Verdict::unsupported;
             report_.differences.clear();
-            report_.reason = lacks_variables_ ? "the results differ, but the pipe cannot set the module's variables; "
-                                                "copy the folder, and replay it there"
-                                              : "the results differ, but memory had to move, and words in it that may "
-                                                "be data were changed as pointers; "
-                                                "the model keeps the program's addresses";
+            report_.reason = lacks_variables_
+                                 ? "the results differ, but a remote device cannot set the module's variables; "
+                                   "copy the folder, and replay it there"
+                                 : "the results differ, but memory had to move, and words in it that may "
+                                   "be data were changed as pointers; "
+                                   "the model keeps the program's addresses";
         }
     }
 

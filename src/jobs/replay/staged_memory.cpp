@@ -42,7 +42,8 @@ void StagedMemory::find_variables(std::vector<VariableNames> own_variables) {
     }
     if (fixture_.is_capture && !stage_.has_real_addresses() && has_inner_pointers(old_places_)) {
         unsupported(
-            "the capture's memory holds pointers, which the pipe cannot carry; copy the folder, and replay it there");
+            "the capture's memory holds pointers, which a remote device cannot take; copy the folder, and replay it "
+            "there");
     }
 }
 

@@ -26,7 +26,7 @@ struct SumStep {
     uint64_t result = 0;
 };
 
-/// How the model of Hopper sums one element. The last result is the element.
+/// How the tensor cores' model sums one element. The last result is the element.
 std::vector<SumStep> explain(const ProductJob& job, ProductForm::Place element);
 
 }  // namespace assay

@@ -15,7 +15,7 @@
 namespace assay::amdgpu {
 namespace {
 
-constexpr size_t word_bytes = 4;
+constexpr size_t code_word_bytes = 4;
 constexpr size_t largest_code_bytes = size_t{64} << 20;
 
 /// Starts a line of the listing, which then has the instruction's size and text. LLVM may print lines of its own.
@@ -62,8 +62,8 @@ std::string make_listing(std::string_view code, const Target& target, unsigned w
             break;
         }
         std::vector<Decoded> before;
-        listing += fmt::format("\n{}{}\n", mark, word_bytes);
-        code.remove_prefix(std::min(code.size(), add_lines(result.output, before) + word_bytes));
+        listing += fmt::format("\n{}{}\n", mark, code_word_bytes);
+        code.remove_prefix(std::min(code.size(), add_lines(result.output, before) + code_word_bytes));
     }
     return listing;
 }
@@ -71,7 +71,7 @@ std::string make_listing(std::string_view code, const Target& target, unsigned w
 }  // namespace
 
 std::vector<Decoded> decode(std::string_view code, const Target& target, unsigned wave_size) {
-    code.remove_suffix(code.size() % word_bytes);
+    code.remove_suffix(code.size() % code_word_bytes);
     if (code.size() > largest_code_bytes) {
         bad_input("the machine code is over the limit of {} MiB", largest_code_bytes >> 20);
     }
@@ -88,7 +88,7 @@ std::vector<Decoded> decode(std::string_view code, const Target& target, unsigne
 }
 
 void require_decoder() {
-    make_listing(std::string(word_bytes, '\0'), target_named(usual_target), 32);
+    make_listing(std::string(code_word_bytes, '\0'), target_named(usual_target), 32);
 }
 
 int serve_decoder(std::string_view target_name, std::string_view wave_size) {
@@ -124,9 +124,9 @@ int serve_decoder(std::string_view target_name, std::string_view wave_size) {
     for (size_t offset = 0; offset < code.size();) {
         char text[512] = {};
         const size_t bytes = disassemble(context, &code[offset], code.size() - offset, offset, text, sizeof text);
-        std::printf("%c%zu %s\n", mark, std::max(bytes, word_bytes), bytes == 0 ? "" : text);
+        std::printf("%c%zu %s\n", mark, std::max(bytes, code_word_bytes), bytes == 0 ? "" : text);
         std::fflush(stdout);  // What came before a crash tells where it was.
-        offset += std::max(bytes, word_bytes);
+        offset += std::max(bytes, code_word_bytes);
     }
     return 0;
 }

@@ -12,8 +12,6 @@
 namespace assay::ptx {
 namespace {
 
-using Kind = Literal::Kind;
-
 std::optional<Literal> read_number(std::string_view text) {
     const std::string_view prefix = text.substr(0, 2);
     if (prefix == "0f" || prefix == "0d") {
@@ -21,7 +19,7 @@ std::optional<Literal> read_number(std::string_view text) {
         if (!bits || text.size() != (prefix == "0f" ? 10 : 18)) {
             return std::nullopt;
         }
-        return Literal{prefix == "0f" ? Kind::f32 : Kind::f64, *bits};
+        return Literal{prefix == "0f" ? Literal::Kind::f32 : Literal::Kind::f64, *bits};
     }
     if (prefix != "0x" && text.find_first_of(".e") != std::string_view::npos) {
         double value = 0;
@@ -29,7 +27,7 @@ std::optional<Literal> read_number(std::string_view text) {
         if (result.ec != std::errc() || result.ptr != text.data() + text.size()) {
             return std::nullopt;
         }
-        return Literal{Kind::f64, std::bit_cast<uint64_t>(value)};
+        return Literal{Literal::Kind::f64, std::bit_cast<uint64_t>(value)};
     }
     const bool marked_unsigned = text.ends_with('u');
     text.remove_suffix(marked_unsigned ? 1 : 0);
@@ -42,15 +40,17 @@ std::optional<Literal> read_number(std::string_view text) {
     if (!value) {
         return std::nullopt;
     }
-    return Literal{marked_unsigned || *value > INT64_MAX ? Kind::unsigned_integer : Kind::signed_integer, *value};
+    return Literal{
+        marked_unsigned || *value > INT64_MAX ? Literal::Kind::unsigned_integer : Literal::Kind::signed_integer,
+        *value};
 }
 
 Literal truth(bool holds) {
-    return {Kind::signed_integer, holds ? 1U : 0U};
+    return {Literal::Kind::signed_integer, holds ? 1U : 0U};
 }
 
 template <typename Number>
-std::optional<Literal> compare(std::string_view sign, Number a, Number b) {
+std::optional<Literal> comparison(std::string_view sign, Number a, Number b) {
     const std::pair<std::string_view, bool> results[] = {{"<", a < b},   {">", a > b},   {"<=", a <= b},
                                                          {">=", a >= b}, {"==", a == b}, {"!=", a != b}};
     const auto* found = std::ranges::find_if(results, [&](const auto& result) { return result.first == sign; });
@@ -58,24 +58,24 @@ std::optional<Literal> compare(std::string_view sign, Number a, Number b) {
 }
 
 std::optional<Literal> combine_floats(std::string_view sign, double a, double b) {
-    const auto result = [](double value) { return Literal{Kind::f64, std::bit_cast<uint64_t>(value)}; };
+    const auto result = [](double value) { return Literal{Literal::Kind::f64, std::bit_cast<uint64_t>(value)}; };
     switch (sign.front()) {
         case '+': return result(a + b);
         case '-': return result(a - b);
         case '*': return result(a * b);
         case '/': return b == 0 ? std::nullopt : std::optional(result(a / b));
-        default: return compare(sign, a, b);
+        default: return comparison(sign, a, b);
     }
 }
 
 /// A remainder is that of unsigned numbers, and a shift's count wraps at 64.
 std::optional<Literal> combine_integers(std::string_view sign, Literal a, Literal b) {
     constexpr unsigned width = 64;
-    const Kind kind = a.kind == b.kind ? a.kind : Kind::unsigned_integer;
-    const auto value = [](Literal literal, Kind as) {
-        return as == Kind::signed_integer ? int128{static_cast<int64_t>(literal.bits)} : int128{literal.bits};
+    const Literal::Kind kind = a.kind == b.kind ? a.kind : Literal::Kind::unsigned_integer;
+    const auto value = [](Literal literal, Literal::Kind as) {
+        return as == Literal::Kind::signed_integer ? int128{static_cast<int64_t>(literal.bits)} : int128{literal.bits};
     };
-    if (const std::optional<Literal> result = compare(sign, value(a, kind), value(b, kind))) {
+    if (const std::optional<Literal> result = comparison(sign, value(a, kind), value(b, kind))) {
         return result;
     }
     if (sign == "&&" || sign == "||") {
@@ -89,7 +89,7 @@ std::optional<Literal> combine_integers(std::string_view sign, Literal a, Litera
         case '-': return Literal{kind, a.bits - b.bits};
         case '*': return Literal{kind, a.bits * b.bits};
         case '/': return Literal{kind, static_cast<uint64_t>(value(a, kind) / value(b, kind))};
-        case '%': return Literal{Kind::unsigned_integer, a.bits % b.bits};
+        case '%': return Literal{Literal::Kind::unsigned_integer, a.bits % b.bits};
         case '<': return Literal{a.kind, a.bits << b.bits % width};
         case '>': return Literal{a.kind, static_cast<uint64_t>(value(a, a.kind) >> b.bits % width)};
         case '&': return Literal{kind, a.bits & b.bits};
@@ -137,7 +137,7 @@ public:
 private:
     [[nodiscard]] Literal apply(const Token& prefix, Literal value) const {
         const bool is_sign = prefix.text == "-" || prefix.text == "+";
-        if (value.kind == Kind::f32 || (!is_sign && !value.is_integer())) {
+        if (value.kind == Literal::Kind::f32 || (!is_sign && !value.is_integer())) {
             lexer_.source().fail(prefix.place,
                                  in_quotes(prefix.text) + " cannot stand before this constant; write the value");
         }
@@ -145,10 +145,11 @@ private:
             return {value.kind, value.is_integer() ? 0 - value.bits : value.bits ^ f64_format.sign_bit()};
         }
         if (prefix.text == "~") {
-            return {Kind::unsigned_integer, ~value.bits};
+            return {Literal::Kind::unsigned_integer, ~value.bits};
         }
         if (prefix.is_directive()) {
-            return {prefix.text == ".s64" ? Kind::signed_integer : Kind::unsigned_integer, value.bits};
+            return {prefix.text == ".s64" ? Literal::Kind::signed_integer : Literal::Kind::unsigned_integer,
+                    value.bits};
         }
         return prefix.text == "!" ? truth(value.bits == 0) : value;
     }
@@ -202,7 +203,7 @@ private:
             std::optional<Literal> result;
             if (left.is_integer() && right.is_integer()) {
                 result = combine_integers(sign.text, left, right);
-            } else if (left.kind == Kind::f64 && right.kind == Kind::f64) {
+            } else if (left.kind == Literal::Kind::f64 && right.kind == Literal::Kind::f64) {
                 result = combine_floats(sign.text, std::bit_cast<double>(left.bits), std::bit_cast<double>(right.bits));
             }
             if (!result) {
@@ -255,13 +256,13 @@ uint64_t literal_bits(Literal literal, ValueType type) {
     if (literal.is_integer() && wanted.kind != ValueKind::floating) {
         return wanted.kind == ValueKind::predicate ? uint64_t{literal.bits != 0} : literal.bits & low_bits(wanted.bits);
     }
-    const bool is_f32 = literal.kind == Kind::f32;
+    const bool is_f32 = literal.kind == Literal::Kind::f32;
     // ptxas does not convert an 0f constant for an f64. It takes the bits as the low half.
     if ((is_f32 && (type == ValueType::f32 || type == ValueType::b32 || type == ValueType::f64)) ||
-        (literal.kind == Kind::f64 && (type == ValueType::f64 || type == ValueType::b64))) {
+        (literal.kind == Literal::Kind::f64 && (type == ValueType::f64 || type == ValueType::b64))) {
         return literal.bits;
     }
-    if (literal.kind == Kind::f64 && type == ValueType::f32) {
+    if (literal.kind == Literal::Kind::f64 && type == ValueType::f32) {
         return narrowed(literal.bits);
     }
     if (type != ValueType::f32 && type != ValueType::f64) {

@@ -20,14 +20,17 @@ function(assay_library name)
   add_library(assay_${name} STATIC ${sources})
   target_link_libraries(assay_${name} PUBLIC ${ARGN})
   # The linker can then leave out what a program does not call.
-  target_compile_options(assay_${name} PRIVATE -ffunction-sections -fdata-sections)
+  target_compile_options(assay_${name} PRIVATE "$<$<CONFIG:Release>:-ffunction-sections;-fdata-sections>")
   compile_by_folder(assay_${name} 10)
 endfunction()
 
-# For a library that is loaded into users' programs. It hides our symbols, and must get by without MPFR.
+# For a library that is loaded into users' programs. It hides our symbols, and in a release gets by without MPFR.
 function(stand_alone target)
-  set_target_properties(${target} PROPERTIES ASSAY_WITHOUT_MPFR ON)
-  target_link_options(${target} PRIVATE LINKER:--exclude-libs,ALL,--gc-sections $<$<CONFIG:Release>:LINKER:--no-undefined>)
+  target_link_options(${target} PRIVATE LINKER:--exclude-libs,ALL,--gc-sections)
+  if(CMAKE_BUILD_TYPE STREQUAL Release)
+    set_target_properties(${target} PROPERTIES ASSAY_WITHOUT_MPFR ON)
+    target_link_options(${target} PRIVATE LINKER:--no-undefined)
+  endif()
 endfunction()
 
 assay_library(support ${CRYPTO_LIBRARY} ${ZSTD_LIBRARY} ${LZ4_LIBRARY} ${GLIB_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
@@ -87,11 +90,6 @@ set(lane_options -fno-math-errno -fno-trapping-math)
 foreach(library assay_number assay_model assay_jobs)
   target_compile_options(${library} PRIVATE ${lane_options}
     $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-fvect-cost-model=dynamic>)
-endforeach()
-
-# Under a sanitizer, only these are worth the time that optimising takes.
-foreach(library assay_support assay_number assay_model)
-  target_compile_options(${library} PRIVATE $<$<CONFIG:Sanitize,Threads>:-O1>)
 endforeach()
 
 set(evidence ${PROJECT_SOURCE_DIR}/data/hopper.evidence)

@@ -18,6 +18,12 @@ expect_answer() {
     echo "$1: passed"
 }
 
+expect_refusal() {
+    local status=0 message
+    message=$("$@" 2>&1) || status=$?
+    [[ $status == 4 && $message == *build* ]] || { echo "$* gave $status: $message" >&2; exit 1; }
+}
+
 try_program() {
     expect_answer "$1, the command" "$2" run 'div.full.f32 q, a, b' a=66 b=33 -d model --format hex -q
 }
@@ -54,6 +60,15 @@ git -C repository init -q
 git -C repository add -A
 git -C repository -c user.name=test -c user.email= commit -qm 'As it is now'
 url=git+file://$work/repository@$(git -C repository rev-parse HEAD)
-try_pip git "$url"
+# Built at the same relative path as the checkout's build, it finds its objects in the compiler's cache.
+SKBUILD_BUILD_DIR=build CCACHE_BASEDIR=$work TMPDIR=$work try_pip git "$url"
+
+CCACHE_BASEDIR=$work cmake -S repository --preset release --log-level=WARNING \
+    -DASSAY_AMD=OFF -DASSAY_VULKAN=OFF -DASSAY_CAPTURE=OFF >/dev/null
+CCACHE_BASEDIR=$work cmake --build repository/build --target assay >/dev/null
+try_program "without the optional parts" repository/build/assay
+expect_refusal repository/build/assay run 'v_mov_b32 v10, v4' v4=1 --isa amdgpu
+expect_refusal repository/build/assay run 'add.f32 d, a, a' a=1 -d vulkan
+
 rm -rf repository git
 try_pip wheel "$(find "$PIP_CACHE_DIR" -name 'gpu_assay-*.whl')"

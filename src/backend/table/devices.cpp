@@ -35,13 +35,21 @@ struct GpuKind {
     bool has_model;
 };
 
+[[noreturn, maybe_unused]] void left_out() {
+    fail(Status::no_device, "this build of assay leaves it out");
+}
+
 constexpr GpuKind gpu_kinds[] = {
     {"cuda", cuda::require_driver, cuda::open_backend, true},
 #if ASSAY_AMD
     {"hsa", hsa::require_runtime, hsa::open_backend, true},
+#else
+    {"hsa", left_out, [](int) -> std::unique_ptr<Backend> { left_out(); }, false},
 #endif
 #if ASSAY_VULKAN
     {"vulkan", vulkan::require_loader, vulkan::open_backend, false},
+#else
+    {"vulkan", left_out, [](int) -> std::unique_ptr<Backend> { left_out(); }, false},
 #endif
 };
 

@@ -17,17 +17,22 @@ Effect for_each_wave(Body body) {
     }};
 }
 
-/// Memory answers at once here, and there are no caches.
+/// Memory answers at once here.
 bool has_no_effect(const Instruction& instruction) {
     constexpr std::string_view starts[] = {
-        "s_nop",           "v_nop",        "ds_nop",       "s_wait",          "s_delay_alu",
-        "s_clause",        "s_sleep",      "s_setprio",    "s_inst_prefetch", "s_set_inst_prefetch",
-        "s_prefetch",      "s_icache_inv", "s_dcache_inv", "s_gl1_inv",       "buffer_gl0_inv",
-        "buffer_gl1_inv",  "global_inv",   "global_wb",    "v_pipeflush",     "s_version",
-        "s_singleuse_vdst"};
+        "s_nop",      "v_nop",        "ds_nop",      "s_wait",          "s_delay_alu",
+        "s_clause",   "s_sleep",      "s_setprio",   "s_inst_prefetch", "s_set_inst_prefetch",
+        "s_prefetch", "s_icache_inv", "v_pipeflush", "s_version",       "s_singleuse_vdst"};
     const std::string& name = instruction.name;
     return name == "s_barrier_signal" ||
            std::ranges::any_of(starts, [&](std::string_view start) { return name.starts_with(start); });
+}
+
+/// A compiler makes a fence of these.
+bool orders_memory(const Instruction& instruction) {
+    constexpr std::string_view names[] = {"s_dcache_inv", "s_gl1_inv", "buffer_gl0_inv", "buffer_gl1_inv",
+                                          "global_inv",   "global_wb", "global_wbinv"};
+    return std::ranges::count(names, instruction.name) != 0;
 }
 
 uint64_t branch_target(const Site& site) {
@@ -112,6 +117,9 @@ std::optional<Effect> lower_control(const Site& site) {
     if (has_no_effect(site.instruction) ||
         (name == "s_sendmsg" && site.generation >= 11 && bit_field(site.first_word, 0, 16) == release_registers)) {
         return Effect{};
+    }
+    if (orders_memory(site.instruction)) {
+        return Effect{[](Run& run) { run.batch.memory().fence(); }};
     }
     if (name == "s_endpgm" || name == "s_barrier" || name == "s_barrier_wait") {
         return Effect{.flow = name == "s_endpgm" ? Step::Flow::exit : Step::Flow::barrier};

@@ -103,6 +103,9 @@ struct DeviceInfo {
     bool is_remote = false;                   ///< On another machine, so rows are costly to move.
     bool is_simulated = false;                ///< A driver in software, or an emulator. It is run as hardware is.
     std::vector<std::string> float_controls;  ///< Those that a Vulkan device has.
+
+    /// Whether it runs what a compiler makes of code, and not the code as written.
+    [[nodiscard]] bool compiles() const { return is_hardware || (!compiler.empty() && compiler != "none"); }
 };
 
 /// How far a model's instruction is known to give the chip's bits, from least to most.
@@ -117,7 +120,7 @@ std::string_view name(Verification verification);
 
 /// What a device makes of a module.
 struct Compilation {
-    /// What a model has to say about the instruction on one line of the module.
+    /// What a model has to say about the instruction on one line of the module, or with line 0 about all of it.
     struct Note {
         int line = 0;
         std::string instruction;
@@ -139,7 +142,7 @@ struct Compilation {
         std::string listing;
     };
 
-    std::string machine_code;  ///< A cubin, a code object or SPIR-V. A model has none.
+    std::string machine_code;  ///< A cubin, a code object or SPIR-V. PTX that runs as written has none.
     std::vector<Note> notes;
     std::vector<DriverReport> reports;
     std::vector<KernelNotes> kernels;

@@ -9,7 +9,9 @@ namespace assay {
 
 std::string describe(const DeviceInfo& device) {
     if (!device.is_hardware || is_vulkan(device)) {
-        return fmt::format("{} ({}, {})", device.id, device.name, device.driver);
+        const bool names_compiler = !device.is_hardware && device.compiles() && device.target.starts_with("sm_");
+        return fmt::format("{} ({}, {}{})", device.id, device.name, device.driver,
+                           names_compiler ? ", " + device.compiler : "");
     }
     return fmt::format("{} ({}{}, {}, driver {}, {})", device.id, device.is_simulated ? "a simulation of " : "",
                        device.name, device.target, device.driver, device.compiler);

@@ -72,14 +72,14 @@ void SnippetKernel::add_notes(Receipt& receipt) const {
     std::set<std::pair<std::string, Verification>> listed;
     for (const Compilation::Note& note : compilation_.notes) {
         const auto origin = origins_.find(note.line);
-        if (origin == origins_.end()) {
+        if (origin == origins_.end() && note.line != 0) {
             continue;
         }
         if (listed.emplace(note.instruction, note.verification).second) {
             receipt.instructions.push_back({note.instruction, note.verification});
         }
         receipt.verification = std::min(receipt.verification.value_or(note.verification), note.verification);
-        if (!note.warning.empty() && receipt.warnings.size() < most_warnings) {
+        if (origin != origins_.end() && !note.warning.empty() && receipt.warnings.size() < most_warnings) {
             const std::string place = origin->second.snippet.code().source.describe(origin->second.place);
             receipt.warnings.push_back(fmt::format("{}: {}", place, note.warning));
         }

@@ -17,15 +17,8 @@ using sass::Word;
 constexpr uint64_t store_local = 0x187;  // STL
 constexpr uint64_t load_local = 0x183;   // LDL
 
-/// CUDA 12.8 moved the fields of the header's flags for Blackwell, and CUDA 13 for all.
-constexpr unsigned newer_abi = 8;
-
-unsigned architecture_of(const ElfFile& elf) {
-    return bit_field(elf.flags(), elf.abi_version() < newer_abi ? 0 : 8, 8);
-}
-
 bool is_architecture_specific(const ElfFile& elf) {
-    bool is_specific = bit_field(elf.flags(), elf.abi_version() < newer_abi ? 11 : 3, 1) != 0;
+    bool is_specific = bit_field(elf.flags(), elf.abi_version() < sass::Cubin::newer_abi ? 11 : 3, 1) != 0;
     sass::for_each_record(elf.find_section(".nv.compat"), [&](Attribute attribute, std::string_view value) {
         is_specific |= attribute == Attribute::cuda_accelerator_target && value.starts_with('\1');
     });
@@ -163,7 +156,7 @@ uint64_t own_shared_bytes(const ElfFile::Section* section, bool includes_reserve
 std::vector<Kernel> cubin_kernels(std::string_view bytes) {
     constexpr uint32_t unknown_stack = UINT32_MAX;
     const sass::Cubin cubin(bytes);
-    const unsigned architecture = architecture_of(cubin.elf());
+    const unsigned architecture = cubin.architecture();
     const std::string target = fmt::format("sm_{}{}", architecture, is_architecture_specific(cubin.elf()) ? "a" : "");
     std::map<size_t, Stack> stacks = read_stacks(cubin.elf());
 

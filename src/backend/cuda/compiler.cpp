@@ -1,39 +1,14 @@
 #include "backend/cuda/compiler.hpp"
 
-#include <charconv>
 #include <memory>
 
+#include "lang/cuda/ptxas.hpp"
 #include "support/cache.hpp"
 #include "support/fail.hpp"
 #include "support/text.hpp"
 
 namespace assay::cuda {
 namespace {
-
-/// A line of the log reads: ptxas application ptx input, line 21; error   : Arguments mismatch for instruction 'add'
-[[noreturn]] void throw_first_error(std::string_view log) {
-    for (const std::string_view line : split(log, '\n')) {
-        const size_t severity = std::min(line.find("error "), line.find("fatal "));
-        const size_t colon = line.find(": ", severity);
-        if (colon == std::string_view::npos) {
-            continue;
-        }
-        constexpr std::string_view marker = ", line ";
-        int number = 0;
-        if (const size_t at = line.find(marker); at < severity) {
-            std::from_chars(line.data() + at + marker.size(), line.data() + line.size(), number);
-        }
-        const std::string_view message = trim(line.substr(colon + 1));
-        const bool needs_other_gpu = message.find("target") != std::string_view::npos ||
-                                     message.find("requires PTX ISA") != std::string_view::npos ||
-                                     message.find("Unsupported .version") != std::string_view::npos;
-        throw Error(needs_other_gpu ? ErrorKind::unsupported : ErrorKind::bad_input,
-                    fmt::format("NVIDIA's compiler refuses this: {}; {}", message,
-                                needs_other_gpu ? "it needs another GPU or driver" : "compare it with the PTX manual"),
-                    number);
-    }
-    bad_input("NVIDIA's compiler refuses the module: {}", trim(log));
-}
 
 std::string run_compiler(const Driver& driver, const Module& module) {
     std::string log(size_t{16} << 10, '\0');
@@ -52,7 +27,7 @@ std::string run_compiler(const Driver& driver, const Module& module) {
         result = driver.cuLinkComplete(state, &cubin, &size);
     }
     if (result != 0 && result != unsupported_ptx_version && log.front() != '\0') {
-        throw_first_error(std::string_view(log).substr(0, log.find('\0')));
+        throw_first_complaint(std::string_view(log).substr(0, log.find('\0')));
     }
     driver.check(result, "compile the module");
     return {static_cast<const char*>(cubin), size};

@@ -7,7 +7,9 @@
 #include "support/fail.hpp"
 
 #if ASSAY_AMD
+#include "lang/cuda/ptxas.hpp"
 #include "model/rdna/module.hpp"
+#include "model/sass/module.hpp"
 #endif
 
 namespace assay::model {
@@ -15,26 +17,33 @@ namespace {
 
 constexpr const char* model_driver = "assay " ASSAY_VERSION;
 
-std::shared_ptr<LoadedModule> load_for_hopper(const Module& module, std::shared_ptr<AddressSpace> memory,
-                                              const VariablePlaces& places) {
-    if (const Platform& platform = platform_of_module(module.code()); &platform != &usual_platform()) {
-        fail(Status::no_code_for_device, "this model is of Hopper, and the module is {}; choose {}",
-             platform.names.code, platform.names.devices);
-    }
-    if (module.is_machine_code()) {
-        fail(Status::no_code_for_device, "the model does not run SASS or cubins; give it PTX, or choose a GPU");
-    }
-    return std::make_shared<PtxModule>(module, std::move(memory), places);
+/// With no compiler, it runs PTX as written.
+Chip hopper(const std::string& id, std::optional<cuda::Ptxas> compiler) {
+    const DeviceInfo info{id,   "Hopper in software", "sm_90a", model_driver, compiler ? compiler->name() : "none",
+                          "9.0"};
+    const auto load = [compiler = std::move(compiler)](const Module& module, std::shared_ptr<AddressSpace> memory,
+                                                       const VariablePlaces& places) -> std::shared_ptr<LoadedModule> {
+        if (const Platform& platform = platform_of_module(module.code()); &platform != &usual_platform()) {
+            fail(Status::no_code_for_device, "this model is of Hopper, and the module is {}; choose {}",
+                 platform.names.code, platform.names.devices);
+        }
+        if (module.is_machine_code() || compiler) {
+            return sm90::load_cubin(module.is_machine_code() ? module.code() : compiler->compile(module),
+                                    std::move(memory), places);
+        }
+        return std::make_shared<PtxModule>(module, std::move(memory), places);
+    };
+    return {info, 9, nvidia::most_shared_bytes, load};
 }
 
 }  // namespace
 
 Chip chip_for(std::string_view target) {
     if (target.empty() || target == "sm_90a" || target == "sm_90") {
-        return {{"model", "Hopper in software", "sm_90a", model_driver, "none", "9.0"},
-                9,
-                nvidia::most_shared_bytes,
-                load_for_hopper};
+        return hopper("model", std::nullopt);
+    }
+    if (target == "ptx" || target == "sass") {
+        return hopper(fmt::format("model:{}", target), target == "sass" ? std::optional(cuda::Ptxas()) : std::nullopt);
     }
 #if ASSAY_AMD
     if (amdgpu::is_amd(target)) {

@@ -95,7 +95,7 @@ Pairing SnippetComparison::pair_sides() const {
 }
 
 void SnippetComparison::require_two_sides() const {
-    if (request_.b.opt_level && !(b().device->info().is_hardware && language_of(b().snippet).traits.is_compiled)) {
+    if (request_.b.opt_level && !(b().device->info().compiles() && language_of(b().snippet).traits.is_compiled)) {
         unsupported("{} does not compile this code, so --opt-b would change nothing; compare levels on a GPU",
                     b().device->info().id);
     }

@@ -19,15 +19,17 @@ namespace {
 std::string share_of_fatbin(std::string_view bytes, const DeviceInfo& device, const std::string& kernel) {
     const unsigned architecture = architecture_of(device.target);
     for (const std::string& wanted : {kernel, std::string()}) {
-        if (auto cubin = device.is_hardware ? cubin_in_fatbin(bytes, wanted, architecture) : std::nullopt) {
+        if (auto cubin = device.compiles() ? cubin_in_fatbin(bytes, wanted, architecture) : std::nullopt) {
             return std::move(*cubin);
         }
         if (auto ptx = ptx_of_what_runs(bytes, wanted, architecture)) {
             return std::move(*ptx);
         }
+        if (auto cubin = cubin_in_fatbin(bytes, wanted, architecture)) {
+            return std::move(*cubin);
+        }
     }
-    unsupported("the fatbin has no {} for {}; build it with -arch={}", device.is_hardware ? "code" : "PTX",
-                device.target, device.target);
+    unsupported("the fatbin has no code for {0}; build it with -arch={0}", device.target);
 }
 
 class Nvidia final : public Platform {

@@ -49,8 +49,11 @@ public:
         }
     }
 
-    std::vector<Word> write() {
-        clear_state();
+    std::vector<Word> write(bool clears_registers) {
+        if (clears_registers) {
+            clear_state();
+        }
+        set_uniforms();
         load_inputs();
         paste_snippet();
         await_snippet();
@@ -78,6 +81,9 @@ private:
             add(set_if_not_zero(predicate, zero_register), independent);
         }
         clear_registers(0, first_own_);
+    }
+
+    void set_uniforms() {
         add(load_uniform_pair(0, offset_of(scratch_0)), independent);
         add(load_uniform_pair(2, offset_of(scratch_1)), independent);
         add(load_uniform_pair(snippets_descriptor, descriptor_offset), independent);
@@ -167,8 +173,8 @@ unsigned registers_for(uint32_t group_size) {
     return std::min<uint64_t>(most, 512 / warps_per_partition / 8 * 8);
 }
 
-std::vector<Word> carrier_words(const ParsedSnippet& snippet, uint32_t group_size) {
-    return CarrierWriter(snippet, group_size).write();
+std::vector<Word> carrier_words(const ParsedSnippet& snippet, uint32_t group_size, bool clears_registers) {
+    return CarrierWriter(snippet, group_size).write(clears_registers);
 }
 
 }  // namespace assay::sass

@@ -15,8 +15,6 @@
 namespace assay::sass {
 namespace {
 
-constexpr unsigned entry_flag = 0x10;  // In a symbol's st_other.
-
 std::vector<Parameter> parameters_in(const ElfFile::Section* section) {
     struct Record {
         uint32_t index;
@@ -107,6 +105,10 @@ Cubin::Cubin(std::string_view bytes) : elf_(bytes) {
                             info,
                             section_named(".nv.shared." + name)});
     }
+}
+
+unsigned Cubin::architecture() const {
+    return bit_field(elf_.flags(), elf_.abi_version() < newer_abi ? 0 : 8, 8);
 }
 
 bool Cubin::Kernel::uses_textures() const {

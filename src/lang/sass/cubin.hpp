@@ -8,6 +8,11 @@ namespace assay::sass {
 /// NVIDIA's ELF file of machine code. It points into the caller's bytes.
 class Cubin {
 public:
+    /// CUDA 12.8 moved the fields of the header's flags for Blackwell, and CUDA 13 for all.
+    static constexpr unsigned newer_abi = 8;
+
+    static constexpr uint8_t entry_flag = 0x10;  ///< In the st_other of a kernel's symbol.
+
     struct Kernel {
         KernelSignature signature;
         const ElfFile::Section* code = nullptr;
@@ -28,6 +33,10 @@ public:
     Cubin& operator=(const Cubin&) = delete;
 
     [[nodiscard]] const ElfFile& elf() const { return elf_; }
+
+    /// 90 for sm_90 and sm_90a.
+    [[nodiscard]] unsigned architecture() const;
+
     [[nodiscard]] const std::vector<Kernel>& kernels() const { return kernels_; }
 
     /// The names of its .global and .const variables, but for those in which the loader puts a function's address.

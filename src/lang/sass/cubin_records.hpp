@@ -17,11 +17,14 @@ enum class Attribute : uint8_t {
     kparam_info = 0x17,
     regcount = 0x2f,
     cuda_api_version = 0x37,
+    cluster_size = 0x3d,
     kparam_info_v2 = 0x45,
     vrc_cta_init_count = 0x4a,
     num_barriers = 0x4c,
     annotations = 0x55,
 };
+
+inline constexpr char sized_record_format = 4;
 
 [[noreturn]] void throw_damaged_section(std::string_view section);
 
@@ -29,10 +32,9 @@ enum class Attribute : uint8_t {
 /// the others they are the value. Calls `visit(attribute, value)`. A null section has no records.
 template <typename Visit>
 void for_each_record(const ElfFile::Section* section, const Visit& visit) {
-    constexpr char sized_format = 4;
     constexpr size_t head_bytes = 4;
     for (std::string_view rest = section == nullptr ? "" : section->bytes; rest.size() >= head_bytes;) {
-        const bool is_sized = rest[0] == sized_format;
+        const bool is_sized = rest[0] == sized_record_format;
         const size_t size = is_sized ? load<uint16_t>(&rest[2]) : 0;
         if (head_bytes + size > rest.size()) {
             throw_damaged_section(section->name);

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "lang/sass/cubin.hpp"
+#include "lang/sass/instruction.hpp"
 #include "lang/sass/word_text.hpp"
 #include "lang/toolkit.hpp"
 #include "support/fail.hpp"
@@ -10,6 +11,28 @@
 #include "support/text.hpp"
 
 namespace assay::sass {
+
+std::optional<std::string> list_instructions(const std::string& cubin) {
+    const Cubin file(cubin);
+    if (file.architecture() != hopper_architecture) {
+        return std::nullopt;
+    }
+    std::string text;
+    for (const Cubin::Kernel& kernel : file.kernels()) {
+        text += fmt::format("{}:\n", printable(kernel.signature.name));
+        size_t offset = 0;
+        for (const Word word : words_of_bytes(kernel.code->bytes, kernel.code->name)) {
+            const std::optional<Instruction> instruction = decode(word);
+            if (!instruction) {
+                return std::nullopt;
+            }
+            text += fmt::format("/*{:04x}*/  {:<56} /* {:#018x} */ /* {:#018x} */\n", offset,
+                                format_instruction(*instruction, offset) + " ;", word.low(), word.high());
+            offset += Word::bytes;
+        }
+    }
+    return text;
+}
 
 std::optional<std::string> disassemble(const std::string& cubin) {
     const std::optional<std::string> program = cuda::find_tool("nvdisasm");

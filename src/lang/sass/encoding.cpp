@@ -167,6 +167,7 @@ bool stays_in_thread(Word word) {
     // clang-format off
     constexpr uint16_t operations[] = {
         0x002, 0x007, 0x008, 0x009, 0x00b, 0x00c,         // MOV SEL FSEL FMNMX FSETP ISETP
+        0x003, 0x004, 0x00a, 0x00f, 0x015,                // P2R R2P FSET VIMNMX3 VABSDIFF4
         0x010, 0x011, 0x012, 0x013, 0x014, 0x016,         // IADD3 LEA LOP3 IABS VABSDIFF PRMT
         0x019, 0x01a, 0x01b, 0x01f,                       // SHF SGXT BMSK PLOP3
         0x020, 0x021, 0x023, 0x024, 0x025, 0x026, 0x027,  // FMUL FADD FFMA IMAD IMAD.WIDE IDP IMAD.HI

@@ -3,11 +3,9 @@
 // The few instructions of sm_90 that the carrier is made of. A test holds them to nvdisasm where that is present.
 // They come with no schedule; see `scheduled`.
 
-#include "lang/sass/word.hpp"
+#include "lang/sass/instruction.hpp"
 
 namespace assay::sass {
-
-inline constexpr unsigned zero_register = 255;
 
 enum class Special : uint8_t { thread_x = 0x21, group_x = 0x25 };
 

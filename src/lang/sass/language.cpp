@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "lang/sass/assembler.hpp"
 #include "lang/sass/chain.hpp"
 #include "lang/sass/disassemble.hpp"
 #include "lang/sass/splice.hpp"
@@ -50,7 +51,7 @@ class Sass final : public Language {
 public:
     explicit Sass(const Platform& own) : Language(own, {.id = Isa::sass, .title = "SASS", .usual_shared_bytes = 256}) {}
 
-    [[nodiscard]] bool recognises(std::string_view text) const override { return has_words(text); }
+    [[nodiscard]] bool recognises(std::string_view text) const override { return has_words(text) || is_assembly(text); }
 
     [[nodiscard]] std::string read_binary(const std::string& path, const std::string& name) const override {
         return format_words(words_of_bytes(read_bare_instructions(path, name), name));
@@ -101,6 +102,9 @@ private:
 CodeListing list_cubin(const std::string& cubin) {
     if (!is_elf(cubin)) {
         return {"", "this device runs the PTX itself, so there is no machine code"};
+    }
+    if (std::optional<std::string> listing = list_instructions(cubin)) {
+        return {std::move(*listing)};
     }
     std::string why_bare = "to see mnemonics, put nvdisasm on PATH (conda-forge has it as cuda-nvdisasm)";
     try {

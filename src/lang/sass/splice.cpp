@@ -7,6 +7,7 @@
 
 #include "lang/sass/carrier.hpp"
 #include "lang/sass/cubin.hpp"
+#include "lang/sass/cubin_writer.hpp"
 #include "lang/sass/encoding.hpp"
 #include "runtime/launch.hpp"
 #include "support/fail.hpp"
@@ -79,14 +80,14 @@ std::string splice(const std::string& shell, std::span<const Word> words, unsign
 
 WrappedModule wrap_for_rows(const Snippet& snippet, Device& device, uint32_t group_size) {
     const DeviceInfo& info = device.info();
-    if (!info.is_hardware) {
-        unsupported("{}: the model does not run SASS, only PTX; raw words need a Hopper GPU, as with -d cuda", info.id);
-    }
     if (info.target != "sm_90a") {
         unsupported("{} is {}, and the carrier for raw words is written for sm_90a; use PTX on this GPU", info.id,
                     info.target);
     }
-    const std::vector<Word> words = carrier_words(parsed(snippet), group_size);
+    const std::vector<Word> words = carrier_words(parsed(snippet), group_size, info.is_hardware);
+    if (!info.is_hardware) {
+        return {bare_cubin(kernel_name, words, registers_for(group_size), carrier_pointers), std::string(kernel_name)};
+    }
     return {splice(shell_for(device, std::bit_ceil(words.size())), words, registers_for(group_size)),
             std::string(kernel_name)};
 }

@@ -4,6 +4,8 @@
 
 namespace assay::sass {
 
+inline constexpr unsigned hopper_architecture = 90;
+
 /// Some bits of an instruction word.
 struct Field {
     unsigned first = 0;

@@ -65,21 +65,6 @@ struct Line {
     }
 };
 
-/// Allows for the four registers that a vector operand starts.
-unsigned registers_named_in(std::string_view token) {
-    constexpr unsigned widest_operand = 4;
-    unsigned count = 0;
-    for (size_t at = token.find('R'); at != std::string_view::npos; at = token.find('R', at + 1)) {
-        uint8_t number = 0;
-        const bool starts_name = at == 0 || std::isalnum(static_cast<unsigned char>(token[at - 1])) == 0;
-        if (starts_name &&
-            std::from_chars(token.data() + at + 1, token.data() + token.size(), number).ec == std::errc()) {
-            count = std::max<unsigned>(count, round_up(number + 1, widest_operand));
-        }
-    }
-    return count;
-}
-
 class ListingReader {
 public:
     explicit ListingReader(const Source& source) : source_(source) {}
@@ -125,10 +110,10 @@ private:
     void read_bare(std::string_view token) {
         const std::optional<std::string_view> digits = hex_digits(token);
         if (!digits || (digits->size() < half_digits / 2 && !has_hex_prefix(token))) {
-            source_.fail(place_of(token),
-                         fmt::format("{} is no instruction word; assay has no assembler, so paste the encodings that "
-                                     "--show-code or nvdisasm -hex prints",
-                                     in_quotes(token)));
+            source_.fail(
+                place_of(token),
+                fmt::format("{} is no instruction word; write all of the snippet as words, or all of it as text",
+                            in_quotes(token)));
         }
         if (digits->size() == 2 * half_digits) {
             require_whole_word();
@@ -171,6 +156,20 @@ private:
 };
 
 }  // namespace
+
+unsigned registers_named_in(std::string_view token) {
+    constexpr unsigned widest_operand = 4;
+    unsigned count = 0;
+    for (size_t at = token.find('R'); at != std::string_view::npos; at = token.find('R', at + 1)) {
+        uint8_t number = 0;
+        const bool starts_name = at == 0 || std::isalnum(static_cast<unsigned char>(token[at - 1])) == 0;
+        if (starts_name &&
+            std::from_chars(token.data() + at + 1, token.data() + token.size(), number).ec == std::errc()) {
+            count = std::max<unsigned>(count, round_up(number + 1, widest_operand));
+        }
+    }
+    return count;
+}
 
 bool has_words(std::string_view text) {
     // PTX may have a number in a comment, but hardly a line that is only that.

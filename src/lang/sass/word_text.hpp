@@ -19,6 +19,9 @@ struct Listing {
     unsigned named_registers = 0;
 };
 
+/// One more than the highest register in the text, allowing for the four that a vector operand starts.
+unsigned registers_named_in(std::string_view token);
+
 /// Whether the text starts with a word in hex, or has a listing's encoding.
 bool has_words(std::string_view text);
 

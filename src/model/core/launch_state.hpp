@@ -29,6 +29,9 @@ struct LaunchState {
 
     size_t first_step = 0;
     Action set_up;  ///< If set, for each batch after the program's own.
+    /// If set, it says for a fault where a global address came from, or gives no text.
+    std::function<std::string(uint64_t address)> origin_of_address;
+
     Watcher* watcher = nullptr;
 
     Seconds timeout = Seconds::max();

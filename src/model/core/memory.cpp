@@ -78,9 +78,11 @@ std::byte* Memory::look_up(Space space, size_t lane, uint64_t address, size_t by
 
     const Region found = region(space, lane, address);
     const auto refuse = [&](Status status, std::string_view reason) {
-        fail(status, "{} {} {} at {} address {:#x}: {}", batch_.describe(lane),
+        const auto& origin_of = batch_.launch().origin_of_address;
+        const std::string origin = space == Space::global && origin_of ? origin_of(address) : "";
+        fail(status, "{} {} {} at {} address {:#x}{}: {}", batch_.describe(lane),
              access == Access::read ? "reads" : "writes", counted(bytes, "byte"), name_of(space, rules), address,
-             reason);
+             origin.empty() ? "" : ", " + origin, reason);
     };
     if (!found.holds(address, bytes)) {
         refuse(Status::illegal_address, why_outside(space, rules, found, address));

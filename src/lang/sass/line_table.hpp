@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "lang/sass/cubin.hpp"
+
+namespace assay::sass {
+
+struct SourceLine {
+    std::string file;
+    uint64_t line = 0;
+};
+
+/// Of the instruction at that offset in the kernel. Nothing if the cubin was built without -lineinfo, or its table is
+/// damaged.
+std::optional<SourceLine> find_source_line(const Cubin& cubin, const Cubin::Kernel& kernel, uint64_t offset);
+
+}  // namespace assay::sass

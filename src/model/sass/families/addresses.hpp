@@ -1,0 +1,56 @@
+#pragma once
+
+// What the instructions that reach memory share.
+
+#include <algorithm>
+#include <vector>
+
+#include "model/sass/banks.hpp"
+#include "model/sass/builder.hpp"
+
+namespace assay::model::sm90 {
+
+/// As the core's memory takes it. A global or generic address has two registers, and any other one.
+inline WideTerm address_in(Builder& builder, Space space, const Operand& operand) {
+    const Operand base{.number = operand.number};
+    if (space == Space::global || space == Space::generic) {
+        const std::vector<WordTerm> halves = builder.raw_run(base, 2);
+        return each(
+            [offset = operand.value](uint32_t low, uint32_t high) { return (uint64_t{high} << 32 | low) + offset; },
+            halves[0], halves[1]);
+    }
+    const uint32_t first_address = space == Space::local ? top_of_stack - builder.registers.code.local_bytes : 0;
+    const auto add = [offset = static_cast<uint32_t>(operand.value) - first_address](uint32_t own, uint32_t common) {
+        return uint64_t{own + common + offset};
+    };
+    return each(add, builder.raw(base), builder.raw({.kind = Operand::Kind::uniform, .number = operand.uniform}));
+}
+
+/// By the last letter of LDG, STS and their like.
+inline Space space_of(const Builder& builder) {
+    switch (builder.instruction.operation.back()) {
+        case 'G': return Space::global;
+        case 'S': return Space::shared;
+        case 'L': return Space::local;
+        default: return Space::generic;
+    }
+}
+
+inline unsigned access_bytes(const Builder& builder) {
+    return builder.choose<unsigned>({{"U8", 1}, {"S8", 1}, {"U16", 2}, {"S16", 2}, {"64", 8}, {"S64", 8}, {"128", 16}},
+                                    4);
+}
+
+inline std::vector<Slot> slots_of(const std::vector<WordTerm>& words) {
+    std::vector<Slot> slots(words.size());
+    std::ranges::transform(words, slots.begin(), [](WordTerm word) { return word.slot(); });
+    return slots;
+}
+
+inline std::vector<WordTerm> temporaries(Builder& builder, unsigned count) {
+    std::vector<WordTerm> words(count);
+    std::ranges::generate(words, [&] { return builder.temporary(); });
+    return words;
+}
+
+}  // namespace assay::model::sm90

@@ -1,0 +1,131 @@
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "model/nvidia/accesses.hpp"
+#include "model/nvidia/hopper.hpp"
+#include "model/sass/families/addresses.hpp"
+#include "model/sass/families/families.hpp"
+
+namespace assay::model::sm90 {
+namespace {
+
+/// The type of each cell, and how many there are.
+std::pair<ValueType, unsigned> cells_of(const Builder& builder) {
+    using enum ValueType;
+    return builder.choose<std::pair<ValueType, unsigned>>({{"S32", {s32, 1}},
+                                                           {"64", {u64, 1}},
+                                                           {"S64", {s64, 1}},
+                                                           {"F32", {f32, 1}},
+                                                           {"F32x2", {f32, 2}},
+                                                           {"F32x4", {f32, 4}},
+                                                           {"F64", {f64, 1}},
+                                                           {"F16x2", {f16x2, 1}},
+                                                           {"F16x4", {f16x2, 2}},
+                                                           {"F16x8", {f16x2, 4}},
+                                                           {"BF16x2", {bf16x2, 1}},
+                                                           {"BF16x4", {bf16x2, 2}},
+                                                           {"BF16x8", {bf16x2, 4}}},
+                                                          {u32, 1});
+}
+
+op::Update update_of(const Builder& builder) {
+    using enum op::Update;
+    return builder.choose<op::Update>({{"POPC", add},
+                                       {"MIN", least},
+                                       {"MAX", greatest},
+                                       {"INC", count_up},
+                                       {"DEC", count_down},
+                                       {"AND", keep_common_bits},
+                                       {"OR", set_bits},
+                                       {"XOR", flip_bits},
+                                       {"EXCH", replace},
+                                       {"CAS", replace_if_equal},
+                                       {"CAST", replace_if_equal}},
+                                      add);
+}
+
+std::vector<Wide> values_of(Builder& builder, const Operand& source, bool is_wide, unsigned count) {
+    if (is_wide) {
+        return {builder.raw_pair(source)};
+    }
+    std::vector<Wide> values;
+    for (const WordTerm word : builder.raw_run(source, count)) {
+        values.push_back(op::resize<uint64_t>(word));
+    }
+    return values;
+}
+
+/// Makes the last action skip the lanes where `holds` is 0.
+void limit_last_action(Builder& builder, Word holds) {
+    Action& action = builder.step().actions.back();
+    action = [holds, whole = std::move(action)](Batch& batch) {
+        const LaneMask& all = batch.active();
+        LaneMask some(all.size());
+        batch.for_each_lane([&](size_t lane) { some[lane / warp_size] |= batch[holds][lane] << lane % warp_size; });
+        batch.activate(some, false);
+        whole(batch);
+        batch.activate(all, false);
+    };
+}
+
+/// .CAST gives whether it swapped. A generic atomic with a predicate is done only in global memory, and says if it was.
+void define_atomic(Builder& builder) {
+    const auto [type, count] = cells_of(builder);
+    const bool is_wide = info(type).bits == 64;
+    const op::Update update = update_of(builder);
+    const bool counts = builder.has("INC") || builder.has("DEC");
+    if ((update != op::Update::add && (type == ValueType::f32 || type == ValueType::f64)) ||
+        (counts && type != ValueType::u32)) {
+        lacks("that atomic for this type");
+    }
+    const size_t place = std::ranges::find(builder.instruction.operands, Operand::Kind::address, &Operand::kind) -
+                         builder.instruction.operands.begin();
+    const Space space = space_of(builder);
+    const WideTerm address = address_in(builder, space, builder.operand(place));
+    const std::vector<Wide> operands = builder.has("POPC")
+                                           ? std::vector<Wide>{builder.constant<uint64_t>(1)}
+                                           : values_of(builder, builder.operand(place + 1), is_wide, count);
+    const Wide second = update == op::Update::replace_if_equal
+                            ? values_of(builder, builder.operand(place + 2), is_wide, 1).front()
+                            : operands.front();
+
+    const bool has_predicate = place == 2 && !builder.operand(0).is_fixed();
+    const bool gives_old_values = place > 0 && !builder.operand(place - 1).is_fixed();
+    const auto is_global = [](uint64_t where) { return nvidia::memory_rules.space_at(where) == Space::global; };
+    const WordTerm is_done = has_predicate ? each(is_global, address) : WordTerm{};
+    const std::vector<Wide> old_values =
+        nvidia::add_atomic(builder, {space, update, type, gives_old_values}, address, operands, second);
+    if (has_predicate) {
+        limit_last_action(builder, is_done);
+        builder.write(0, is_done);
+    }
+    if (!gives_old_values) {
+        return;
+    }
+    std::vector<WordTerm> words;
+    for (const Wide old : old_values) {
+        WideTerm result{old, &builder};
+        result = builder.has("CAST") ? each([](uint64_t held, uint64_t expected) { return uint64_t{held == expected}; },
+                                            result, WideTerm{operands.front(), &builder})
+                                     : result;
+        words.push_back(op::resize<uint32_t>(result));
+        if (is_wide) {
+            words.push_back(op::high_word(result));
+        }
+    }
+    for (unsigned part = 0; has_predicate && part < words.size(); ++part) {
+        words[part] = op::select(is_done, words[part], builder.raw(builder.operand(place - 1), part));
+    }
+    builder.write_run(place - 1, words);
+}
+
+}  // namespace
+
+Definitions atomic_instructions() {
+    static constexpr Definition all[] = {
+        {"ATOM", define_atomic}, {"ATOMG", define_atomic}, {"ATOMS", define_atomic}, {"REDG", define_atomic}};
+    return all;
+}
+
+}  // namespace assay::model::sm90

@@ -1,0 +1,160 @@
+#include <string_view>
+
+#include "model/nvidia/warp.hpp"
+#include "model/sass/families/addresses.hpp"
+#include "model/sass/families/families.hpp"
+#include "support/fail.hpp"
+
+namespace assay::model::sm90 {
+namespace {
+
+/// One register for both has the number in its low bits, and the threads from bit 16.
+void define_barrier(Builder& builder) {
+    const bool shares_register =
+        builder.operand(0).kind == Operand::Kind::reg && builder.operand(1).kind == Operand::Kind::reg;
+    const WordTerm number = op::extract(builder.raw(0), 0, 4);
+    const WordTerm threads = op::extract(builder.raw(1), shares_register ? 16 : 0, 12);
+    const WideTerm vote = builder.has("RED") ? op::resize<uint64_t>(builder.read(2)) : builder.constant<uint64_t>(0);
+    const nvidia::BarrierVotes votes = nvidia::arrive_at_barrier(builder, !builder.has("ARV"), number, threads, vote);
+    if (builder.has("RED")) {
+        builder.write(hidden(Hidden::barrier_count), builder.has("POPC") ? votes.votes_for : builder.constant(0));
+        builder.write(hidden(Hidden::barrier_outcome),
+                      builder.has("AND") ? op::is_zero(votes.votes_against) : op::is_not_zero(votes.votes_for));
+    }
+}
+
+void define_barrier_result(Builder& builder) {
+    builder.write(0, builder.raw(hidden(Hidden::barrier_count)));
+    builder.write(1, builder.raw(hidden(Hidden::barrier_outcome)));
+}
+
+/// A barrier in shared memory, as the chip lays it out. Arrivals are counted up to zero, so the counts are negated.
+struct MemoryBarrier {
+    static constexpr uint32_t count_limit = 1 << 20;
+
+    uint64_t unused : 1;
+    uint64_t expected : 20;
+    uint64_t transactions : 21;
+    uint64_t is_locked : 1;
+    uint64_t pending : 20;
+    uint64_t phase : 1;
+};
+
+struct BarrierChange {
+    uint32_t arrivals = 0;
+    int64_t transactions = 0;  ///< More to expect, or if negative those that are complete.
+    bool drops = false;        ///< The arrivals are not expected in later phases.
+};
+
+std::byte* reach_barrier(Batch& batch, size_t lane, Wide address) {
+    return batch.memory().reach(Space::shared, lane, batch[address][lane], sizeof(MemoryBarrier), Access::update);
+}
+
+void change_barrier(std::byte* memory, BarrierChange change, const Batch& batch, size_t lane) {
+    auto barrier = load<MemoryBarrier>(memory);
+    if (change.arrivals > (MemoryBarrier::count_limit - barrier.pending) % MemoryBarrier::count_limit ||
+        std::abs(change.transactions) >= MemoryBarrier::count_limit) {
+        fault("{} takes an mbarrier's count out of range; check its initial count and that it was initialised",
+              batch.describe(lane));
+    }
+    barrier.expected += change.drops ? change.arrivals : 0;
+    barrier.pending += change.arrivals;
+    barrier.transactions -= change.transactions;
+    if (barrier.pending == 0 && barrier.transactions == 0) {
+        barrier.pending = barrier.expected;
+        barrier.phase ^= 1;
+    }
+    store(memory, barrier);
+}
+
+/// The name says how many arrive, and what becomes of the transactions: 0, 1, R for as many more as the register says,
+/// and X for that many complete.
+BarrierChange change_named(std::string_view name, uint32_t value, bool drops) {
+    const uint32_t arrivals = name[1] == 'R' ? value : name[1] - '0';
+    const int64_t transactions = name[3] == 'R' ? value : (name[3] == 'X' ? -int64_t{value} : name[3] - '0');
+    return {arrivals, transactions, drops};
+}
+
+/// Each gets the barrier as the warp found it. With .TMASK, the low word is the threads that name the same one.
+void define_arrival(Builder& builder) {
+    const std::string_view last = builder.instruction.modifiers.back();
+    const std::string_view name = last.starts_with('A') && last.size() == 4 ? last : "A1TR";
+    const WideTerm address = address_in(builder, Space::shared, builder.operand(1));
+    const WordTerm value = builder.raw(2);
+    const WideTerm state = builder.temporary<uint64_t>();
+    builder.add([=, drops = builder.has("OPTOUT"), gives_mask = builder.has("TMASK")](Batch& batch) {
+        batch.for_each_lane(
+            [&](size_t lane) { batch[state][lane] = load<uint64_t>(reach_barrier(batch, lane, address)); });
+        batch.for_each_lane([&](size_t lane) {
+            change_barrier(reach_barrier(batch, lane, address), change_named(name, batch[value][lane], drops), batch,
+                           lane);
+            if (gives_mask) {
+                const uint64_t* const addresses = batch[address] + lane / warp_size * warp_size;
+                uint32_t alike = 0;
+                for (unsigned other = 0; other < warp_size; ++other) {
+                    alike |= (addresses[other] == batch[address][lane] ? 1U : 0U) << other;
+                }
+                store(batch[state] + lane, alike & batch.active()[lane / warp_size]);
+            }
+        });
+    });
+    builder.write(0, state);
+}
+
+/// Whether the phase in the operand's top bit is over.
+void define_phase_test(Builder& builder) {
+    const WideTerm address = address_in(builder, Space::shared, builder.operand(1));
+    const WordTerm phase = op::extract(builder.raw(2), 31, 1);
+    const WordTerm is_over = builder.temporary();
+    builder.add([=](Batch& batch) {
+        batch.for_each_lane([&](size_t lane) {
+            batch[is_over][lane] = load<MemoryBarrier>(reach_barrier(batch, lane, address)).phase ^ batch[phase][lane];
+        });
+    });
+    builder.write(0, is_over);
+}
+
+void define_initialisation(Builder& builder) {
+    if (!builder.operand(0).is_fixed()) {
+        lacks("the old value of an mbarrier");
+    }
+    const WideTerm address = address_in(builder, Space::shared, builder.operand(1));
+    const WideTerm value = builder.raw_pair(builder.operand(2));
+    builder.add([=](Batch& batch) {
+        batch.for_each_lane([&](size_t lane) { store(reach_barrier(batch, lane, address), batch[value][lane]); });
+    });
+}
+
+/// .CCTL only makes the chip write a barrier back from its cache.
+void define_memory_barrier(Builder& builder) {
+    if (builder.has("ARRIVE")) {
+        define_arrival(builder);
+    } else if (builder.has("PHASECHK")) {
+        define_phase_test(builder);
+    } else if (builder.has("EXCH")) {
+        define_initialisation(builder);
+    }
+}
+
+/// The thread's earlier copies are done already.
+void define_arrival_after_copies(Builder& builder) {
+    const WideTerm address = address_in(builder, Space::shared, builder.operand(0));
+    const BarrierChange change =
+        builder.has("ARVCNT") ? BarrierChange{.arrivals = 1} : BarrierChange{.transactions = -1};
+    builder.add([=](Batch& batch) {
+        batch.for_each_lane(
+            [&](size_t lane) { change_barrier(reach_barrier(batch, lane, address), change, batch, lane); });
+    });
+}
+
+}  // namespace
+
+Definitions barrier_instructions() {
+    static constexpr Definition all[] = {{"BAR", define_barrier},
+                                         {"B2R", define_barrier_result},
+                                         {"SYNCS", define_memory_barrier},
+                                         {"ARRIVES", define_arrival_after_copies}};
+    return all;
+}
+
+}  // namespace assay::model::sm90

@@ -1,0 +1,198 @@
+#include <algorithm>
+#include <bit>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "model/sass/families/families.hpp"
+#include "support/fail.hpp"
+#include "support/text.hpp"
+
+namespace assay::model::sm90 {
+namespace {
+
+constexpr unsigned first_argument_register = 4;
+constexpr unsigned return_address_register = 20;
+
+/// The offset in the code that a target names.
+uint64_t offset_of(const Builder& builder, const Operand& target) {
+    return (builder.index + 1) * sass::Word::bytes + target.value;
+}
+
+/// The steps of the external functions follow the one past the code.
+std::optional<size_t> step_at(uint64_t offset, size_t words) {
+    if (offset % sass::Word::bytes == 0 && offset / sass::Word::bytes < words) {
+        return offset / sass::Word::bytes;
+    }
+    for (const External function : {External::assertion_failure, External::print, External::unknown}) {
+        if (code_address + offset == address_of(function)) {
+            return words + 1 + static_cast<size_t>(function);
+        }
+    }
+    return std::nullopt;
+}
+
+void start_leaving(Builder& builder, Step::Flow flow) {
+    if (builder.registers.team_use == RegisterFile::TeamUse::until_next_branch) {
+        builder.registers.team_use = RegisterFile::TeamUse::none;
+    }
+    builder.step().flow = flow;
+}
+
+void branch_to(Builder& builder, const Operand& target) {
+    const uint64_t offset = offset_of(builder, target);
+    if (offset % sass::Word::bytes != 0 || offset / sass::Word::bytes >= builder.registers.code.words.size()) {
+        throw Error(ErrorKind::bad_input, "its target is not an instruction of the kernel");
+    }
+    start_leaving(builder, Step::Flow::branch);
+    builder.step().target = offset / sass::Word::bytes;
+}
+
+/// To the offset `base` plus that in a pair of registers.
+void jump_to(Builder& builder, const Operand& pair, uint64_t base) {
+    start_leaving(builder, Step::Flow::jump);
+    builder.step().target_of = [offsets = Wide(builder.raw_pair(pair)), base,
+                                words = builder.registers.code.words.size()](Batch& batch, size_t lane) {
+        const std::optional<size_t> step = step_at(base + batch[offsets][lane], words);
+        if (!step) {
+            fail(Status::illegal_instruction,
+                 "{} jumps to no instruction of the kernel; check the function's pointer, and the stack",
+                 batch.describe(lane));
+        }
+        return *step;
+    };
+}
+
+/// `decide(the lanes that are here, those that pass the guards, batch, first lane)` gives the lanes that branch.
+template <typename Decide>
+void decide_by_warp(Builder& builder, Decide decide) {
+    builder.step().guard = [guard = std::move(builder.step().guard), decide](Batch& batch, LaneMask& mask) {
+        const LaneMask here = mask;
+        if (guard) {
+            guard(batch, mask);
+        }
+        for (size_t warp = 0; warp < mask.size(); ++warp) {
+            mask[warp] = here[warp] == 0 ? 0 : decide(here[warp], mask[warp], batch, warp * warp_size);
+        }
+    };
+}
+
+/// .DIV is taken unless just the threads of a mask are here. It leads to code that is right for any threads.
+void define_branch(Builder& builder) {
+    builder.require(builder.operand(0));
+    if (builder.operand(1).is_predicate()) {
+        builder.require(builder.operand(1));
+    }
+    if (builder.has("DIV") || builder.has("CONV")) {
+        const Word members = builder.last() == 2 ? builder.raw(1) : builder.constant(whole_warp);
+        decide_by_warp(builder, [members, if_whole = builder.has("CONV")](uint32_t here, uint32_t passing, Batch& batch,
+                                                                          size_t first) {
+            batch.spell_out(members.slot());
+            return (batch[members][first + std::countr_zero(here)] == here) == if_whole ? passing : 0;
+        });
+    } else if (builder.has("U") && builder.last() == 1) {
+        decide_by_warp(builder, [needs_one = builder.has("ANY")](uint32_t here, uint32_t passing, Batch& /*batch*/,
+                                                                 size_t /*first*/) {
+            return (needs_one ? passing != 0 : passing == here) ? here : 0;
+        });
+    } else if (builder.has("ANY")) {
+        lacks(".ANY without .U");
+    }
+    branch_to(builder, builder.operand(builder.last()));
+}
+
+/// A call is only a jump, as the caller puts the return address in registers.
+void define_jump(Builder& builder) {
+    builder.require(builder.operand(0));
+    if (builder.operand(1).kind == Operand::Kind::target) {
+        return branch_to(builder, builder.operand(1));
+    }
+    jump_to(builder, builder.operand(1),
+            builder.has("ABS") ? 0 - code_address : offset_of(builder, builder.operand(2)));
+}
+
+void define_own_address(Builder& builder) {
+    builder.write(0, builder.constant<uint64_t>(code_address + offset_of(builder, builder.operand(1))));
+}
+
+void define_exit(Builder& builder) {
+    builder.require(builder.operand(0));
+    start_leaving(builder, Step::Flow::exit);
+}
+
+void define_trap(Builder& builder) {
+    builder.add([](Batch& batch) {
+        batch.for_each_lane([&](size_t lane) { fail(Status::launch_failure, "{} trapped", batch.describe(lane)); });
+    });
+}
+
+/// Every thread has all the registers that it could ask for.
+void define_register_request(Builder& builder) {
+    if (builder.has("TRY_ALLOC")) {
+        builder.write(0, builder.constant(1));
+    }
+}
+
+void define_nothing(Builder& /*builder*/) {}
+
+std::string text_at(Batch& batch, size_t lane, uint64_t address) {
+    std::string text;
+    while (const auto letter =
+               static_cast<char>(*batch.memory().reach(Space::generic, lane, address++, 1, Access::read))) {
+        text += letter;
+    }
+    return text;
+}
+
+/// What printf returns on a GPU.
+uint32_t count_arguments(std::string_view format) {
+    uint32_t count = 0;
+    for (size_t at = format.find('%'); at != std::string_view::npos; at = format.find('%', at + 1)) {
+        const size_t end = format.find_first_of("%cdiouxXpeEfFgGaAs", at + 1);
+        if (end == std::string_view::npos) {
+            break;
+        }
+        count += std::ranges::count(format.substr(at, end - at), '*') + (format[end] == '%' ? 0 : 1);
+        at = end;
+    }
+    return count;
+}
+
+}  // namespace
+
+void define_external(Builder& builder, External function) {
+    if (function == External::unknown) {
+        lacks("functions outside the kernel, such as malloc");
+    }
+    const Wide text = builder.raw_pair({.number = first_argument_register});
+    if (function == External::assertion_failure) {
+        const Wide file = builder.raw_pair({.number = first_argument_register + 2});
+        const Word line = builder.raw({.number = first_argument_register + 4});
+        return builder.add([=](Batch& batch) {
+            batch.for_each_lane([&](size_t lane) {
+                fail(Status::launch_failure, "{} fails the assertion {} at {}:{}", batch.describe(lane),
+                     in_quotes(text_at(batch, lane, batch[text][lane])),
+                     printable(text_at(batch, lane, batch[file][lane])), batch[line][lane]);
+            });
+        });
+    }
+    const WordTerm arguments = builder.temporary();
+    builder.add([=](Batch& batch) {
+        batch.for_each_lane(
+            [&](size_t lane) { batch[arguments][lane] = count_arguments(text_at(batch, lane, batch[text][lane])); });
+    });
+    builder.write({.number = first_argument_register}, arguments);
+    jump_to(builder, {.number = return_address_register}, 0 - code_address);
+}
+
+Definitions control_instructions() {
+    static constexpr Definition all[] = {
+        {"BRA", define_branch},     {"BRX", define_jump},       {"BRXU", define_jump},
+        {"CALL", define_jump},      {"RET", define_jump},       {"LEPC", define_own_address},
+        {"EXIT", define_exit},      {"BPT", define_trap},       {"SETMAXREG", define_register_request},
+        {"NOP", define_nothing},    {"PMTRIG", define_nothing}, {"PREEXIT", define_nothing},
+        {"ACQBULK", define_nothing}};
+    return all;
+}
+
+}  // namespace assay::model::sm90

@@ -1,0 +1,152 @@
+// How the threads of a warp come together again after a branch.
+
+#include <bit>
+
+#include "model/nvidia/warp.hpp"
+#include "model/sass/families/families.hpp"
+#include "support/fail.hpp"
+
+namespace assay::model::sm90 {
+namespace {
+
+/// The slots that say who waits for whom at one convergence barrier.
+struct BarrierState {
+    Word members;  ///< Each thread's copy of the barrier's mask.
+    Word awaited;
+    Word awaited_members;
+    uint32_t tag;  ///< The value of `awaited` at this barrier.
+
+    BarrierState(Builder& builder, unsigned number)
+        : members(builder.registers.named(Operand::Kind::barrier, number)),
+          awaited(*builder.destination(hidden(Hidden::awaited_barrier))),
+          awaited_members(builder.slots().mailboxes().members),
+          tag(number + 1) {}
+
+    /// Calls `choose(first lane of a warp, the barrier's threads, the active ones among them)`. The threads that it
+    /// returns no longer wait for the rest, nor the rest for them.
+    template <typename Choose>
+    void split(Batch& batch, const Choose& choose) const {
+        for (const Word word : {members, awaited, awaited_members}) {
+            batch.will_write(word.slot(), true);
+        }
+        batch.for_each_warp([&](size_t first, uint32_t lanes) {
+            while (lanes != 0) {
+                const uint32_t own = lanes & (0 - lanes);
+                const uint32_t all = batch[members][first + std::countr_zero(lanes)];
+                if ((all & own) != 0) {
+                    separate(batch, first, all, choose(first, all, lanes & all));
+                }
+                lanes &= ~((all & own) != 0 ? all : own);
+            }
+        });
+    }
+
+    [[nodiscard]] uint32_t waiting(const Batch& batch, size_t first) const {
+        uint32_t lanes = 0;
+        for (unsigned lane = 0; lane < warp_size; ++lane) {
+            lanes |= (batch[awaited][first + lane] == tag ? 1U : 0U) << lane;
+        }
+        return lanes;
+    }
+
+private:
+    void separate(const Batch& batch, size_t first, uint32_t all, uint32_t part) const {
+        for (unsigned lane = 0; part != 0 && lane < warp_size; ++lane) {
+            if (bit_field(all, lane, 1) == 0 || batch[members][first + lane] != all) {
+                continue;
+            }
+            const uint32_t together = bit_field(part, lane, 1) != 0 ? part : all & ~part;
+            batch[members][first + lane] = together;
+            if (batch[awaited][first + lane] == tag) {
+                batch[awaited_members][first + lane] = together;
+            }
+        }
+    }
+};
+
+WordTerm own_lane(Builder& builder) {
+    return builder.read_slot(builder.registers.special(nvidia::SpecialRegister::own_lane));
+}
+
+void define_set_up(Builder& builder) {
+    builder.require(builder.operand(0));
+    builder.write(1, nvidia::active_lanes(builder));
+}
+
+/// A thread that is not in the barrier passes.
+void define_reconvergence(Builder& builder) {
+    builder.require(builder.operand(0));
+    builder.registers.team_use = RegisterFile::TeamUse::none;
+    builder.step().instruction = fmt::format("BSYNC B{}", builder.operand(1).number);
+    builder.write(hidden(Hidden::awaited_barrier), builder.constant(builder.operand(1).number + 1));
+    const auto awaited = [](uint32_t members, uint32_t own) { return (members & own) != 0 ? members : own; };
+    nvidia::synchronise_warp(builder, each(awaited, builder.raw(1), own_lane(builder)));
+    builder.write(hidden(Hidden::awaited_barrier), builder.constant(0));
+}
+
+void define_break(Builder& builder) {
+    builder.require(builder.operand(0));
+    builder.add([barrier = BarrierState(builder, builder.operand(1).number)](Batch& batch) {
+        barrier.split(batch, [](size_t /*first*/, uint32_t /*all*/, uint32_t active) { return active; });
+    });
+    builder.write(1, builder.constant(0));
+}
+
+/// Threads that wait at a convergence barrier for these go on without them, or a lock's holder could never release it.
+void define_yield(Builder& builder) {
+    builder.require(builder.operand(0));
+    for (uint32_t rest = builder.registers.used_barriers; rest != 0; rest &= rest - 1) {
+        builder.add([barrier = BarrierState(builder, std::countr_zero(rest))](Batch& batch) {
+            barrier.split(batch, [&](size_t first, uint32_t all, uint32_t /*active*/) {
+                return barrier.waiting(batch, first) & all;
+            });
+        });
+    }
+}
+
+void define_barrier_move(Builder& builder) {
+    builder.write(0, builder.raw(1));
+    if (builder.has("CLEAR")) {
+        builder.write(1, builder.constant(0));
+    }
+}
+
+/// The threads of a collective may come from different places, so they meet at the operation within it.
+void define_warp_synchronisation(Builder& builder) {
+    builder.require(builder.operand(0));
+    builder.step().instruction = "WARPSYNC";
+    const WordTerm members = builder.has("ALL") ? builder.constant(whole_warp) : builder.raw(1);
+    builder.registers.team_use =
+        builder.choose<RegisterFile::TeamUse>({{"COLLECTIVE", RegisterFile::TeamUse::until_end_of_collective},
+                                               {"EXCLUSIVE", RegisterFile::TeamUse::until_next_branch}},
+                                              RegisterFile::TeamUse::none);
+    if (builder.registers.team_use != RegisterFile::TeamUse::none) {
+        builder.write(hidden(Hidden::team), members);
+    }
+    if (!builder.has("COLLECTIVE")) {
+        nvidia::synchronise_warp(builder, members);
+    }
+}
+
+void define_end_of_collective(Builder& builder) {
+    builder.require(builder.operand(0));
+    builder.registers.team_use = RegisterFile::TeamUse::none;
+    builder.step().instruction = "WARPSYNC";
+    nvidia::synchronise_warp(builder, builder.raw(hidden(Hidden::team)));
+}
+
+}  // namespace
+
+Definitions convergence_instructions() {
+    static constexpr Definition all[] = {{"BSSY", define_set_up},
+                                         {"BSYNC", define_reconvergence},
+                                         {"BREAK", define_break},
+                                         {"YIELD", define_yield},
+                                         {"NANOSLEEP", define_yield},
+                                         {"BMOV", define_barrier_move},
+                                         {"WARPSYNC", define_warp_synchronisation},
+                                         {"ENDCOLLECTIVE", define_end_of_collective}};
+    return all;
+}
+
+}  // namespace assay::model::sm90

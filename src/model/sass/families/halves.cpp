@@ -1,0 +1,106 @@
+#include "lang/sass/layout.hpp"
+#include "model/sass/families/families.hpp"
+#include "model/sass/families/tests.hpp"
+#include "number/operations/conversions.hpp"
+#include "number/operations/float_variants.hpp"
+
+namespace assay::model::sm90 {
+namespace {
+
+/// One of the two lanes of an instruction on pairs: 0 is the low half.
+struct HalfLane {
+    Builder& builder;
+    unsigned half;
+    FloatFormat format = sass::half_format(builder.instruction);
+    op::FloatMode mode = builder.float_mode();
+
+    [[nodiscard]] WordTerm raw(size_t number) const {
+        const Operand& source = builder.operand(number);
+        return op::extract(builder.raw(number), 16 * (source.has("H0_H0") ? 0 : (source.has("H1_H1") ? 1 : half)), 16);
+    }
+
+    [[nodiscard]] WordTerm read(size_t number) const {
+        return op::with_sign_bit(format, builder.operand(number).is_absolute, builder.operand(number).is_negated,
+                                 raw(number));
+    }
+
+    [[nodiscard]] WordTerm test(size_t first) const {
+        return op::compare(format, mode, relations_of(builder), read(first), read(first + 1));
+    }
+};
+
+template <typename Compute>
+WordTerm on_both_halves(Builder& builder, const Compute& compute) {
+    return op::pack<WordTerm>({compute(HalfLane{builder, 0}), compute(HalfLane{builder, 1})}, 16);
+}
+
+/// With .F32, it adds the low halves and gives an f32.
+void define_half_sum(Builder& builder) {
+    if (builder.has("F32")) {
+        const HalfLane low{builder, 0};
+        const auto widened = [&](size_t number) {
+            return op::widen(f16_format, op::flush_if(low.mode.flushes, f16_format, low.read(number)));
+        };
+        return builder.write(0, op::float_sum(f32_format, low.mode, op::Sum::add, widened(1), widened(2)));
+    }
+    builder.write(0, on_both_halves(builder, [](HalfLane lane) {
+                      return op::float_sum(lane.format, lane.mode, op::Sum::add, lane.read(1), lane.read(2));
+                  }));
+}
+
+void define_half_product(Builder& builder) {
+    builder.write(0, on_both_halves(builder, [](HalfLane lane) {
+                      return op::multiply(lane.format, lane.mode, lane.read(1), lane.read(2));
+                  }));
+}
+
+void define_half_fused(Builder& builder) {
+    const auto fused = [&](HalfLane lane) {
+        const WordTerm a = lane.read(1);
+        const WordTerm b = lane.read(2);
+        const WordTerm result = op::fma(lane.format, lane.mode, a, b, lane.read(3));
+        return builder.has("OOB") ? op::zero_if_out_of_bounds(a, b, result) : result;
+    };
+    builder.write(0, on_both_halves(builder, fused));
+}
+
+void define_half_extreme(Builder& builder) {
+    const auto extreme = [&](op::Extreme which) {
+        return on_both_halves(builder, [&](HalfLane lane) {
+            const WordTerm result =
+                op::extreme(lane.format, {which, lane.mode.flushes, builder.has("NAN")}, lane.read(1), lane.read(2));
+            return builder.has("XORSIGN") ? op::with_sign_of_product(lane.format, result, lane.raw(1), lane.raw(2))
+                                          : result;
+        });
+    };
+    builder.write(0, chosen_extreme(builder, extreme));
+}
+
+void define_half_set(Builder& builder) {
+    const auto set = [&](HalfLane lane) {
+        return op::bits_if(builder.has("BF") ? lane.format.one() : UINT16_MAX, combined(builder, lane.test(1), 3));
+    };
+    builder.write(0, on_both_halves(builder, set));
+}
+
+/// Each half has a predicate, unless .H_AND makes one test of both.
+void define_half_test(Builder& builder) {
+    const WordTerm low = HalfLane{builder, 0}.test(2);
+    const WordTerm high = HalfLane{builder, 1}.test(2);
+    if (builder.has("H_AND")) {
+        return write_outcomes(builder, op::combine(op::Logic::both, low, high));
+    }
+    builder.write(0, combined(builder, low, 4));
+    builder.write(1, combined(builder, high, 4));
+}
+
+}  // namespace
+
+Definitions half_instructions() {
+    static constexpr Definition all[] = {{"HADD2", define_half_sum},   {"HMUL2", define_half_product},
+                                         {"HFMA2", define_half_fused}, {"HMNMX2", define_half_extreme},
+                                         {"HSET2", define_half_set},   {"HSETP2", define_half_test}};
+    return all;
+}
+
+}  // namespace assay::model::sm90

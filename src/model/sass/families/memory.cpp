@@ -1,0 +1,192 @@
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "model/nvidia/accesses.hpp"
+#include "model/nvidia/hopper.hpp"
+#include "model/sass/families/addresses.hpp"
+#include "model/sass/families/families.hpp"
+#include "model/sass/linear_sums.hpp"
+#include "support/fail.hpp"
+
+namespace assay::model::sm90 {
+namespace {
+
+/// A strong access of 8 bytes is one access; anything else goes a register at a time.
+nvidia::Transfer transfer_of(const Builder& builder, Access access) {
+    const bool is_strong = builder.has("STRONG") || builder.has("MMIO");
+    return {space_of(builder), access, std::min(access_bytes(builder), is_strong ? 8U : 4U), is_strong};
+}
+
+bool can_take_at_once(const Builder& builder, nvidia::Transfer transfer) {
+    return transfer.space == Space::global && !transfer.is_strong && access_bytes(builder) <= sizeof(uint32_t);
+}
+
+void write_loaded(Builder& builder, std::vector<WordTerm> words) {
+    if (builder.has("S8") || builder.has("S16")) {
+        words.front() = op::extract(words.front(), 0, 8 * access_bytes(builder), true);
+    }
+    builder.write_run(0, words);
+}
+
+void define_load(Builder& builder) {
+    const nvidia::Transfer transfer = transfer_of(builder, Access::read);
+    const WideTerm address = address_in(builder, transfer.space, builder.operand(1));
+    const unsigned elements = access_bytes(builder) / transfer.element_bytes;
+    if (transfer.element_bytes == sizeof(uint64_t)) {
+        const std::array pairs = {builder.temporary<uint64_t>(), builder.temporary<uint64_t>()};
+        std::vector<Slot> slots = {pairs[0].slot(), pairs[1].slot()};
+        slots.resize(elements);
+        nvidia::add_transfer(builder, transfer, address, slots);
+        std::vector<WordTerm> words;
+        for (unsigned index = 0; index < elements; ++index) {
+            words.insert(words.end(), {op::resize<uint32_t>(pairs[index]), op::high_word(pairs[index])});
+        }
+        return builder.write_run(0, words);
+    }
+    const std::vector<WordTerm> words = temporaries(builder, elements);
+    nvidia::add_transfer(builder, transfer, address, slots_of(words));
+    write_loaded(builder, words);
+    const std::optional<Word> target = builder.destination(builder.operand(0));
+    if (target && can_take_at_once(builder, transfer) && !builder.has("S8") && !builder.has("S16")) {
+        add_access_shortcut(builder, Access::read, transfer.element_bytes, builder.operand(1), *target);
+    }
+}
+
+void define_store(Builder& builder) {
+    const nvidia::Transfer transfer = transfer_of(builder, Access::write);
+    const std::vector<WordTerm> words =
+        builder.raw_run(builder.operand(1), divide_up(access_bytes(builder), sizeof(uint32_t)));
+    std::vector<Slot> slots = slots_of(words);
+    if (transfer.element_bytes == sizeof(uint64_t)) {
+        slots.clear();
+        for (size_t low = 0; low < words.size(); low += 2) {
+            slots.push_back(op::join(words[low], words[low + 1]).slot());
+        }
+    }
+    nvidia::add_transfer(builder, transfer, address_in(builder, transfer.space, builder.operand(0)), slots);
+    if (can_take_at_once(builder, transfer)) {
+        add_access_shortcut(builder, Access::write, transfer.element_bytes, builder.operand(0), words.front());
+    }
+}
+
+std::vector<WordTerm> constant_at_offset(Builder& builder, Operand source, unsigned bytes) {
+    if (source.value % bytes != 0) {
+        fail(Status::misaligned_address, "the offset of its constant is no multiple of {}", bytes);
+    }
+    const unsigned in_word = bit_field(source.value, 0, 2);
+    source.value -= in_word;
+    std::vector<WordTerm> words = builder.raw_run(source, divide_up(bytes, sizeof(uint32_t)));
+    if (bytes < sizeof(uint32_t)) {
+        words.front() = op::extract(words.front(), 8 * in_word, 8 * bytes);
+    }
+    return words;
+}
+
+const std::byte* reach_constant(Batch& batch, size_t lane, unsigned bank, std::span<const std::byte> fixed,
+                                uint64_t offset, unsigned bytes) {
+    if (bank == launch_bank && !is_known_launch_constant(offset)) {
+        unsupported("the model does not know what the driver puts at {:#x} of constant bank 0", offset);
+    }
+    if (bank == launch_bank || bank == variables_bank) {
+        return batch.memory().reach(bank == launch_bank ? Space::parameter : Space::constant, lane, offset, bytes,
+                                    Access::read);
+    }
+    if (offset + bytes > fixed.size() || offset % bytes != 0) {
+        fail(Status::illegal_address, "{} reads {} bytes at {:#x} of constant bank {}, which has {}",
+             batch.describe(lane), bytes, offset, bank, fixed.size());
+    }
+    return &fixed[offset];
+}
+
+void define_constant_load(Builder& builder) {
+    const Operand& source = builder.operand(1);
+    const unsigned bytes = access_bytes(builder);
+    if (source.number == sass::zero_register && source.uniform == sass::zero_uniform_register) {
+        write_loaded(builder, constant_at_offset(builder, source, bytes));
+        return builder.share_uniform_results();
+    }
+    const auto fixed = builder.registers.code.fixed_banks.find(source.bank);
+    const auto contents =
+        fixed == builder.registers.code.fixed_banks.end() ? std::span<const std::byte>() : fixed->second;
+    const WideTerm offsets = address_in(builder, Space::constant, source);
+    const WideTerm loaded = builder.temporary<uint64_t>();
+    builder.add([=, bank = source.bank](Batch& batch) {
+        batch.for_each_lane([&](size_t lane) {
+            batch[loaded][lane] = 0;
+            std::memcpy(batch[loaded] + lane, reach_constant(batch, lane, bank, contents, batch[offsets][lane], bytes),
+                        bytes);
+        });
+    });
+    return bytes == sizeof(uint64_t) ? builder.write(0, loaded) : write_loaded(builder, {op::resize<uint32_t>(loaded)});
+}
+
+/// With .ZFILL, the source's misalignment is the number of bytes at the end that are zeros.
+void define_copy_to_shared(Builder& builder) {
+    const uint32_t size = access_bytes(builder);
+    const uint64_t counting_bits = builder.has("ZFILL") ? size - 1 : 0;
+    const WideTerm from = address_in(builder, Space::global, builder.operand(1));
+    const auto present = [=](uint64_t address, uint32_t reads) {
+        return static_cast<uint32_t>(reads != 0 ? size - (address & counting_bits) : 0);
+    };
+    nvidia::add_copy_to_shared(builder, size, address_in(builder, Space::shared, builder.operand(0)),
+                               each([=](uint64_t address) { return address & ~counting_bits; }, from),
+                               each(present, from, builder.read(2)));
+}
+
+/// .D asks for the shared memory of any group in the cluster.
+void define_space_test(Builder& builder) {
+    if (!builder.operand(1).is_fixed()) {
+        lacks("the number of an address's space");
+    }
+    const auto wanted = builder.choose<Space>({{"G", Space::global}, {"L", Space::local}}, Space::shared);
+    const auto test = [wanted](uint64_t address) {
+        const Space space = nvidia::memory_rules.space_at(address);
+        return (space == Space::constant || space == Space::parameter ? Space::global : space) == wanted;
+    };
+    builder.write(0, each(test, address_in(builder, Space::generic, builder.operand(2))));
+}
+
+void define_fence(Builder& builder) {
+    builder.add([](Batch& batch) { batch.memory().fence(); });
+}
+
+void define_cache_control(Builder& builder) {
+    if (builder.has("IVALL")) {
+        define_fence(builder);
+    }
+}
+
+/// Every access takes effect at once, so there is nothing to wait for.
+void define_wait(Builder& /*builder*/) {}
+
+}  // namespace
+
+Definitions memory_instructions() {
+    static constexpr Definition all[] = {{"LD", define_load},
+                                         {"LDG", define_load},
+                                         {"LDS", define_load},
+                                         {"LDL", define_load},
+                                         {"ST", define_store},
+                                         {"STG", define_store},
+                                         {"STS", define_store},
+                                         {"STL", define_store},
+                                         {"LDC", define_constant_load},
+                                         {"LDGSTS", define_copy_to_shared},
+                                         {"QSPC", define_space_test},
+                                         {"MEMBAR", define_fence},
+                                         {"FENCE", define_fence},
+                                         {"CCTL", define_cache_control},
+                                         {"CCTLL", define_cache_control},
+                                         {"DEPBAR", define_wait},
+                                         {"LDGDEPBAR", define_wait},
+                                         {"ERRBAR", define_wait},
+                                         {"CGAERRBAR", define_wait},
+                                         {"WARPGROUP", define_wait}};
+    return all;
+}
+
+}  // namespace assay::model::sm90

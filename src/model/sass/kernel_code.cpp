@@ -1,0 +1,114 @@
+#include "model/sass/kernel_code.hpp"
+
+#include <optional>
+#include <string_view>
+
+#include "lang/sass/word_text.hpp"
+#include "model/nvidia/hopper.hpp"
+#include "model/sass/families/families.hpp"
+#include "support/fail.hpp"
+#include "support/loading_limit.hpp"
+
+namespace assay::model::sm90 {
+namespace {
+
+struct Semantics {
+    void (*define)(Builder& builder);
+    bool is_per_thread;
+};
+
+std::map<std::string_view, Semantics> all_semantics() {
+    std::map<std::string_view, Semantics> all;
+    const auto add = [&](bool is_per_thread, std::initializer_list<Definitions> families) {
+        for (const Definitions family : families) {
+            for (const Definition& definition : family) {
+                all[definition.operation] = {definition.define, is_per_thread};
+            }
+        }
+    };
+    add(true, {move_instructions(), integer_instructions(), bit_instructions(), float_instructions(),
+               half_instructions(), conversion_instructions()});
+    add(false, {warp_instructions(), memory_instructions(), atomic_instructions(), barrier_instructions(),
+                control_instructions(), convergence_instructions(), matrix_instructions()});
+    return all;
+}
+
+void define_instruction(Builder& builder) {
+    static const auto& semantics = *new auto(all_semantics());  // Streams may outlive statics.
+    const auto found = semantics.find(builder.instruction.operation);
+    if (found == semantics.end()) {
+        lacks("this instruction");
+    }
+    found->second.define(builder);
+    if (found->second.is_per_thread) {
+        builder.share_uniform_results();
+    }
+}
+
+/// What `define` throws, other than bad input, is thrown when a thread reaches the step.
+template <typename Define>
+Step make_step(RegisterFile& registers, const sass::Instruction& instruction, size_t index, const Define& define) {
+    const int line = index < registers.code.words.size() ? static_cast<int>(index) + 1 : 0;
+    const auto build = [&](const auto& body) {
+        Step step{.line = line, .instruction = instruction.layout == nullptr ? "" : instruction.name()};
+        Builder builder(registers, step, instruction, index);
+        builder.require(instruction.guard);
+        body(builder);
+        builder.finish();
+        return step;
+    };
+    try {
+        return build(define);
+    } catch (const Error& error) {
+        if (error.kind() == ErrorKind::bad_input) {
+            throw Error(error.kind(), error.what(), line);
+        }
+        return build([&](Builder& builder) { builder.add([error](Batch&) { throw Error(error); }); });
+    }
+}
+
+std::vector<sass::Instruction> decode_all(const std::vector<sass::Word>& words) {
+    std::vector<sass::Instruction> instructions;
+    instructions.reserve(words.size());
+    for (const sass::Word word : words) {
+        std::optional<sass::Instruction> instruction = sass::decode(word);
+        if (!instruction) {
+            throw Error(ErrorKind::unsupported, "the model does not know this word; run it on a GPU",
+                        static_cast<int>(instructions.size()) + 1);
+        }
+        instructions.push_back(std::move(*instruction));
+    }
+    return instructions;
+}
+
+}  // namespace
+
+Program lower(const KernelCode& given) {
+    const std::vector<sass::Instruction> instructions = decode_all(given.words);
+    KernelCode code = given;
+    Program program{.memory = nvidia::memory_rules};
+    RegisterFile registers(program, code);
+    bool calls_outside = false;
+    for (const sass::Instruction& instruction : instructions) {
+        registers.used_barriers |= instruction.operation == "BSYNC" ? 1U << instruction.operands.back().number : 0;
+        code.registers = instruction.operation == "SETMAXREG" ? sass::zero_register : code.registers;
+        calls_outside |= instruction.operation == "CALL" && instruction.has("ABS");
+    }
+
+    for (const sass::Instruction& instruction : instructions) {
+        LoadingLimit::check("the model");
+        program.steps.push_back(make_step(registers, instruction, program.steps.size(), define_instruction));
+    }
+    const sass::Instruction unguarded{.guard = {.kind = Operand::Kind::predicate, .number = sass::true_predicate}};
+    const auto add_step = [&](const auto& define) {
+        program.steps.push_back(make_step(registers, unguarded, program.steps.size(), define));
+    };
+    add_step([](Builder&) { fail(Status::illegal_instruction, "it ran past its end"); });
+    for (const External function : {External::assertion_failure, External::print, External::unknown}) {
+        add_step([&](Builder& builder) { define_external(builder, calls_outside ? function : External::unknown); });
+    }
+    program.steps.push_back({.flow = Step::Flow::exit});
+    return program;
+}
+
+}  // namespace assay::model::sm90

@@ -1,0 +1,37 @@
+#pragma once
+
+// Lets addresses stay Linear, though machine code works them out a word at a time.
+
+#include <optional>
+#include <vector>
+
+#include "model/sass/builder.hpp"
+
+namespace assay::model::sm90 {
+
+/// value x factor x 2^shift
+struct Addend {
+    Word value;
+    std::optional<Word> factor;
+    unsigned shift = 0;
+    bool is_signed = false;
+    op::Complement complement = op::Complement::none;
+    bool is_cut_to_word = false;  ///< After the shift.
+};
+
+struct SumResults {
+    std::optional<Word> low;
+    std::optional<Word> high;
+    std::optional<Word> carry;         ///< Whether the high word is at least 1.
+    std::optional<Word> second_carry;  ///< At least 2.
+};
+
+/// The sum is taken at once if the addends are linear, and any high word that is wanted is the same in all lanes.
+void add_sum_shortcut(Builder& builder, std::vector<Addend> addends, SumResults results);
+
+/// The same for a load or store of one register, at a global address in two.
+void add_access_shortcut(Builder& builder, Access access, size_t bytes, const Operand& address, Word data);
+
+op::Complement complement_of(const Operand& source);
+
+}  // namespace assay::model::sm90

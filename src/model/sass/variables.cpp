@@ -1,0 +1,174 @@
+#include "model/sass/variables.hpp"
+
+#include <elf.h>
+
+#include <algorithm>
+#include <string_view>
+
+#include "lang/sass/cubin_records.hpp"
+#include "model/nvidia/hopper.hpp"
+#include "model/sass/banks.hpp"
+#include "model/sass/kernel_code.hpp"
+#include "support/fail.hpp"
+#include "support/text.hpp"
+
+namespace assay::model::sm90 {
+namespace {
+
+constexpr uint64_t most_global_bytes = uint64_t{1} << 32;
+constexpr uint64_t most_bank_bytes = uint64_t{64} << 10;
+constexpr uint64_t section_alignment = 256;
+
+// Relocations that put 64 bits: an address in the symbol's own space, and a generic one.
+constexpr uint32_t plain_address = 2;
+constexpr uint32_t generic_address = 4;
+
+bool is_global(const ElfFile::Section& section) {
+    return section.name == ".nv.global" || section.name == ".nv.global.init";
+}
+
+/// Of a section such as .nv.constant2.KERNEL.
+std::optional<unsigned> bank_of(const ElfFile::Section& section) {
+    constexpr std::string_view prefix = ".nv.constant";
+    const std::string_view rest = section.name.starts_with(prefix) ? section.name.substr(prefix.size()) : "";
+    return whole_number(rest.substr(0, rest.find('.')));
+}
+
+/// Code may read a whole pair of words where the last variable is a byte.
+std::vector<std::byte> contents_of(const ElfFile::Section& section) {
+    if (section.size > most_bank_bytes) {
+        sass::throw_damaged_section(section.name);
+    }
+    std::vector<std::byte> bytes(round_up(section.size, sizeof(uint64_t)));
+    std::ranges::copy(std::as_bytes(std::span(section.bytes)), bytes.begin());
+    return bytes;
+}
+
+}  // namespace
+
+CubinData::Mappings::~Mappings() {
+    for (const uint64_t base : bases) {
+        memory->remove(base);
+    }
+}
+
+CubinData::CubinData(const ElfFile& elf, std::shared_ptr<AddressSpace> memory, const VariablePlaces& places)
+    : mappings_{std::move(memory)} {
+    place_sections(elf);
+    place_symbols(elf, places);
+    for (const ElfFile::Section& section : elf.sections()) {
+        if ((section.type == SHT_RELA || section.type == SHT_REL) && sections_.contains(section.info)) {
+            relocate(elf, section);
+        }
+    }
+}
+
+void CubinData::place_sections(const ElfFile& elf) {
+    const auto map = [this](std::span<std::byte> bytes) {
+        return bytes.empty() ? 0 : mappings_.bases.emplace_back(mappings_.memory->add(bytes, true));
+    };
+    std::map<size_t, uint64_t> global_offsets;
+    uint64_t global_bytes = 0;
+    for (size_t index = 0; index < elf.sections().size(); ++index) {
+        const ElfFile::Section& section = elf.sections()[index];
+        const std::optional<unsigned> bank = bank_of(section);
+        if (is_global(section)) {
+            global_offsets[index] = round_up(global_bytes, section_alignment);
+            global_bytes = global_offsets[index] + std::min(section.size, most_global_bytes + 1);
+        } else if (bank == variables_bank && constant_variables_.empty()) {
+            constant_variables_ = contents_of(section);
+            sections_[index] = {constant_variables_, map(constant_variables_), true};
+        } else if (bank && bank != launch_bank && bank != variables_bank) {
+            fixed_banks_.push_back({*bank, section.info, contents_of(section)});
+            sections_[index] = {fixed_banks_.back().bytes, 0, true};
+        }
+    }
+    if (global_bytes > most_global_bytes) {
+        unsupported("the cubin's variables are over the model's limit of 4 GiB");
+    }
+    globals_.resize(global_bytes);
+    global_base_ = map(globals_);
+    for (const auto& [index, offset] : global_offsets) {
+        const ElfFile::Section& section = elf.sections()[index];
+        sections_[index] = {std::span(globals_).subspan(offset, section.size), global_base_ + offset};
+        std::ranges::copy(std::as_bytes(std::span(section.bytes)), sections_[index].bytes.begin());
+    }
+}
+
+void CubinData::place_symbols(const ElfFile& elf, const VariablePlaces& places) {
+    for (size_t index = 0; index < elf.symbols().size(); ++index) {
+        const ElfFile::Symbol& symbol = elf.symbols()[index];
+        const auto section = sections_.find(symbol.section);
+        if (section == sections_.end() || section->second.address == 0) {
+            continue;
+        }
+        const std::span<std::byte> bytes = section->second.bytes;
+        if (symbol.offset > bytes.size() || symbol.size > bytes.size() - symbol.offset) {
+            sass::throw_damaged_section(".symtab");
+        }
+        uint64_t& address = symbol_addresses_[index] = section->second.address + symbol.offset;
+        if (symbol.type == STT_SECTION || symbol.size == 0) {
+            continue;
+        }
+        const std::string name(symbol.name);
+        const auto wanted = places.find(name);
+        if (wanted != places.end() && wanted->second.bytes == symbol.size &&
+            mappings_.memory->put_if_free({wanted->second.address, bytes.subspan(symbol.offset, symbol.size)})) {
+            address = mappings_.bases.emplace_back(wanted->second.address);
+        }
+        by_name_[name] = {address, symbol.size};
+    }
+}
+
+uint64_t CubinData::value_of(const ElfFile& elf, size_t symbol_number, bool is_generic) const {
+    const ElfFile::Symbol& symbol = elf.symbols()[symbol_number];
+    if (const auto placed = symbol_addresses_.find(symbol_number); placed != symbol_addresses_.end()) {
+        const bool is_constant = sections_.at(symbol.section).is_constant;
+        return is_constant ? symbol.offset + (is_generic ? nvidia::memory_rules.window(Space::constant) : 0)
+                           : placed->second;
+    }
+    if (symbol.type != STT_FUNC) {
+        unsupported("the cubin takes the address of {}, which is not among its variables; link it first",
+                    in_quotes(symbol.name));
+    }
+    return address_of(symbol.name == "__assertfail" ? External::assertion_failure
+                                                    : (symbol.name == "vprintf" ? External::print : External::unknown));
+}
+
+void CubinData::relocate(const ElfFile& elf, const ElfFile::Section& relocations) {
+    const std::span<std::byte> target = sections_.at(relocations.info).bytes;
+    const size_t entry_bytes = relocations.type == SHT_RELA ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
+    for (std::string_view rest = relocations.bytes; rest.size() >= entry_bytes; rest.remove_prefix(entry_bytes)) {
+        const auto entry = load<Elf64_Rel>(rest.data());
+        const uint32_t type = ELF64_R_TYPE(entry.r_info);
+        if (type != plain_address && type != generic_address) {
+            unsupported("section {} has a relocation of type {}, which the model lacks", in_quotes(relocations.name),
+                        type);
+        }
+        if (ELF64_R_SYM(entry.r_info) >= elf.symbols().size() || target.size() < sizeof(uint64_t) ||
+            entry.r_offset > target.size() - sizeof(uint64_t)) {
+            sass::throw_damaged_section(relocations.name);
+        }
+        std::byte* const place = &target[entry.r_offset];
+        const uint64_t addend =
+            relocations.type == SHT_RELA ? load<Elf64_Rela>(rest.data()).r_addend : load<uint64_t>(place);
+        store(place, value_of(elf, ELF64_R_SYM(entry.r_info), type == generic_address) + addend);
+    }
+}
+
+std::optional<DeviceSpan> CubinData::find(const std::string& name) const {
+    const auto found = by_name_.find(name);
+    return found == by_name_.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::map<unsigned, std::span<const std::byte>> CubinData::fixed_banks(size_t code_section) const {
+    std::map<unsigned, std::span<const std::byte>> banks;
+    for (const FixedBank& bank : fixed_banks_) {
+        if (bank.code_section == 0 || bank.code_section == code_section) {
+            banks[bank.number] = bank.bytes;
+        }
+    }
+    return banks;
+}
+
+}  // namespace assay::model::sm90

@@ -87,8 +87,10 @@ void define_from_integer(Builder& builder) {
     const FloatFormat to = lone_format(builder);
     const Operand& source = builder.operand(1);
     if (from.bits == 64) {
-        const WideTerm result =
-            op::long_integer_to_float(from.is_signed, to, builder.float_mode(), builder.raw_pair(source));
+        const bool extends = source.kind == Operand::Kind::immediate && from.is_signed;
+        const WideTerm pair =
+            extends ? builder.constant<uint64_t>(sign_extend(source.value, 32)) : builder.raw_pair(source);
+        const WideTerm result = op::long_integer_to_float(from.is_signed, to, builder.float_mode(), pair);
         return to == f64_format ? builder.write(0, result) : builder.write(0, op::resize<uint32_t>(result));
     }
     const unsigned first =

@@ -7,6 +7,7 @@
 #include <random>
 #include <set>
 
+#include <cstdio>
 #include "lang/sass/encoding.hpp"
 #include "lang/sass/layout.hpp"
 #include "lang/sass/table.hpp"
@@ -87,6 +88,13 @@ std::string source_type(const Instruction& instruction) {
 /// The layout's words with every valid choice of modifiers, and no operands yet.
 std::vector<Word> all_choices(const Layout& layout) {
     std::vector<Word> words = {layout.guard.number.with(layout.pattern, true_predicate)};
+    for (const OperandLayout& operand : layout.operands) {
+        for (const Choice& suffix : operand.suffixes) {
+            const auto first_valid =
+                std::ranges::find_if(suffix.names, [](const std::string& name) { return name != Choice::invalid; });
+            words.front() = suffix.bits.with(words.front(), first_valid - suffix.names.begin());
+        }
+    }
     for (const Choice& choice : layout.modifiers) {
         std::vector<Word> longer;
         for (const Word word : words) {
@@ -97,6 +105,7 @@ std::vector<Word> all_choices(const Layout& layout) {
         }
         words = std::move(longer);
     }
+    std::erase_if(words, [](Word word) { return !decode(word); });
     return words;
 }
 
@@ -143,13 +152,15 @@ private:
     }
 
     Word with_variations(const OperandLayout& operand, Word word) {
+        const auto vary = [&](const Bits& bits) {
+            const Word varied = bits.with(word, dice_.below(uint64_t{1} << bits.width()));
+            word = decode(varied) ? varied : word;
+        };
         for (const Bits* flag : {&operand.negated, &operand.absolute, &operand.inverted}) {
-            word = flag->with(word, dice_.below(2));
+            vary(*flag);
         }
         for (const Choice& suffix : operand.suffixes) {
-            do {
-                word = suffix.bits.with(word, dice_.below(suffix.names.size()));
-            } while (!suffix.name_in(word));
+            vary(suffix.bits);
         }
         return word;
     }
@@ -232,10 +243,10 @@ private:
 
 }  // namespace
 
-int main() {
+int main() try {
     fmt::print(
         "# Probes for Hopper's machine code, made by tools/make_sass_suite.cpp.\n\nisa = sass\ninputs = random "
-        "2^18\nkeep = 16\nout = R0, R1, P0, P1\n\n");
+        "2^18\nkeep = 8\nout = R0, R1, P0, P1\n\n");
     SuiteWriter writer;
     for (unsigned opcode = 0; opcode < 1U << field::operation.count; ++opcode) {
         for (const Layout& layout : layouts_of(opcode)) {
@@ -245,4 +256,7 @@ int main() {
         }
     }
     writer.add_sequences(400);
+} catch (const std::exception& error) {
+    std::fprintf(stderr, "make_sass_suite: %s\n", error.what());
+    return 1;
 }

@@ -346,7 +346,7 @@ TEST(ModelRuntime, NamesTheKernelOfAFaultAndThenStaysFailed) {
 
 TEST(ModelRuntime, RefusesMachineCodeAndPipes) {
     EXPECT_THAT(failure_of([] { static_cast<void>(open_runtime("model").load(Module("\177ELF"))); }),
-                fails(4, "does not run SASS"));
+                fails(2, "damaged"));
     EXPECT_THAT(failure_of([] { open_runtime("exec:true"); }), fails(4, "only whole launches"));
 }
 

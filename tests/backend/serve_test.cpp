@@ -76,7 +76,7 @@ TEST_P(Serve, AnswersTheNextRequestAfterEachKindOfError) {
         {sized(3, folder.path("absent")) + execute(1), "not a file"},
         {sized(3, "-") + execute(1), "not a file"},
         {sized(2, ".version 8.0\nnonsense") + execute(1), "line 2"},
-        {sized(2, "\177ELF and no more") + execute(1), GetParam() == "model" ? "does not run SASS" : "damaged"},
+        {sized(2, "\177ELF and no more") + execute(1), "damaged"},
         {two_kernels + execute(1), "2 kernels"},
         {two_kernels + sized(131, "third") + execute(1), "no kernel named 'third'"},
         {sized(2, adder) + want_result(1, 4) + execute(1), "address"},

@@ -34,7 +34,7 @@ TEST(SassText, IsReadInEveryFormAndKnownForSass) {
 
 TEST(SassText, PointsAtWhatIsNoWord) {
     const auto failure = [](const std::string& text) { return failure_of([&] { words_in(text); }); };
-    EXPECT_THAT(failure(ex2_word + "\n  FADD R1, R0, R0"), fails(2, "line 2, column 3", "no assembler"));
+    EXPECT_THAT(failure(ex2_word + "\n  FADD R1, R0, R0"), fails(2, "line 2, column 3", "all of it as text"));
     EXPECT_THAT(failure("0x7308"), fails(2, "4 hex digits"));
     EXPECT_THAT(failure("0x0000000000017308"), fails(2, "half a word"));
     EXPECT_THAT(failure("NOP; /* 0x0000000000007918 */\nNOP; /* 0x0000000000007918 */"),
@@ -105,15 +105,20 @@ TEST(SassCommands, SayWhatIsMissing) {
         EXPECT_EQ(outcome.status, status) << words;
         EXPECT_THAT(outcome.err, HasSubstr(words));
     };
-    expect({"run", "--isa", "sass", ex2_word, "-r", "1.5 2", "-r", "3"}, 4, "the model does not run SASS");
-    expect({"run", "-b", folder.write("two.bin", std::string(32, 1))}, 4, "the model does not run SASS");
+    expect({"run", "-b", folder.write("two.bin", std::string(32, 1))}, 4, "does not know this word");
     expect({"run", "-b", folder.write("short.bin", std::string(17, 1))}, 2, "17 bytes");
     expect({"run", "-b", folder.write("k.cubin", "\177ELF")}, 2, "whole module");
     expect({"run", ex2_word, "--edges"}, 2, "--in R0");
     expect({"run", ex2_word, "-r", "1 x"}, 2, "row 1");
     expect({"run", "not.b32 d, a", "a=1", "--vary", "1:2"}, 2, "for raw words");
     expect({"diff", "not.b32 d, a", ex2_word, "--in", "a", "--all"}, 2, "--in-b R0");
-    expect({"diff", ex2_word, "not.b32 d, a", "--in", "R0", "--out", "R1", "--all"}, 4, "the model does not run SASS");
+    expect({"run", "CS2R R0, SR_CLOCKLO"}, 4, "SR_CLOCKLO");
+    expect({"run", "FADD R1, R0"}, 2, "needs more operands");
+    expect({"run", "FADD.RZ.FTZ R1, R0, R0"}, 2, "in the order of a listing");
+    expect({"run", "NOP\nIADD3 R1, -R0, -R2, RZ"}, 2, "line 2");
+    expect({"run", "DADD R0, R2, 0.1"}, 2, "'0.1' as operand 3");
+    expect({"run", "BRA nowhere"}, 2, "'nowhere'");
+    expect({"run", "--isa", "sass", "fadd R1, R0, R0"}, 2, "capitals");
 }
 
 }  // namespace

@@ -37,6 +37,23 @@ TEST(HopperRecording, ModelGivesASampleOfTheRanges) {
     expect_agreement("model", hopper_recording(is_sanitized ? 997 : 11), 1);
 }
 
+TEST(HopperRecording, CompiledCodeGivesTheSamples) {
+    const TemporaryFolder folder;
+    if (!try_device("model:sass")) {
+        GTEST_SKIP() << "there is no ptxas here";
+    }
+    expect_agreement("model:sass", hopper_recording(is_sanitized ? 97 : 13), 0);
+}
+
+TEST(SassRecording, ModelGivesEverySample) {
+    Recording recording = read_recording(source_path("data/sass.recording"));
+    EXPECT_TRUE(recording.device.is_hardware);
+    EXPECT_EQ(recording.suite_sha256, read_suite(built_file("suites/sass.suite")).sha256);
+    size_t index = 0;
+    std::erase_if(recording.probes, [&](const ProbeRecord&) { return is_sanitized && index++ % 5 != 0; });
+    expect_agreement("model", recording, 0);
+}
+
 TEST(HopperRecording, ModelAlignsTinyF16TermsAsTheChipDoes) {
     expect_agreement("model", read_recording(source_path("data/tensor-floor.recording")), 0);
 }

@@ -7,6 +7,7 @@ import torch
 import torch.nn.functional as F
 import triton
 import triton.language as tl
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 torch.manual_seed(0)
 torch.backends.cudnn.enabled = False
@@ -79,9 +80,13 @@ def layers():
             F.interpolate(x, scale_factor=1.5, mode="bicubic")
             F.conv2d(x, random(8, 1, 3, 3, dtype=dtype), groups=8)
     torch.rand(500, device="cuda"), torch.randn(500, device="cuda"), torch.randperm(300, device="cuda")
-    for dtype in (torch.float16, torch.float32):
+    for dtype, backend in (
+        (torch.float16, SDPBackend.FLASH_ATTENTION),
+        (torch.float32, SDPBackend.EFFICIENT_ATTENTION),
+    ):
         q = random(1, 2, 96, 64, dtype=dtype)
-        F.scaled_dot_product_attention(q, q, q, is_causal=True)
+        with sdpa_kernel(backend):
+            F.scaled_dot_product_attention(q, q, q, is_causal=True)
 
 
 @triton.jit

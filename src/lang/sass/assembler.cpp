@@ -108,10 +108,13 @@ bool is_assembly(std::string_view text) {
 }
 
 bool starts_with_name(std::string_view text) {
+    constexpr size_t fewest_hex_digits = 8;
     const std::string first = first_instruction(text);
     const std::string_view word = std::string_view(first).substr(0, first.find_first_of(" \t,"));
-    return starts_with_mnemonic(first) || (!word.empty() && !has_only_digits(word.substr(0, 1)) &&
-                                           word.find_first_not_of("abcdefABCDEF0123456789") != std::string_view::npos);
+    const bool may_be_hex = has_only_digits(word.substr(0, 1)) ||
+                            (word.size() >= fewest_hex_digits &&
+                             word.find_first_not_of("abcdefABCDEF0123456789") == std::string_view::npos);
+    return !may_be_hex;
 }
 
 Listing assemble(const Source& source) {

@@ -28,10 +28,10 @@ std::string bare_cubin(std::string_view kernel, std::span<const Word> words, uns
     constexpr uint32_t kernel_symbol = 1;
 
     std::string parameters;
-    for (uint16_t ordinal = 0; ordinal < pointers; ++ordinal) {
-        parameters += sized_record(Attribute::kparam_info_v2,
-                                   packed(uint32_t{0}, ordinal, static_cast<uint16_t>(ordinal * sizeof(uint64_t)),
-                                          uint32_t{sizeof(uint64_t)}));
+    for (unsigned ordinal = 0; ordinal < pointers; ++ordinal) {
+        parameters += sized_record(Attribute::kparam_info_v2, packed(uint32_t{0}, static_cast<uint16_t>(ordinal),
+                                                                     static_cast<uint16_t>(ordinal * sizeof(uint64_t)),
+                                                                     uint32_t{sizeof(uint64_t)}));
     }
     const Elf64_Sym symbol{.st_name = 1,
                            .st_info = ELF64_ST_INFO(STB_GLOBAL, STT_FUNC),

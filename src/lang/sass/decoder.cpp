@@ -43,6 +43,19 @@ std::optional<Operand> decode_operand(const OperandLayout& layout, Word word) {
     return operand;
 }
 
+/// These have an encoding, but the chip takes them for illegal instructions.
+bool is_illegal(const Instruction& instruction) {
+    if (instruction.has("BF16_V2")) {
+        return instruction.has("FTZ") || instruction.has("SAT");
+    }
+    const size_t first_addend = instruction.operation == "IADD3" ? 3 : 2;
+    const auto is_complemented = [&](size_t index) {
+        return instruction.operands[index].is_negated || instruction.operands[index].is_inverted;
+    };
+    return (instruction.operation == "IADD3" || instruction.operation == "LEA") && is_complemented(first_addend) &&
+           is_complemented(first_addend + 1);
+}
+
 std::optional<Instruction> decode_as(const Layout& layout, Word word) {
     Instruction instruction{
         .layout = &layout, .operation = layout.operation, .guard = *decode_operand(layout.guard, word)};
@@ -63,7 +76,7 @@ std::optional<Instruction> decode_as(const Layout& layout, Word word) {
         }
         instruction.operands.push_back(std::move(*operand));
     }
-    return instruction;
+    return is_illegal(instruction) ? std::nullopt : std::optional(std::move(instruction));
 }
 
 }  // namespace

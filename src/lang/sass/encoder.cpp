@@ -260,11 +260,14 @@ private:
             sum.remove_prefix(term.size());
             drop_prefix(sum, "+");
             const bool is_wide = drop_suffix(term, ".64");
-            if (!base && is_wide == operand.has_descriptor && (base = register_in(term, Operand::Kind::reg))) {
-                continue;
-            }
-            if (is_wide || !((!uniform && (uniform = register_in(term, Operand::Kind::uniform))) ||
-                             (!offset && (offset = integer_in(term))))) {
+            if (const auto reg = register_in(term, Operand::Kind::reg);
+                reg && !base && is_wide == operand.has_descriptor) {
+                base = reg;
+            } else if (const auto common = register_in(term, Operand::Kind::uniform); common && !uniform && !is_wide) {
+                uniform = common;
+            } else if (const auto number = integer_in(term); number && !offset && !is_wide) {
+                offset = number;
+            } else {
                 return false;
             }
         }
@@ -353,10 +356,16 @@ Word encode(std::string_view text, uint64_t offset, const Labels& labels) {
             bad_input("{} cannot guard {}", in_quotes(statement.guard), statement.mnemonic);
         }
         size_t taken = 0;
-        if (attempt.take_operands(statement.operands, taken)) {
+        if (!attempt.take_operands(statement.operands, taken)) {
+            most_taken = std::max(taken, most_taken.value_or(0));
+        } else if (decode(attempt.word())) {
             return attempt.word();
+        } else {
+            bad_input(
+                "the chip has no {}{} with these operands; it cannot negate both of a sum's first two, nor flush or "
+                "saturate bf16",
+                statement.mnemonic, statement.modifiers);
         }
-        most_taken = std::max(taken, most_taken.value_or(0));
     }
     if (!most_taken) {
         bad_input("{} has no form with the modifiers {}; give them in the order of a listing", statement.mnemonic,

@@ -68,7 +68,7 @@ struct Instruction {
     [[nodiscard]] std::string name() const;
 };
 
-/// Nothing unless the table explains every bit.
+/// Nothing unless the table explains every bit, and the chip would run it.
 std::optional<Instruction> decode(Word word);
 
 /// In nvdisasm's notation, with no semicolon. `offset` is its place in the kernel, from which targets are worked out.

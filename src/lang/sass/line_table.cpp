@@ -69,7 +69,7 @@ public:
         TableReader header(code_.take(code_.fixed<uint32_t>()));
         address_unit_ = header.fixed<uint8_t>();
         header.take(1);
-        line_base_ = header.fixed<int8_t>();
+        line_base_ = sign_extend(header.fixed<uint8_t>(), 8);
         line_range_ = std::max<uint8_t>(header.fixed<uint8_t>(), 1);
         first_special_ = std::max<uint8_t>(header.fixed<uint8_t>(), 1);
         argument_counts_ = header.take(first_special_ - 1);

@@ -97,8 +97,8 @@ std::string operand_text(const Instruction& instruction, const OperandLayout& la
         suffixes.append(".").append(operand.suffixes[index]);
     }
     if (operand.is_absolute) {
-        text = operand.kind == Operand::Kind::reg ? fmt::format("|{}|{}", text, suffixes)
-                                                  : fmt::format("|{}{}|", text, suffixes);
+        const bool swizzles_outside = operand.kind == Operand::Kind::reg && instruction.operation != "MUFU";
+        text = swizzles_outside ? fmt::format("|{}|{}", text, suffixes) : fmt::format("|{}{}|", text, suffixes);
     } else {
         text += suffixes;
     }

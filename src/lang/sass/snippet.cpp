@@ -85,7 +85,7 @@ std::vector<Register> registers_of(const Column& column) {
 
 ParsedSnippet parse_snippet(Source source, const SnippetOptions& options) {
     ParsedSnippet snippet{{Isa::sass, std::move(source)}};
-    const bool is_text = !has_words(snippet.source.text) && starts_with_name(snippet.source.text);
+    const bool is_text = !has_encodings(snippet.source.text) && starts_with_name(snippet.source.text);
     Listing listing = is_text ? assemble(snippet.source) : read_listing(snippet.source);
     snippet.words = std::move(listing.words);
     snippet.is_per_thread = std::ranges::all_of(snippet.words, stays_in_thread);

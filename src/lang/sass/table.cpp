@@ -99,7 +99,7 @@ constexpr TableRow table_rows[] = {
 
     // ---- Pairs of halves
     {0x030, "1237", "HADD2 85:|BF16_V2 80:|FTZ 77:|SAT", "R16 R24:nah X:nahp"},
-    {0x030, "137", "HADD2 F32 78=1 80:|FTZ 77:|SAT", "R16 R24:nh X:nah"},
+    {0x030, "137", "HADD2 F32 78=1 77:|SAT 24-31=255 72=1", "R16 =-RZ X;60-61:?|?|H0_H0|H1_H1"},
     {0x032, "1456", "HMUL2 85:|BF16_V2 80:|FTZ 77:|SAT", "R16 R24:nah B:nahp"},
     {0x031, "1234567", "HFMA2 85:|BF16_V2 76+80:|?|FTZ|OOB 77:|SAT", "R16 R24:nah B:nahp C:nahp"},
     {0x031, "1234567", "HFMA2 85:|BF16_V2 76+80:|?|FTZ|OOB RELU 79=1 87-89=7", "R16 R24:nah B:nahp C:nahp"},

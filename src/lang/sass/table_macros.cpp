@@ -24,7 +24,7 @@ constexpr std::pair<std::string_view, std::string_view> plain_macros[] = {
     {"between", "LT|EQ|LE|GT|NE|GE|NUM|NAN|LTU|EQU|LEU|GTU|NEU|GEU"},
     {"relation", "76-79:F|$between|T"},
     {"logic", "74-75:AND|OR|XOR"},
-    {"simd", "72-73:U32||U16x2|S16x2 76:|RELU"},
+    {"simd", "72-73+76:U32||U16x2|S16x2|?|RELU|?|S16x2.RELU"},
     {"round", "78-79:|RM|RP|RZ"},
     {"whole", "78-79:|FLOOR|CEIL|TRUNC"},
     {"nearest_or_zero", "79-80:|?|?|RZ"},

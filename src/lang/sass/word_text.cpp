@@ -190,6 +190,10 @@ bool has_words(std::string_view text) {
     return false;
 }
 
+bool has_encodings(std::string_view text) {
+    return std::ranges::any_of(split(text, '\n'), [](std::string_view line) { return !Line(line).encodings.empty(); });
+}
+
 Listing read_listing(const Source& source) {
     return ListingReader(source).read();
 }

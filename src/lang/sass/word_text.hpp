@@ -25,6 +25,9 @@ unsigned registers_named_in(std::string_view token);
 /// Whether the text starts with a word in hex, or has a listing's encoding.
 bool has_words(std::string_view text);
 
+/// Whether any line has half a word in a comment, as in a listing.
+bool has_encodings(std::string_view text);
+
 /// Throws an Error that points into the text.
 Listing read_listing(const Source& source);
 

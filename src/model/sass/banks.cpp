@@ -16,7 +16,7 @@ constexpr size_t cluster_size_offset = 0x144;
 constexpr size_t inverse_cluster_size_offset = 0x150;
 constexpr size_t clusters_offset = 0x15c;
 
-// Each is the generic address of that space's address 0.
+// Each is the generic address of that space's address 0, or of the first argument.
 constexpr size_t shared_window_offset = 0x18;
 constexpr size_t local_window_offset = 0x20;
 constexpr size_t constant_window_offset = 0xd0;
@@ -44,7 +44,7 @@ void for_each_field(const LaunchShape& shape, uint32_t local_bytes, const Put& p
     put(inverse_cluster_size_offset, std::array{1.0F, 1.0F, 1.0F});
     put(clusters_offset, shape.grid);
     put(groups_in_cluster_offset, uint32_t{1});
-    put(parameter_window_offset, rules.window(Space::parameter));
+    put(parameter_window_offset, rules.window(Space::parameter) + first_argument_offset);
     put(descriptor_offset, uint64_t{0});
 }
 

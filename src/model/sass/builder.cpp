@@ -73,7 +73,7 @@ WideTerm Builder::raw_pair(const Operand& source) {
     return op::join(words[0], words[1]);
 }
 
-WideTerm Builder::raw_f64(size_t number) {
+WideTerm Builder::raw_long(size_t number) {
     const Operand& source = operand(number);
     return source.kind == Operand::Kind::immediate ? constant<uint64_t>(static_cast<uint64_t>(source.value) << 32)
                                                    : raw_pair(source);

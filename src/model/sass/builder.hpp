@@ -19,8 +19,8 @@ using sass::Operand;
 enum class Hidden : uint8_t {
     low_spare,
     high_spare,
-    barrier_count,  ///< Of the last barrier that counted votes.
-    barrier_outcome,
+    timer,
+    barrier_count,    ///< Of the last barrier that counted votes.
     awaited_barrier,  ///< The convergence barrier at which it waits, plus 1; else 0.
     team,             ///< The threads that the last WARPSYNC named.
 };
@@ -67,8 +67,8 @@ public:
     WordTerm read_f32(size_t number);
     WideTerm raw_pair(const Operand& source);
 
-    /// With no sign. An immediate is its top half.
-    WideTerm raw_f64(size_t number);
+    /// Of 64 bits, of which an immediate is the top half.
+    WideTerm raw_long(size_t number);
 
     std::vector<WordTerm> raw_run(const Operand& first, unsigned count);
 

@@ -83,15 +83,15 @@ std::vector<sass::Instruction> decode_all(const std::vector<sass::Word>& words) 
 
 }  // namespace
 
-Program lower(const KernelCode& given) {
-    const std::vector<sass::Instruction> instructions = decode_all(given.words);
-    KernelCode code = given;
+Program lower(KernelCode code) {
+    const std::vector<sass::Instruction> instructions = decode_all(code.words);
     Program program{.memory = nvidia::memory_rules};
     RegisterFile registers(program, code);
     bool calls_outside = false;
     for (const sass::Instruction& instruction : instructions) {
         registers.used_barriers |= instruction.operation == "BSYNC" ? 1U << instruction.operands.back().number : 0;
         code.registers = instruction.operation == "SETMAXREG" ? sass::zero_register : code.registers;
+        registers.sleeps |= instruction.operation == "NANOSLEEP";
         calls_outside |= instruction.operation == "CALL" && instruction.has("ABS");
     }
 

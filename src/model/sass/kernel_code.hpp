@@ -31,6 +31,6 @@ struct KernelCode {
 
 /// Step i is word i, and its line is i + 1. Throws an Error, with that line, for a word that is not in the table. One
 /// that the model lacks throws when a thread reaches it.
-Program lower(const KernelCode& code);
+Program lower(KernelCode code);
 
 }  // namespace assay::model::sm90

@@ -20,11 +20,13 @@ Operand with_sign_bit(FloatFormat format, bool clears, bool flips, Operand a) {
                            : a;
 }
 
-/// The same for an f64 on its way into an arithmetic unit, which leaves a NaN alone.
+/// The same, but it leaves a NaN alone.
 template <typename Operand>
-Operand with_sign_of_number(bool clears, bool flips, Operand a) {
-    const auto change = [cleared = clears ? f64_masks.sign : 0, flipped = flips ? f64_masks.sign : 0](uint64_t x) {
-        return f64_masks.is_nan(x) ? x : (x & ~cleared) ^ flipped;
+Operand with_sign_of_number(FloatFormat format, bool clears, bool flips, Operand a) {
+    using Bits = BitsOf<Operand>;
+    const FloatMasks<Bits> masks(format);
+    const auto change = [masks, cleared = clears ? masks.sign : 0, flipped = flips ? masks.sign : 0](Bits x) {
+        return masks.is_nan(x) ? x : (x & ~cleared) ^ flipped;
     };
     return clears || flips ? each(change, a) : a;
 }
@@ -76,11 +78,12 @@ Operand needs_careful_division(Operand a, Operand b) {
 }
 
 /// Whether the f64 `a`, and not `b`, is the extreme of the two. A number wins over a NaN, and -0 is below +0.
+/// Of equal ones, `a` is the least.
 template <typename Operand>
 WordLike<Operand> is_extreme(Extreme which, Operand a, Operand b) {
-    const auto wins = [reversed = which == Extreme::greatest ? UINT64_MAX : 0](uint64_t x, uint64_t y) {
-        const auto rank = [&](uint64_t value) { return value ^ (sign_mask(value) | f64_masks.sign) ^ reversed; };
-        return !f64_masks.is_nan(x) && (f64_masks.is_nan(y) || rank(x) <= rank(y));
+    const auto wins = [wants_least = which == Extreme::least](uint64_t x, uint64_t y) {
+        const auto rank = [](uint64_t value) { return value ^ (sign_mask(value) | f64_masks.sign); };
+        return !f64_masks.is_nan(x) && (f64_masks.is_nan(y) || (rank(x) <= rank(y)) == wants_least);
     };
     return each(wins, a, b);
 }

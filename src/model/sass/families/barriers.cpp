@@ -17,15 +17,15 @@ void define_barrier(Builder& builder) {
     const WideTerm vote = builder.has("RED") ? op::resize<uint64_t>(builder.read(2)) : builder.constant<uint64_t>(0);
     const nvidia::BarrierVotes votes = nvidia::arrive_at_barrier(builder, !builder.has("ARV"), number, threads, vote);
     if (builder.has("RED")) {
-        builder.write(hidden(Hidden::barrier_count), builder.has("POPC") ? votes.votes_for : builder.constant(0));
-        builder.write(hidden(Hidden::barrier_outcome),
-                      builder.has("AND") ? op::is_zero(votes.votes_against) : op::is_not_zero(votes.votes_for));
+        const WordTerm outcome =
+            builder.has("AND") ? op::is_zero(votes.votes_against) : op::is_not_zero(votes.votes_for);
+        builder.write(hidden(Hidden::barrier_count), builder.has("POPC") ? votes.votes_for : op::negate(outcome));
     }
 }
 
 void define_barrier_result(Builder& builder) {
     builder.write(0, builder.raw(hidden(Hidden::barrier_count)));
-    builder.write(1, builder.raw(hidden(Hidden::barrier_outcome)));
+    builder.write(1, op::is_not_zero(builder.raw(hidden(Hidden::barrier_count))));
 }
 
 /// A barrier in shared memory, as the chip lays it out. Arrivals are counted up to zero, so the counts are negated.
@@ -75,7 +75,8 @@ BarrierChange change_named(std::string_view name, uint32_t value, bool drops) {
     return {arrivals, transactions, drops};
 }
 
-/// Each gets the barrier as the warp found it. With .TMASK, the low word is the threads that name the same one.
+/// Each gets the high word of the barrier as the warp found it. With .TMASK, the low word is the threads that name the
+/// same one.
 void define_arrival(Builder& builder) {
     const std::string_view last = builder.instruction.modifiers.back();
     const std::string_view name = last.starts_with('A') && last.size() == 4 ? last : "A1TR";
@@ -88,14 +89,12 @@ void define_arrival(Builder& builder) {
         batch.for_each_lane([&](size_t lane) {
             change_barrier(reach_barrier(batch, lane, address), change_named(name, batch[value][lane], drops), batch,
                            lane);
-            if (gives_mask) {
-                const uint64_t* const addresses = batch[address] + lane / warp_size * warp_size;
-                uint32_t alike = 0;
-                for (unsigned other = 0; other < warp_size; ++other) {
-                    alike |= (addresses[other] == batch[address][lane] ? 1U : 0U) << other;
-                }
-                store(batch[state] + lane, alike & batch.active()[lane / warp_size]);
+            const uint64_t* const addresses = batch[address] + lane / warp_size * warp_size;
+            uint32_t alike = 0;
+            for (unsigned other = 0; gives_mask && other < warp_size; ++other) {
+                alike |= (addresses[other] == batch[address][lane] ? 1U : 0U) << other;
             }
+            store(batch[state] + lane, alike & batch.active()[lane / warp_size]);
         });
     });
     builder.write(0, state);

@@ -77,7 +77,8 @@ void decide_by_warp(Builder& builder, Decide decide) {
     };
 }
 
-/// .DIV is taken unless just the threads of a mask are here. It leads to code that is right for any threads.
+/// .DIV is taken by the whole warp, unless just the threads of a mask are here and pass the guard. It leads to code
+/// that is right for any threads.
 void define_branch(Builder& builder) {
     builder.require(builder.operand(0));
     if (builder.operand(1).is_predicate()) {
@@ -88,7 +89,7 @@ void define_branch(Builder& builder) {
         decide_by_warp(builder, [members, if_whole = builder.has("CONV")](uint32_t here, uint32_t passing, Batch& batch,
                                                                           size_t first) {
             batch.spell_out(members.slot());
-            return (batch[members][first + std::countr_zero(here)] == here) == if_whole ? passing : 0;
+            return (batch[members][first + std::countr_zero(here)] == passing) == if_whole ? here : 0;
         });
     } else if (builder.has("U") && builder.last() == 1) {
         decide_by_warp(builder, [needs_one = builder.has("ANY")](uint32_t here, uint32_t passing, Batch& /*batch*/,

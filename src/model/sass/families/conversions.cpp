@@ -42,17 +42,18 @@ op::IntegerFormat integer_named(const Builder& builder) {
     return {32, true};
 }
 
-/// Operand 1, which is no wider than an f32. Only an f32 is flushed.
+/// Operand 1, which is no wider than an f32.
 WordTerm source_as_f32(Builder& builder, FloatFormat from) {
     const Operand& source = builder.operand(1);
     const WordTerm bits = from == f32_format ? builder.raw(1) : op::extract(builder.raw(1), 0, 16);
-    return op::flush_if(builder.has("FTZ"), f32_format,
-                        op::widen(from, op::with_sign_bit(from, source.is_absolute, source.is_negated, bits)));
+    return op::widen(from, op::flush_if(builder.has("FTZ"), from,
+                                        op::with_sign_of_number(from, source.is_absolute, source.is_negated, bits)));
 }
 
 WideTerm source_as_f64(Builder& builder) {
-    return op::with_sign_bit(f64_format, builder.operand(1).is_absolute, builder.operand(1).is_negated,
-                             builder.raw_f64(1));
+    return op::flush_if(builder.has("FTZ"), f64_format,
+                        op::with_sign_of_number(f64_format, builder.operand(1).is_absolute,
+                                                builder.operand(1).is_negated, builder.raw_long(1)));
 }
 
 void define_between_floats(Builder& builder) {
@@ -64,9 +65,10 @@ void define_between_floats(Builder& builder) {
     }
     const WordTerm x = source_as_f32(builder, from);
     if (to == f64_format) {
-        return builder.write(0, op::f32_to_f64(mode.flushes ? op::with_canonical_nan(x) : x));
+        return builder.write(0, op::f32_to_f64(x));
     }
-    builder.write(0, to == f32_format ? op::with_canonical_nan(x) : op::narrow(to, mode.rounding, x));
+    builder.write(0, to == f32_format ? op::with_canonical_nan(x)
+                                      : op::flush_if(mode.flushes, to, op::narrow(to, mode.rounding, x)));
 }
 
 void define_to_integer(Builder& builder) {
@@ -74,8 +76,7 @@ void define_to_integer(Builder& builder) {
     const Rounding rounding = builder.float_mode().rounding;
     if (lone_format(builder) == f64_format) {
         const WideTerm result = op::float_to_integer<uint64_t>(to, rounding, source_as_f64(builder));
-        return to.bits == 64 ? builder.write(0, result)
-                             : builder.write(0, op::extract(op::resize<uint32_t>(result), 0, to.bits, to.is_signed));
+        return to.bits == 64 ? builder.write(0, result) : builder.write(0, op::resize<uint32_t>(result));
     }
     const WordTerm x = source_as_f32(builder, lone_format(builder));
     return to.bits == 64 ? builder.write(0, op::float_to_integer<uint64_t>(to, rounding, x))
@@ -87,10 +88,8 @@ void define_from_integer(Builder& builder) {
     const FloatFormat to = lone_format(builder);
     const Operand& source = builder.operand(1);
     if (from.bits == 64) {
-        const bool extends = source.kind == Operand::Kind::immediate && from.is_signed;
-        const WideTerm pair =
-            extends ? builder.constant<uint64_t>(sign_extend(source.value, 32)) : builder.raw_pair(source);
-        const WideTerm result = op::long_integer_to_float(from.is_signed, to, builder.float_mode(), pair);
+        const WideTerm result =
+            op::long_integer_to_float(from.is_signed, to, builder.float_mode(), builder.raw_long(1));
         return to == f64_format ? builder.write(0, result) : builder.write(0, op::resize<uint32_t>(result));
     }
     const unsigned first =

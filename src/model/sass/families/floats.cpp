@@ -83,8 +83,8 @@ void define_special_function(Builder& builder) {
 }
 
 WideTerm read_f64(Builder& builder, size_t number) {
-    return op::with_sign_of_number(builder.operand(number).is_absolute, builder.operand(number).is_negated,
-                                   builder.raw_f64(number));
+    return op::with_sign_of_number(f64_format, builder.operand(number).is_absolute, builder.operand(number).is_negated,
+                                   builder.raw_long(number));
 }
 
 void define_f64_sum(Builder& builder) {
@@ -110,10 +110,8 @@ void define_f64_test(Builder& builder) {
     }
     builder.write(
         0, combined(builder, op::is_extreme(builder.has("MIN") ? op::Extreme::least : op::Extreme::greatest, a, b), 4));
-    builder.write(1, combined(builder,
-                              op::combine(op::Logic::both, op::is_in_class(op::FloatClass::nan, a),
-                                          op::is_in_class(op::FloatClass::nan, b)),
-                              4));
+    builder.write(1, op::combine(op::Logic::both, op::is_in_class(op::FloatClass::nan, a),
+                                 op::is_in_class(op::FloatClass::nan, b)));
 }
 
 }  // namespace

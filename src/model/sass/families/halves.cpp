@@ -34,14 +34,12 @@ WordTerm on_both_halves(Builder& builder, const Compute& compute) {
     return op::pack<WordTerm>({compute(HalfLane{builder, 0}), compute(HalfLane{builder, 1})}, 16);
 }
 
-/// With .F32, it adds the low halves and gives an f32.
+/// With .F32, it only widens one half.
 void define_half_sum(Builder& builder) {
     if (builder.has("F32")) {
-        const HalfLane low{builder, 0};
-        const auto widened = [&](size_t number) {
-            return op::widen(f16_format, op::flush_if(low.mode.flushes, f16_format, low.read(number)));
-        };
-        return builder.write(0, op::float_sum(f32_format, low.mode, op::Sum::add, widened(1), widened(2)));
+        const HalfLane lane{builder, 0};
+        return builder.write(0, op::apply_clamp(lane.mode.clamp, f32_format,
+                                                op::with_canonical_nan(op::widen(f16_format, lane.raw(2)))));
     }
     builder.write(0, on_both_halves(builder, [](HalfLane lane) {
                       return op::float_sum(lane.format, lane.mode, op::Sum::add, lane.read(1), lane.read(2));

@@ -199,9 +199,6 @@ void define_integer_extreme(Builder& builder) {
     const auto type = builder.choose<ValueType>(
         {{"U32", ValueType::u32}, {"U16x2", ValueType::u16x2}, {"S16x2", ValueType::s16x2}}, ValueType::s32);
     const bool adds = builder.instruction.operation == "VIADDMNMX";
-    if (adds && info(type).elements == 2 && builder.operand(2).is_negated) {
-        lacks("the negation of a pair");
-    }
     const auto extreme = [&](op::Extreme which) {
         const auto of_two = [&](WordTerm a, WordTerm b) {
             const auto of_elements = [&](WordTerm x, WordTerm y) {
@@ -209,8 +206,11 @@ void define_integer_extreme(Builder& builder) {
             };
             return op::by_element(type, of_elements, a, b);
         };
-        const WordTerm first = adds ? op::by_element(type, plus<uint32_t>, builder.raw(1), builder.read(2))
-                                    : of_two(builder.raw(1), builder.raw(2));
+        const auto sum = [&](WordTerm a, WordTerm b) {
+            return plus(a, builder.operand(2).is_negated ? op::negate(b) : b);
+        };
+        const WordTerm first =
+            adds ? op::by_element(type, sum, builder.raw(1), builder.raw(2)) : of_two(builder.raw(1), builder.raw(2));
         return builder.instruction.operation == "VIMNMX" ? first : of_two(first, builder.raw(3));
     };
     builder.write(0, chosen_extreme(builder, extreme));

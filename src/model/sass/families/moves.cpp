@@ -49,8 +49,18 @@ WordTerm special_value(Builder& builder, std::string_view name) {
     return builder.constant(0);
 }
 
+/// Code that sleeps reads the time to choose how long, as cuda::barrier does. It sees a microsecond pass at each look.
+void define_timer(Builder& builder) {
+    const WordTerm looks = each([](uint32_t count) { return count + 1; }, builder.raw(hidden(Hidden::timer)));
+    builder.write(hidden(Hidden::timer), looks);
+    builder.write(0, op::whole_product(false, looks, builder.constant(1000)));
+}
+
 void define_special(Builder& builder) {
     const std::string_view name = builder.operand(1).suffixes.front();
+    if (builder.registers.sleeps && name == "SR_GLOBALTIMERLO" && builder.instruction.name() == "CS2R") {
+        return define_timer(builder);
+    }
     const bool is_per_thread = name.starts_with("SR_TID") || name == "SR_LANEID" || name.ends_with("MASK");
     if ((builder.instruction.operation == "S2UR" && is_per_thread) ||
         (builder.instruction.operation == "CS2R" && name != "SRZ")) {

@@ -1,0 +1,137 @@
+"""Whole kernels as nvcc compiles them, on the model."""
+
+import random
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from conftest import ROOT, command, is_refused, on_model, tool, write_fixture
+
+import assay
+
+pytestmark = pytest.mark.usefixtures("in_empty_folder")
+
+KERNELS = r"""
+__constant__ int weights[4] = {1, 10, 100, 1000};
+__device__ int primes[4] = {2, 3, 5, 7};
+__device__ int* third = primes + 2;
+__device__ __noinline__ int fibonacci(int n) { return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2); }
+__device__ int twice(int a) { return 2 * a; }
+__device__ int squared(int a) { return a * a; }
+__device__ int (*functions[])(int) = {twice, squared};
+
+extern "C" __global__ void calls(int* x) {
+    const int a = x[threadIdx.x];
+    x[threadIdx.x] = functions[a % 2](fibonacci(a % 11)) + weights[a % 4] * *third;
+}
+
+extern "C" __global__ void locked(int* x) {
+    while (atomicCAS(x, 0, 1) != 0) {
+    }
+    __threadfence();
+    static_cast<volatile int*>(x)[1] = static_cast<volatile int*>(x)[1] + threadIdx.x;
+    __threadfence();
+    atomicExch(x, 0);
+}
+
+extern "C" __global__ void steps(int* x) {
+    int count = 0;
+    for (int a = x[threadIdx.x] + 1; a != 1 && count < 30; ++count) {
+        if (a == 40) {
+            break;
+        }
+        a = a % 2 == 0 ? a / 2 : 3 * a + 1;
+    }
+    x[threadIdx.x] = __shfl_xor_sync(~0U, count, 1);
+}
+
+namespace demo {
+template <int stride>
+__global__ void stray(int n, int* x) {
+    x[threadIdx.x * stride] = n;  // THE FAULT
+}
+template __global__ void stray<3>(int, int*);
+}
+
+extern "C" __global__ void asserts(int* x) { assert(x[threadIdx.x] < 5); }
+"""
+
+
+@pytest.fixture(scope="module")
+def cubin(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cubin")
+    (folder / "kernels.cu").write_text("#include <cassert>\n" + KERNELS)
+    subprocess.run([tool("nvcc"), "-arch=sm_90", "-lineinfo", "-cubin", "kernels.cu"], cwd=folder, check=True)
+    return folder / "kernels.cubin"
+
+
+def test_runs_calls_recursion_and_variables(cubin, device):
+    fibonacci = [0, 1, 1, 2, 3, 5, 8, 13, 21, 34, 55]
+    (x,) = assay.Fixture("calls", [np.arange(96, dtype=np.int32)], block=96).run(cubin, device=device)
+    assert list(x) == [fibonacci[a % 11] * (fibonacci[a % 11] if a % 2 else 2) + 5 * 10 ** (a % 4) for a in range(96)]
+
+
+def test_the_holder_of_a_lock_goes_on_while_its_warp_spins(cubin, device):
+    (x,) = assay.Fixture("locked", [np.zeros(2, np.int32)], grid=3, block=64).run(cubin, device=device)
+    assert list(x) == [0, 3 * sum(range(64))]
+
+
+def test_threads_meet_again_after_a_loop(cubin, device):
+    def steps(a, count=0):
+        return count if a in (1, 40) or count == 30 else steps(3 * a + 1 if a % 2 else a // 2, count + 1)
+
+    (x,) = assay.Fixture("steps", [np.arange(64, dtype=np.int32)], block=64).run(cubin, device=device)
+    assert list(x) == [steps((thread ^ 1) + 1) for thread in range(64)]
+
+
+def test_a_fault_names_the_source_and_the_argument(cubin):
+    line = 2 + next(number for number, text in enumerate(KERNELS.splitlines()) if "THE FAULT" in text)
+    fixture = assay.Fixture("demo::stray<3>", [np.int32(7), np.zeros(64, np.int32)], block=32)
+    with pytest.raises(assay.FaultError) as raised:
+        fixture.run(cubin, device="model")
+    for words in ("kernel demo::stray<3>", f"kernels.cu:{line}", "STG.E", "thread 22", "argument 1 + 264"):
+        assert words in str(raised.value)
+
+
+def test_a_failed_assertion_is_quoted(cubin):
+    with pytest.raises(assay.FaultError, match=r"thread 5 .* 'x\[threadIdx.x\] < 5'"):
+        assay.Fixture("asserts", [np.arange(8, dtype=np.int32)], block=8).run(cubin, device="model")
+
+
+def test_the_compiler_is_obeyed_or_left_out():
+    tool("ptxas")
+    for device, bits in (("model:sass", "00008000"), ("model:ptx", "ffff8000")):
+        done = command("run", "neg.s16 n, a; cvt.s32.s16 d, n", "a=-32768", "--format=hex", "-d", device)
+        assert done.stdout.strip() == bits
+    assert "FFMA" in command("run", "mul.f32 t, a, b; add.f32 d, t, c", "--show-code", "-d", "model:sass").stderr
+    levels = command("diff", "mul.f32 t, a, b; add.f32 d, t, c", "--opt-b=0", "--random=999", "-d", "model:sass")
+    assert levels.returncode == 1
+
+
+def test_says_how_to_get_a_compiler(monkeypatch):
+    monkeypatch.setenv("ASSAY_PTXAS", "absent")
+    assert is_refused(command("run", "not.b32 d, a", "a=1", "-d", "model:sass"), "-d model:ptx", 4)
+
+
+def test_refuses_another_targets_cubin():
+    write_fixture("fixture")
+    Path("k.ptx").write_text(".version 8.0\n.target sm_80\n.address_size 64\n.entry k(.param .u64 x) { ret; }")
+    subprocess.run([tool("ptxas"), "-arch=sm_80", "k.ptx", "-o", "k.cubin"], check=True)
+    assert is_refused(on_model("replay", "fixture", "--module=k.cubin"), "for sm_80", 4)
+
+
+def test_a_damaged_cubin_is_an_error_and_no_crash():
+    capture = ROOT / "tests/data/capture-v1/calls"
+    whole = (capture / "module.cubin").read_bytes()
+    numbers = random.Random(0)
+    statuses = set()
+    for _ in range(150):
+        damaged = bytearray(whole)
+        for _ in range(3):
+            damaged[numbers.randrange(len(whole))] = numbers.choice([0, 1, 0x80, 0xFF, numbers.randrange(256)])
+        Path("damaged.cubin").write_bytes(damaged)
+        done = on_model("replay", capture, "--module=damaged.cubin", "--timeout=0.3", errors="replace")
+        assert "internal error" not in done.stderr
+        statuses.add(done.returncode)
+    assert {0, 2, 4} <= statuses <= {0, 1, 2, 3, 4}

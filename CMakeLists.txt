@@ -7,7 +7,7 @@ option(ASSAY_AMD "Build AMD's assembly language, models and device, and the orac
 option(ASSAY_VULKAN "Build GLSL, SPIR-V and the Vulkan device" ON)
 option(ASSAY_CAPTURE "Build the capture command" ON)
 option(ASSAY_UNITY "Compile the files of a folder together, which is faster" ON)
-if(ASSAY_TESTS AND NOT (ASSAY_AMD AND ASSAY_VULKAN AND ASSAY_CAPTURE))
+if(ASSAY_TESTS AND NOT CMAKE_BUILD_TYPE STREQUAL Threads AND NOT (ASSAY_AMD AND ASSAY_VULKAN AND ASSAY_CAPTURE))
   message(FATAL_ERROR "The tests need every part; switch ASSAY_AMD, ASSAY_VULKAN and ASSAY_CAPTURE on")
 endif()
 

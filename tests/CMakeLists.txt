@@ -21,7 +21,10 @@ target_compile_options(assay_tests PRIVATE $<$<CONFIG:Release>:-O0>)
 compile_by_folder(assay_tests 10)
 target_compile_definitions(assay_tests PRIVATE
   ASSAY_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
-add_dependencies(assay_tests assay runtime_tour two_ways_assay suites)
+add_dependencies(assay_tests assay runtime_tour two_ways_assay)
+if(NOT CMAKE_BUILD_TYPE STREQUAL Sanitize)
+  add_dependencies(assay_tests suites)
+endif()
 
 find_path(CUDA_INCLUDE_DIR cuda.h HINTS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES include)
 if(CUDA_INCLUDE_DIR)
@@ -34,7 +37,7 @@ set(vulkan_log ${PROJECT_BINARY_DIR}/vulkan.log)
 add_test(NAME VulkanUnderValidation
   COMMAND sh -c ": > \"$ASSAY_VULKAN_LOG\"; \"$0\" --gtest_filter='*/vulkan' && ! grep . \"$ASSAY_VULKAN_LOG\"" $<TARGET_FILE:assay_tests>)
 set_tests_properties(VulkanUnderValidation PROPERTIES
-  ENVIRONMENT "ASSAY_VULKAN_LOG=${vulkan_log};LSAN_OPTIONS=detect_leaks=0" SKIP_REGULAR_EXPRESSION "no vulkan device" TIMEOUT 1200)
+  ENVIRONMENT "ASSAY_VULKAN_LOG=${vulkan_log};LSAN_OPTIONS=detect_leaks=0" SKIP_REGULAR_EXPRESSION "no vulkan device" TIMEOUT 1200 COST 40)
 
 # The cuda back end's own code runs without a GPU too, over a stand-in for the driver that uses the model.
 set(stand_in_folder ${PROJECT_BINARY_DIR}/stand-in)
@@ -46,7 +49,7 @@ set_target_properties(stand_in_driver PROPERTIES
 # It runs no cubin, which is what CUDA C++ becomes on a GPU.
 add_test(NAME CudaBackEndOverStandInDriver COMMAND assay_tests --gtest_filter=*/cuda:Cuda*:-*RunsCudaSource*)
 set_tests_properties(CudaBackEndOverStandInDriver PROPERTIES
-  ENVIRONMENT LD_LIBRARY_PATH=${stand_in_folder} FAIL_REGULAR_EXPRESSION "SKIPPED")
+  ENVIRONMENT LD_LIBRARY_PATH=${stand_in_folder} FAIL_REGULAR_EXPRESSION "SKIPPED" COST 40)
 
 # So does the hsa back end, under AMD's real runtime, over a stand-in for the kernel's driver. ./dev installs the runtime,
 # which needs the newer C++ library that comes with it.
@@ -65,18 +68,21 @@ if(NOT CMAKE_BUILD_TYPE STREQUAL Sanitize)  # A sanitizer must be the first libr
         $<TARGET_FILE:stand_in_kfd> $<TARGET_FILE:assay_tests> --gtest_filter=*/hsa:Hsa*:-*OnTheHostsMemory*)
     set_tests_properties(HsaBackEndOverStandInDriver.${target} PROPERTIES
       ENVIRONMENT "ROCM_PATH=${PROJECT_SOURCE_DIR}/.rocm;HSA_ENABLE_SDMA=0;STAND_IN_TARGET=${target}"
-      SKIP_RETURN_CODE 77 FAIL_REGULAR_EXPRESSION "SKIPPED" TIMEOUT 1200)
+      SKIP_RETURN_CODE 77 FAIL_REGULAR_EXPRESSION "SKIPPED" TIMEOUT 1200 COST 60)
   endforeach()
 endif()
 
 if(ASSAY_PYTHON)
   find_package(Python REQUIRED COMPONENTS Interpreter)
   add_test(NAME Python COMMAND ${Python_EXECUTABLE} -B -m pytest -q -rs -p no:cacheprovider WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(Python PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python TIMEOUT 1200)
+  set_tests_properties(Python PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python TIMEOUT 1200 COST 80)
 endif()
 
-add_test(NAME CoveragePageIsThatOfTheEvidence COMMAND sh -c "\"$0\" -B tools/make_coverage.py \"$1\" | cmp - docs/coverage.md"
-  ${Python3_EXECUTABLE} ${PROJECT_BINARY_DIR} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+if(NOT CMAKE_BUILD_TYPE STREQUAL Sanitize)
+  add_test(NAME CoveragePageIsThatOfTheEvidence
+    COMMAND sh -c "\"$0\" -B tools/make_coverage.py \"$1\" | cmp - docs/coverage.md" ${Python3_EXECUTABLE} ${PROJECT_BINARY_DIR}
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+endif()
 
 # A CUDA program for the GPU tests to capture, built only on request. Contraction is off, so that its PTX fixes every rounding.
 find_program(NVCC nvcc HINTS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES bin)

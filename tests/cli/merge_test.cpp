@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "replay/fixtures.hpp"
+#include "support/fail.hpp"
 #include "support/text.hpp"
 
 namespace assay::test {
@@ -79,8 +80,12 @@ TEST_P(MergeOnModel, JoinsRecordingsMadeUnderGnuParallel) {
     if (!find_program("parallel")) {
         GTEST_SKIP() << "GNU parallel is not here";
     }
+    std::string suite = "inputs = all\n";
+    for (const std::string name : {"abs.f16", "abs.bf16", "neg.s16", "abs.s16", "not.b16"}) {
+        suite += fmt::format("[{0}]\ncode = {0} d, a\n", name);
+    }
     const std::vector<std::string> job = {
-        "record", built_file("suites/hopper.suite"), "--only", "abs.*16", "--only", "not.b16", "-d", "model"};
+        "record", folder.write("five.suite", suite), "--only", "abs.*16", "--only", "not.b16", "-d", "model"};
     std::vector<std::string> command = {"env", "PARALLEL_HOME=" + folder.path("home"), "parallel", "--quote",
                                         program_path()};
     command.insert(command.end(), job.begin(), job.end());

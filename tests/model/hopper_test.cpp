@@ -48,7 +48,6 @@ TEST(HopperRecording, CompiledCodeGivesTheSamples) {
 TEST(SassRecording, ModelGivesEverySample) {
     Recording recording = read_recording(source_path("data/sass.recording"));
     EXPECT_TRUE(recording.device.is_hardware);
-    EXPECT_EQ(recording.suite_sha256, read_suite(built_file("suites/sass.suite")).sha256);
     size_t index = 0;
     std::erase_if(recording.probes, [&](const ProbeRecord&) { return is_sanitized && index++ % 5 != 0; });
     expect_agreement("model", recording, 0);
@@ -80,10 +79,20 @@ TEST(HopperRecording, AHopperGpuStillGivesIt) {
     expect_agreement("cuda", hopper_recording(23), 2);
 }
 
-TEST(HopperRecording, IsOfTheSuiteOnAGpuAndHasEveryAnswer) {
+TEST(OurRecordings, AreOfTheSuitesThatTheBuildMakes) {
+    if (is_sanitized) {
+        GTEST_SKIP() << "only a plain build makes the suites";
+    }
+    for (const std::string name : {"hopper", "sass"}) {
+        EXPECT_EQ(read_recording(source_path("data/" + name + ".recording")).suite_sha256,
+                  read_suite(built_file("suites/" + name + ".suite")).sha256)
+            << name;
+    }
+}
+
+TEST(HopperRecording, IsOfAGpuAndHasEveryAnswer) {
     const Recording recording = hopper_recording(1);
     EXPECT_TRUE(recording.device.is_hardware);
-    EXPECT_EQ(recording.suite_sha256, read_suite(built_file("suites/hopper.suite")).sha256);
     for (const ProbeRecord& record : recording.probes) {
         EXPECT_EQ(record.error, std::nullopt) << record.spec.name;
     }

@@ -111,7 +111,9 @@ def test_a_fatbin_gives_the_code_that_the_chip_would_run():
     make_fatbin(*(f"kind=ptx,sm={number},file={number}.ptx" for number in (80, 90, 100)))
     assert word_after("k.fatbin") == 90
     make_fatbin("kind=ptx,sm=80,file=80.ptx", "kind=elf,sm=90,file=90.cubin")
-    assert is_refused(on_model("replay", "f", "--module=k.fatbin"), "no PTX for sm_90a", 4)
+    assert word_after("k.fatbin") == 90
+    make_fatbin("kind=ptx,sm=100,file=100.ptx")
+    assert is_refused(on_model("replay", "f", "--module=k.fatbin"), "no code for sm_90a", 4)
 
 
 def compile_hip(source, *options):

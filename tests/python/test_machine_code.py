@@ -58,11 +58,11 @@ extern "C" __global__ void asserts(int* x) { assert(x[threadIdx.x] < 5); }
 """
 
 
-@pytest.fixture(scope="module")
-def cubin(tmp_path_factory):
+@pytest.fixture(scope="module", params=["-lineinfo", "-G"])
+def cubin(tmp_path_factory, request):
     folder = tmp_path_factory.mktemp("cubin")
     (folder / "kernels.cu").write_text("#include <cassert>\n" + KERNELS)
-    subprocess.run([tool("nvcc"), "-arch=sm_90", "-lineinfo", "-cubin", "kernels.cu"], cwd=folder, check=True)
+    subprocess.run([tool("nvcc"), "-arch=sm_90", request.param, "-cubin", "kernels.cu"], cwd=folder, check=True)
     return folder / "kernels.cubin"
 
 
@@ -90,7 +90,7 @@ def test_a_fault_names_the_source_and_the_argument(cubin):
     fixture = assay.Fixture("demo::stray<3>", [np.int32(7), np.zeros(64, np.int32)], block=32)
     with pytest.raises(assay.FaultError) as raised:
         fixture.run(cubin, device="model")
-    for words in ("kernel demo::stray<3>", f"kernels.cu:{line}", "STG.E", "thread 22", "argument 1 + 264"):
+    for words in ("kernel demo::stray<3>", f"kernels.cu:{line}", ".E desc[", "thread 22", "argument 1 + 264"):
         assert words in str(raised.value)
 
 

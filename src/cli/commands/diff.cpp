@@ -109,7 +109,7 @@ Command diff_command() {
     const Options own = {
         {"A",
          "SNIPPET",
-         "PTX, AMD's assembly or SASS words, @FILE, or - for standard input",
+         "PTX, AMD's assembly or SASS, @FILE, or - for standard input",
          &request.a.source.code,
          {},
          true},

@@ -115,7 +115,7 @@ Command run_command() {
     const Options own = {
         {"snippet",
          "SNIPPET",
-         "PTX, AMD's assembly or SASS words, @FILE, or - for standard input",
+         "PTX, AMD's assembly or SASS, @FILE, or - for standard input",
          &request.snippet.source.code,
          {},
          true},

@@ -42,7 +42,7 @@ Command time_command() {
     const auto arguments = std::make_shared<TimeCommand>();
     const Options own = {{"SNIPPET",
                           "SNIPPET... NAME=V",
-                          "PTX or SASS words, or @FILE; then what inputs start as (default 1)",
+                          "PTX or SASS, or @FILE; then what inputs start as (default 1)",
                           &arguments->words,
                           {},
                           true},

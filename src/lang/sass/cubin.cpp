@@ -7,6 +7,7 @@
 #include <set>
 
 #include "lang/sass/cubin_records.hpp"
+#include "lang/sass/relocations.hpp"
 #include "lang/sass/word.hpp"
 #include "support/bits.hpp"
 #include "support/fail.hpp"
@@ -47,14 +48,10 @@ using SectionPlace = std::pair<size_t, uint64_t>;
 
 std::set<SectionPlace> places_of_function_addresses(const ElfFile& elf) {
     std::set<SectionPlace> places;
-    for (const ElfFile::Section& section : elf.sections()) {
-        const size_t entry_bytes = section.name.starts_with(".rela.") ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
-        for (std::string_view rest = section.bytes; section.name.starts_with(".rel") && rest.size() >= entry_bytes;
-             rest.remove_prefix(entry_bytes)) {
-            const auto entry = load<Elf64_Rel>(rest.data());
-            if (const size_t symbol = ELF64_R_SYM(entry.r_info);
-                symbol < elf.symbols().size() && elf.symbols()[symbol].type == STT_FUNC) {
-                places.emplace(section.info, entry.r_offset);
+    for (const auto& [section, relocations] : read_relocations(elf)) {
+        for (const Relocation& relocation : relocations) {
+            if (elf.symbols()[relocation.symbol].type == STT_FUNC) {
+                places.emplace(section, relocation.offset);
             }
         }
     }

@@ -24,7 +24,7 @@ struct Operand {
         immediate,
         constant,  ///< In `bank`, at `value` plus the registers.
         address,   ///< `value` plus the registers. With a descriptor, `uniform` is that, and adds nothing.
-        target,    ///< `value` bytes from the next instruction.
+        target,    ///< `value` bytes from the next instruction, or with .ABS from address 0.
         name,      ///< Just the suffix, such as that of a special register.
     };
 

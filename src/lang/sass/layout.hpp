@@ -61,7 +61,7 @@ struct OperandLayout {
     bool is_matrix_descriptor = false;
     bool is_optional = false;
     bool follows_space = false;
-    bool is_reversed = false;  ///< A predicate's number is stored inverted, or a target is printed as its distance.
+    bool is_reversed = false;  ///< A predicate's number is stored inverted, or a target is printed as it is stored.
 
     [[nodiscard]] bool has_signed_value() const {
         return kind != Operand::Kind::immediate || notation == Notation::signed_hex;

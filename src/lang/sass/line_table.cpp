@@ -2,8 +2,6 @@
 
 #include "lang/sass/line_table.hpp"
 
-#include <elf.h>
-
 #include <algorithm>
 #include <filesystem>
 #include <set>
@@ -11,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "lang/sass/relocations.hpp"
 #include "support/bits.hpp"
 #include "support/fail.hpp"
 
@@ -84,10 +83,10 @@ public:
         }
     }
 
-    /// `starts` has the places in the table at which the kernel's own rows begin.
+    /// `starts` has the places in the table at which the function's own rows begin.
     std::optional<SourceLine> find(const std::set<const char*>& starts, uint64_t offset) {
         while (!code_.is_done()) {
-            if (run_one(starts) && is_in_kernel_ && address_ <= offset && file_ - 1 < files_.size()) {
+            if (run_one(starts) && is_in_function_ && address_ <= offset && file_ - 1 < files_.size()) {
                 found_ = {files_[file_ - 1], line_};
             }
         }
@@ -134,7 +133,7 @@ private:
         if (opcode == end_sequence) {
             file_ = line_ = 1;
         } else if (opcode == set_address) {
-            is_in_kernel_ = starts.contains(body.place());
+            is_in_function_ = starts.contains(body.place());
             address_ = 0;
         }
     }
@@ -147,7 +146,7 @@ private:
     std::string_view argument_counts_;
     std::vector<std::string> files_;
 
-    bool is_in_kernel_ = false;
+    bool is_in_function_ = false;
     uint64_t address_ = 0;
     uint64_t file_ = 1;
     uint64_t line_ = 1;
@@ -156,17 +155,17 @@ private:
 
 }  // namespace
 
-std::optional<SourceLine> find_source_line(const Cubin& cubin, const Cubin::Kernel& kernel, uint64_t offset) try {
-    const ElfFile::Section* const table = cubin.elf().find_section(".debug_line");
-    const ElfFile::Section* const relocations = cubin.elf().find_section(".rela.debug_line");
-    if (table == nullptr || relocations == nullptr) {
+std::optional<SourceLine> find_source_line(const ElfFile& cubin, size_t symbol, uint64_t offset) try {
+    const ElfFile::Section* const table = cubin.find_section(".debug_line");
+    if (table == nullptr) {
         return std::nullopt;
     }
     std::set<const char*> starts;
-    for (TableReader entries(relocations->bytes); !entries.is_done();) {
-        const auto entry = entries.fixed<Elf64_Rela>();
-        if (ELF64_R_SYM(entry.r_info) == kernel.symbol && entry.r_addend == 0 && entry.r_offset < table->bytes.size()) {
-            starts.insert(&table->bytes[entry.r_offset]);
+    std::map<size_t, std::vector<Relocation>> relocations = read_relocations(cubin);
+    for (const Relocation& relocation : relocations[table - cubin.sections().data()]) {
+        if (relocation.symbol == symbol && relocation.addend.value_or(0) == 0 &&
+            relocation.offset < table->bytes.size()) {
+            starts.insert(&table->bytes[relocation.offset]);
         }
     }
     for (TableReader units(table->bytes); !units.is_done();) {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "lang/sass/cubin.hpp"
+#include "lang/elf_file.hpp"
 
 namespace assay::sass {
 
@@ -12,8 +12,8 @@ struct SourceLine {
     uint64_t line = 0;
 };
 
-/// Of the instruction at that offset in the kernel. Nothing if the cubin was built without -lineinfo, or its table is
+/// Of the instruction at that offset in a function. Nothing if the cubin was built without -lineinfo, or its table is
 /// damaged.
-std::optional<SourceLine> find_source_line(const Cubin& cubin, const Cubin::Kernel& kernel, uint64_t offset);
+std::optional<SourceLine> find_source_line(const ElfFile& cubin, size_t symbol, uint64_t offset);
 
 }  // namespace assay::sass

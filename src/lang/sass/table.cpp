@@ -99,7 +99,7 @@ constexpr TableRow table_rows[] = {
 
     // ---- Pairs of halves
     {0x030, "1237", "HADD2 85:|BF16_V2 80:|FTZ 77:|SAT", "R16 R24:nah X:nahp"},
-    {0x030, "137", "HADD2 F32 78=1 77:|SAT 24-31=255 72=1", "R16 =-RZ X;60-61:?|?|H0_H0|H1_H1"},
+    {0x030, "137", "HADD2 F32 78=1 77:|SAT 24-31=255 72=1", "R16 =-RZ X:na;60-61:?|?|H0_H0|H1_H1"},
     {0x032, "1456", "HMUL2 85:|BF16_V2 80:|FTZ 77:|SAT", "R16 R24:nah B:nahp"},
     {0x031, "1234567", "HFMA2 85:|BF16_V2 76+80:|?|FTZ|OOB 77:|SAT", "R16 R24:nah B:nahp C:nahp"},
     {0x031, "1234567", "HFMA2 85:|BF16_V2 76+80:|?|FTZ|OOB RELU 79=1 87-89=7", "R16 R24:nah B:nahp C:nahp"},
@@ -118,7 +118,8 @@ constexpr TableRow table_rows[] = {
     {0x106, "1456", "I2F 75-77:?|F16||?|BF16 74:U32| 84-85=2 $round", "R16 B:x", is_late},
     {0x106, "156", "I2F 75-77:?|F16||?|BF16 74:U16|S16 84-85=1 $round", "R16 B:x;60:|H1", is_late},
     {0x106, "156", "I2F 75-77:?|F16||?|BF16 74:U8|S8 $round", "R16 B:x;60-61:|B1|B2|B3", is_late},
-    {0x112, "156", "I2F F64 75-77=3 74+84:U8|S8|U16|S16 $round", "R16 B", is_late},
+    {0x112, "156", "I2F F64 75-77=3 74:U8|S8 $round", "R16 B;60-61:|B1|B2|B3", is_late},
+    {0x112, "156", "I2F F64 75-77=3 74:U16|S16 84=1 $round", "R16 B;60:|H1", is_late},
     {0x112, "1456", "I2F F64 75-77=3 74:U32| 85=1 $round", "R16 B:x", is_late},
     {0x112, "1456", "I2F 75-77:?|F16||F64|BF16 74:U64|S64 84-85=3 $round", "R16 B:x", is_late},
     {0x045, "1456", "I2FP F32 76=1 85=1 74:U32|S32 78-79:|?|?|RZ", "R16 B:x"},
@@ -195,7 +196,7 @@ constexpr TableRow table_rows[] = {
     {0x18d, "1", "ATOMS $swap $swap_size", "R16 [R24+S40-63] R32 R64", is_late},
 
     // ---- Order and caches
-    {0x192, "4", "MEMBAR 79:SC|ALL 76-77:CTA|?|GPU|SYS", "", reads_late},
+    {0x192, "4", "MEMBAR 79:SC|ALL 76-78:CTA|?|GPU|SYS|?|VC", "", reads_late},
     {0x1c6, "1", "FENCE VIEW ASYNC 72-73:S|G", "", writes_late},
     {0x1ab, "4", "ERRBAR", ""},
     {0x1ab, "2", "CGAERRBAR", ""},
@@ -234,7 +235,9 @@ constexpr TableRow table_rows[] = {
     {0x144, "4", "CALL REL NOINC 86=1", "P87:i? T16-23+34-81"},
     {0x144, "1", "CALL REL NOINC 86=1", "P87:i? R24 T16-23+34-81:w"},
     {0x143, "1", "CALL ABS NOINC 86=1", "P87:i? R24"},
+    {0x143, "4", "CALL ABS NOINC 86=1", "P87:i? T16-23+34-81:r"},
     {0x150, "4", "RET REL NODEC 86=1", "P87:i? R24 T16-23+34-81:w"},
+    {0x150, "4", "RET ABS NODEC 85-86=3", "P87:i? R24 T16-23+34-81:wr"},
     {0x14e, "4", "LEPC", "R16 L24-81"},
     {0x14d, "4", "EXIT", "P87:i?"},
     {0x15c, "4", "BPT TRAP 84-85=3", "I34-36"},

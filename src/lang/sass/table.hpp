@@ -30,7 +30,7 @@ namespace assay::sass {
 ///   n a i h          it may be negated, made absolute, inverted or swizzled
 ///   x s f d p c      an immediate is unsigned, signed, f32, the top of an f64, a pair of halves, or as the modifiers
 ///   say ?                a listing leaves it out if it is RZ, PT or 0 w                it follows a space, not a comma
-///   r                a predicate's number is stored inverted; a target is printed as its distance
+///   r                a predicate's number is stored inverted; a target is printed as it is stored
 ///   g                it is printed as gdesc[...]
 /// Each ;MODIFIER after that is a suffix.
 struct TableRow {

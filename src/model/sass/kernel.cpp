@@ -1,7 +1,5 @@
 #include "model/sass/kernel.hpp"
 
-#include <elf.h>
-
 #include <algorithm>
 #include <memory>
 #include <string_view>
@@ -13,6 +11,7 @@
 #include "lang/sass/word_text.hpp"
 #include "model/nvidia/hopper.hpp"
 #include "model/sass/banks.hpp"
+#include "model/sass/linker.hpp"
 #include "support/demangle.hpp"
 #include "support/fail.hpp"
 #include "support/text.hpp"
@@ -30,52 +29,8 @@ KernelSignature signature_with_shared(const sass::Cubin::Kernel& kernel) {
     return signature;
 }
 
-/// A cubin does not give the depth of recursion or of `alloca`. A GPU allows them 1 KiB, unless a program asks for
-/// more.
-uint32_t local_bytes_of(const sass::Cubin& cubin, const sass::Cubin::Kernel& kernel,
-                        const std::vector<sass::Word>& words) {
-    constexpr uint32_t open_ended_bytes = 16 << 10;
-    constexpr uint32_t most_bytes = 512 << 10;
-    constexpr unsigned stack_pointer = 1;
-    uint32_t stated = 0;
-    sass::for_each_record(cubin.elf().find_section(".nv.info"), [&](Attribute attribute, std::string_view value) {
-        const bool is_size = attribute == Attribute::frame_size || attribute == Attribute::min_stack_size;
-        if (is_size && value.size() == 2 * sizeof(uint32_t) && load<uint32_t>(value.data()) == kernel.symbol) {
-            const auto bytes = load<uint32_t>(&value[sizeof(uint32_t)]);
-            stated = std::max(stated, bytes <= most_bytes ? bytes : 0);
-        }
-    });
-    // A kernel with a fixed frame sets the pointer, and then moves it at most once.
-    const auto moves_stack = [](sass::Word word) {
-        const std::optional<sass::Instruction> instruction =
-            word.get({16, 8}) == stack_pointer ? sass::decode(word) : std::nullopt;
-        return instruction && !instruction->operands.empty() && instruction->operands.front().number == stack_pointer;
-    };
-    return round_up(stated, 16) +
-           (std::ranges::count_if(words, moves_stack) > (stated == 0 ? 1 : 2) ? open_ended_bytes : 0);
-}
-
-KernelCode code_of(const sass::Cubin& cubin, const sass::Cubin::Kernel& kernel, const CubinData& data) {
-    constexpr unsigned reserved_registers = 2;
-    const size_t section = kernel.code - cubin.elf().sections().data();
-    for (const ElfFile::Section& other : cubin.elf().sections()) {
-        if ((other.type == SHT_RELA || other.type == SHT_REL) && other.info == section && !other.bytes.empty()) {
-            unsupported(
-                "kernel {} has relocations in its code, as from -G or -rdc, which the model lacks; build it without "
-                "those",
-                in_quotes(demangle(kernel.signature.name)));
-        }
-    }
-    const uint64_t given =
-        kernel.register_count.empty() ? sass::zero_register : round_up(load<uint32_t>(kernel.register_count.data()), 8);
-    KernelCode code{
-        .words = sass::words_of_bytes(kernel.code->bytes, kernel.code->name),
-        .registers = static_cast<unsigned>(std::clamp<uint64_t>(given, 8, sass::zero_register)) - reserved_registers,
-        .argument_bytes = kernel.signature.argument_bytes(),
-        .variable_bytes = data.constant_variables().size(),
-        .fixed_banks = data.fixed_banks(section)};
-    code.local_bytes = local_bytes_of(cubin, kernel, code.words);
-    return code;
+std::string short_name(std::string_view symbol) {
+    return printable(std::string(without_signature(demangle(std::string(symbol)))));
 }
 
 std::optional<Dim3> group_stated(const sass::Cubin::Kernel& kernel, Attribute wanted) {
@@ -91,9 +46,9 @@ std::optional<Dim3> group_stated(const sass::Cubin::Kernel& kernel, Attribute wa
 SassKernel::SassKernel(const sass::Cubin& cubin, const sass::Cubin::Kernel& kernel, const CubinData& data)
     : RunnableKernel(signature_with_shared(kernel)),
       cubin_(cubin),
-      kernel_(kernel),
+
       data_(data),
-      code_(code_of(cubin, kernel, data)),
+      code_(link(cubin, kernel, data)),
       required_group_(group_stated(kernel, Attribute::reqntid)),
       largest_group_(group_stated(kernel, Attribute::max_threads)),
       executable_(lowered()) {
@@ -115,11 +70,16 @@ Error SassKernel::placed(const Error& error) const {
     if (error.kind() == ErrorKind::interrupted) {
         return error;
     }
-    std::string place = fmt::format("kernel {}", printable(std::string(without_signature(demangle(signature().name)))));
+    std::string place = fmt::format("kernel {}", short_name(signature().name));
     if (error.module_line() != 0) {
-        const sass::Word word = code_.words.at(error.module_line() - 1);
-        const uint64_t offset = (error.module_line() - 1) * sass::Word::bytes;
-        if (const std::optional<sass::SourceLine> source = sass::find_source_line(cubin_, kernel_, offset)) {
+        const size_t index = error.module_line() - 1;
+        const sass::Word word = code_.words.at(index);
+        const KernelCode::Part& part = code_.part_with(index);
+        const uint64_t offset = (index - part.first_word) * sass::Word::bytes;
+        if (part.first_word != 0) {
+            place += fmt::format(", in {}", short_name(cubin_.elf().symbols()[part.symbol].name));
+        }
+        if (const std::optional<sass::SourceLine> source = sass::find_source_line(cubin_.elf(), part.symbol, offset)) {
             place += fmt::format(", {}:{}", printable(source->file), source->line);
         }
         const std::optional<sass::Instruction> instruction = sass::decode(word);

@@ -30,7 +30,6 @@ private:
     [[nodiscard]] std::string origin_of(uint64_t address, std::span<const std::byte> arguments) const;
 
     const sass::Cubin& cubin_;
-    const sass::Cubin::Kernel& kernel_;
     const CubinData& data_;
     KernelCode code_;
     std::optional<Dim3> required_group_;

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string_view>
 
+#include <algorithm>
 #include "lang/sass/word_text.hpp"
 #include "model/nvidia/hopper.hpp"
 #include "model/sass/families/families.hpp"
@@ -11,6 +12,8 @@
 
 namespace assay::model::sm90 {
 namespace {
+
+constexpr External externals[] = {External::assertion_failure, External::print, External::unknown};
 
 struct Semantics {
     void (*define)(Builder& builder);
@@ -83,6 +86,28 @@ std::vector<sass::Instruction> decode_all(const std::vector<sass::Word>& words) 
 
 }  // namespace
 
+const KernelCode::Part& KernelCode::part_with(size_t word) const {
+    return *std::prev(std::ranges::upper_bound(parts, word, {}, &Part::first_word));
+}
+
+uint64_t KernelCode::address_of_word(size_t word) const {
+    return part_with(word).address + (word - part_with(word).first_word) * sass::Word::bytes;
+}
+
+// The steps of the external functions follow the one past the code.
+std::optional<size_t> step_at(uint64_t address, std::span<const KernelCode::Part> parts) {
+    for (const KernelCode::Part& part : parts) {
+        if (const uint64_t offset = address - part.address;
+            offset % sass::Word::bytes == 0 && offset / sass::Word::bytes < part.words) {
+            return part.first_word + offset / sass::Word::bytes;
+        }
+    }
+    const auto* const function = std::ranges::find(externals, address, address_of);
+    return function == std::end(externals)
+               ? std::nullopt
+               : std::optional(parts.back().first_word + parts.back().words + 1 + (function - externals));
+}
+
 Program lower(KernelCode code) {
     const std::vector<sass::Instruction> instructions = decode_all(code.words);
     Program program{.memory = nvidia::memory_rules};
@@ -104,7 +129,7 @@ Program lower(KernelCode code) {
         program.steps.push_back(make_step(registers, unguarded, program.steps.size(), define));
     };
     add_step([](Builder&) { fail(Status::illegal_instruction, "it ran past its end"); });
-    for (const External function : {External::assertion_failure, External::print, External::unknown}) {
+    for (const External function : externals) {
         add_step([&](Builder& builder) { define_external(builder, calls_outside ? function : External::unknown); });
     }
     program.steps.push_back({.flow = Step::Flow::exit});

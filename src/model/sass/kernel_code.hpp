@@ -4,30 +4,50 @@
 #include <span>
 #include <vector>
 
+#include <optional>
 #include "lang/sass/word.hpp"
 #include "model/core/program.hpp"
 
 namespace assay::model::sm90 {
 
-/// Where a kernel's code seems to be, for instructions that take the address of another.
-inline constexpr uint64_t code_address = uint64_t{0x1e} << 40;
+inline constexpr uint64_t most_function_bytes = uint64_t{1} << 28;
+
+/// Where the code in a section of the cubin seems to be.
+constexpr uint64_t code_address(size_t section) {
+    return (uint64_t{0x1e} << 40) + section * most_function_bytes;
+}
 
 /// Functions that a cubin leaves to the driver. Their addresses lie just below the code.
 enum class External : uint8_t { assertion_failure, print, unknown };
 
 constexpr uint64_t address_of(External function) {
-    return code_address - (static_cast<uint64_t>(function) + 1) * sass::Word::bytes;
+    return code_address(0) - (static_cast<uint64_t>(function) + 1) * sass::Word::bytes;
 }
 
 /// One kernel with the functions that it calls.
 struct KernelCode {
+    /// A section of code. Mostly the kernel's has its functions too.
+    struct Part {
+        uint64_t address = 0;
+        size_t first_word = 0;
+        size_t words = 0;
+        size_t symbol = 0;
+    };
+
+    [[nodiscard]] const Part& part_with(size_t word) const;
+    [[nodiscard]] uint64_t address_of_word(size_t word) const;
+
     std::vector<sass::Word> words;
+    std::vector<Part> parts;  ///< In the order of their words. The first is the kernel's.
     unsigned registers = 0;
     uint32_t local_bytes = 0;  ///< Of a thread. They end at `top_of_stack`.
     size_t argument_bytes = 0;
     size_t variable_bytes = 0;                                   ///< In bank 3.
     std::map<unsigned, std::span<const std::byte>> fixed_banks;  ///< They must outlive the program.
 };
+
+/// The step of the instruction or external function at an address. `parts` are all of the code's.
+std::optional<size_t> step_at(uint64_t address, std::span<const KernelCode::Part> parts);
 
 /// Step i is word i, and its line is i + 1. Throws an Error, with that line, for a word that is not in the table. One
 /// that the model lacks throws when a thread reaches it.

@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include <memory>
 #include "lang/sass/instruction.hpp"
 #include "model/core/slots.hpp"
 #include "model/nvidia/special_registers.hpp"
@@ -26,6 +27,8 @@ public:
     Word constant(unsigned bank, uint64_t offset);
 
     const KernelCode& code;
+    const std::shared_ptr<const std::vector<KernelCode::Part>> parts =
+        std::make_shared<std::vector<KernelCode::Part>>(code.parts);  ///< For steps to keep.
     Slots slots;
     const Slot linear_address = slots.add(true);  ///< It is never spelled out.
     bool sleeps = false;                          ///< The code has a NANOSLEEP.

@@ -19,10 +19,6 @@ constexpr uint64_t most_global_bytes = uint64_t{1} << 32;
 constexpr uint64_t most_bank_bytes = uint64_t{64} << 10;
 constexpr uint64_t section_alignment = 256;
 
-// Relocations that put 64 bits: an address in the symbol's own space, and a generic one.
-constexpr uint32_t plain_address = 2;
-constexpr uint32_t generic_address = 4;
-
 bool is_global(const ElfFile::Section& section) {
     return section.name == ".nv.global" || section.name == ".nv.global.init";
 }
@@ -53,13 +49,11 @@ CubinData::Mappings::~Mappings() {
 }
 
 CubinData::CubinData(const ElfFile& elf, std::shared_ptr<AddressSpace> memory, const VariablePlaces& places)
-    : mappings_{std::move(memory)} {
+    : relocations_(sass::read_relocations(elf)), mappings_{std::move(memory)} {
     place_sections(elf);
     place_symbols(elf, places);
-    for (const ElfFile::Section& section : elf.sections()) {
-        if ((section.type == SHT_RELA || section.type == SHT_REL) && sections_.contains(section.info)) {
-            relocate(elf, section);
-        }
+    for (const auto& placed : sections_) {
+        relocate(elf, placed.first);
     }
 }
 
@@ -131,28 +125,36 @@ uint64_t CubinData::value_of(const ElfFile& elf, size_t symbol_number, bool is_g
         unsupported("the cubin takes the address of {}, which is not among its variables; link it first",
                     in_quotes(symbol.name));
     }
+    if (symbol.section != SHN_UNDEF) {
+        return code_address(symbol.section) + symbol.offset;
+    }
     return address_of(symbol.name == "__assertfail" ? External::assertion_failure
                                                     : (symbol.name == "vprintf" ? External::print : External::unknown));
 }
 
-void CubinData::relocate(const ElfFile& elf, const ElfFile::Section& relocations) {
-    const std::span<std::byte> target = sections_.at(relocations.info).bytes;
-    const size_t entry_bytes = relocations.type == SHT_RELA ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
-    for (std::string_view rest = relocations.bytes; rest.size() >= entry_bytes; rest.remove_prefix(entry_bytes)) {
-        const auto entry = load<Elf64_Rel>(rest.data());
-        const uint32_t type = ELF64_R_TYPE(entry.r_info);
-        if (type != plain_address && type != generic_address) {
-            unsupported("section {} has a relocation of type {}, which the model lacks", in_quotes(relocations.name),
-                        type);
+std::span<const sass::Relocation> CubinData::relocations_of(size_t section) const {
+    const auto found = relocations_.find(section);
+    return found == relocations_.end() ? std::span<const sass::Relocation>() : found->second;
+}
+
+void CubinData::relocate(const ElfFile& elf, size_t section) {
+    using Type = sass::Relocation::Type;
+    const std::span<std::byte> target = sections_.at(section).bytes;
+    const std::string_view name = elf.sections()[section].name;
+    for (const sass::Relocation& relocation : relocations_of(section)) {
+        if (relocation.type != Type::address && relocation.type != Type::generic_address) {
+            unsupported("section {} has a relocation of type {}, which the model lacks", in_quotes(name),
+                        static_cast<uint32_t>(relocation.type));
         }
-        if (ELF64_R_SYM(entry.r_info) >= elf.symbols().size() || target.size() < sizeof(uint64_t) ||
-            entry.r_offset > target.size() - sizeof(uint64_t)) {
-            sass::throw_damaged_section(relocations.name);
+        if (target.size() < sizeof(uint64_t) || relocation.offset > target.size() - sizeof(uint64_t)) {
+            sass::throw_damaged_section(name);
         }
-        std::byte* const place = &target[entry.r_offset];
-        const uint64_t addend =
-            relocations.type == SHT_RELA ? load<Elf64_Rela>(rest.data()).r_addend : load<uint64_t>(place);
-        store(place, value_of(elf, ELF64_R_SYM(entry.r_info), type == generic_address) + addend);
+        std::byte* const place = &target[relocation.offset];
+        store(place, value_of(elf, relocation.symbol, relocation.type == Type::generic_address) +
+                         relocation.addend.value_or(load<uint64_t>(place)));
+        if (elf.symbols()[relocation.symbol].type == STT_FUNC) {
+            functions_pointed_to_.push_back(relocation.symbol);
+        }
     }
 }
 

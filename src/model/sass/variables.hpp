@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "lang/elf_file.hpp"
+#include "lang/sass/relocations.hpp"
 #include "model/core/address_space.hpp"
 #include "runtime/backend.hpp"
 
@@ -29,6 +30,14 @@ public:
 
     /// The banks that never change: the module's, and those of the kernel whose code is in that section.
     [[nodiscard]] std::map<unsigned, std::span<const std::byte>> fixed_banks(size_t code_section) const;
+
+    /// What a relocation puts for the symbol.
+    [[nodiscard]] uint64_t value_of(const ElfFile& elf, size_t symbol_number, bool is_generic) const;
+
+    [[nodiscard]] std::span<const sass::Relocation> relocations_of(size_t section) const;
+
+    /// The symbols of the functions whose addresses are among the data.
+    [[nodiscard]] const std::vector<size_t>& functions_pointed_to() const { return functions_pointed_to_; }
 
 private:
     /// Takes the regions out of the address space in the end.
@@ -53,9 +62,10 @@ private:
 
     void place_sections(const ElfFile& elf);
     void place_symbols(const ElfFile& elf, const VariablePlaces& places);
-    void relocate(const ElfFile& elf, const ElfFile::Section& relocations);
-    [[nodiscard]] uint64_t value_of(const ElfFile& elf, size_t symbol, bool is_generic) const;
+    void relocate(const ElfFile& elf, size_t section);
 
+    std::map<size_t, std::vector<sass::Relocation>> relocations_;
+    std::vector<size_t> functions_pointed_to_;
     std::vector<std::byte> globals_;
     std::vector<std::byte> constant_variables_;
     std::deque<FixedBank> fixed_banks_;

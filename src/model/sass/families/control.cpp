@@ -14,22 +14,9 @@ namespace {
 constexpr unsigned first_argument_register = 4;
 constexpr unsigned return_address_register = 20;
 
-/// The offset in the code that a target names.
-uint64_t offset_of(const Builder& builder, const Operand& target) {
-    return (builder.index + 1) * sass::Word::bytes + target.value;
-}
-
-/// The steps of the external functions follow the one past the code.
-std::optional<size_t> step_at(uint64_t offset, size_t words) {
-    if (offset % sass::Word::bytes == 0 && offset / sass::Word::bytes < words) {
-        return offset / sass::Word::bytes;
-    }
-    for (const External function : {External::assertion_failure, External::print, External::unknown}) {
-        if (code_address + offset == address_of(function)) {
-            return words + 1 + static_cast<size_t>(function);
-        }
-    }
-    return std::nullopt;
+uint64_t address_of_target(const Builder& builder, const Operand& target) {
+    return target.value +
+           (builder.has("ABS") ? 0 : builder.registers.code.address_of_word(builder.index) + sass::Word::bytes);
 }
 
 void start_leaving(Builder& builder, Step::Flow flow) {
@@ -40,20 +27,20 @@ void start_leaving(Builder& builder, Step::Flow flow) {
 }
 
 void branch_to(Builder& builder, const Operand& target) {
-    const uint64_t offset = offset_of(builder, target);
-    if (offset % sass::Word::bytes != 0 || offset / sass::Word::bytes >= builder.registers.code.words.size()) {
+    const std::optional<size_t> step = step_at(address_of_target(builder, target), builder.registers.code.parts);
+    if (!step) {
         throw Error(ErrorKind::bad_input, "its target is not an instruction of the kernel");
     }
     start_leaving(builder, Step::Flow::branch);
-    builder.step().target = offset / sass::Word::bytes;
+    builder.step().target = *step;
 }
 
-/// To the offset `base` plus that in a pair of registers.
+/// To the address `base` plus that in a pair of registers.
 void jump_to(Builder& builder, const Operand& pair, uint64_t base) {
     start_leaving(builder, Step::Flow::jump);
-    builder.step().target_of = [offsets = Wide(builder.raw_pair(pair)), base,
-                                words = builder.registers.code.words.size()](Batch& batch, size_t lane) {
-        const std::optional<size_t> step = step_at(base + batch[offsets][lane], words);
+    builder.step().target_of = [offsets = Wide(builder.raw_pair(pair)), base, parts = builder.registers.parts](
+                                   Batch& batch, size_t lane) {
+        const std::optional<size_t> step = step_at(base + batch[offsets][lane], *parts);
         if (!step) {
             fail(Status::illegal_instruction,
                  "{} jumps to no instruction of the kernel; check the function's pointer, and the stack",
@@ -108,12 +95,11 @@ void define_jump(Builder& builder) {
     if (builder.operand(1).kind == Operand::Kind::target) {
         return branch_to(builder, builder.operand(1));
     }
-    jump_to(builder, builder.operand(1),
-            builder.has("ABS") ? 0 - code_address : offset_of(builder, builder.operand(2)));
+    jump_to(builder, builder.operand(1), builder.last() == 2 ? address_of_target(builder, builder.operand(2)) : 0);
 }
 
 void define_own_address(Builder& builder) {
-    builder.write(0, builder.constant<uint64_t>(code_address + offset_of(builder, builder.operand(1))));
+    builder.write(0, builder.constant<uint64_t>(address_of_target(builder, builder.operand(1))));
 }
 
 void define_exit(Builder& builder) {
@@ -183,7 +169,7 @@ void define_external(Builder& builder, External function) {
             [&](size_t lane) { batch[arguments][lane] = count_arguments(text_at(batch, lane, batch[text][lane])); });
     });
     builder.write({.number = first_argument_register}, arguments);
-    jump_to(builder, {.number = return_address_register}, 0 - code_address);
+    jump_to(builder, {.number = return_address_register}, 0);
 }
 
 Definitions control_instructions() {

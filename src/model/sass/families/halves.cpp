@@ -39,7 +39,7 @@ void define_half_sum(Builder& builder) {
     if (builder.has("F32")) {
         const HalfLane lane{builder, 0};
         return builder.write(0, op::apply_clamp(lane.mode.clamp, f32_format,
-                                                op::with_canonical_nan(op::widen(f16_format, lane.raw(2)))));
+                                                op::with_canonical_nan(op::widen(f16_format, lane.read(2)))));
     }
     builder.write(0, on_both_halves(builder, [](HalfLane lane) {
                       return op::float_sum(lane.format, lane.mode, op::Sum::add, lane.read(1), lane.read(2));

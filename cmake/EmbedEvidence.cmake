@@ -1,17 +1,20 @@
-# Run with -P. Writes OUTPUT, a source file with the text of EVIDENCE and a fingerprint for each family of PTX's
-# instructions. Evidence counts only under the fingerprint that it was gathered with.
+# Run with -P. Writes OUTPUT, a source file with the evidence in ROOT/data, and a fingerprint for machine code and for
+# each family of PTX's instructions. Evidence counts only under the fingerprint that it was gathered with.
 #
-# A fingerprint hashes, without comments and layout, the family's file, the engine that runs every family, all that
+# A fingerprint hashes, without comments and layout, the files of the semantics, the engine that runs them, all that
 # these include, and the compiler's OPTIONS. So a new file is covered unless it is excused below.
 cmake_minimum_required(VERSION 3.21)
 
 set(families_folder src/model/ptx/families)
-file(GLOB engine RELATIVE ${ROOT} ${ROOT}/src/model/core/* ${ROOT}/src/model/nvidia/* ${ROOT}/src/model/ptx/*.?pp
-  ${ROOT}/src/backend/model/* ${ROOT}/src/number/value_type.cpp ${ROOT}/include/assay/value_type.hpp)
+file(GLOB engine RELATIVE ${ROOT} ${ROOT}/src/model/core/* ${ROOT}/src/model/nvidia/* ${ROOT}/src/backend/model/*
+  ${ROOT}/src/number/value_type.cpp ${ROOT}/include/assay/value_type.hpp)
+file(GLOB of_ptx RELATIVE ${ROOT} ${ROOT}/src/model/ptx/*.?pp)
+file(GLOB_RECURSE of_machine_code RELATIVE ${ROOT} ${ROOT}/src/model/sass/*.?pp)
 
 # These cannot change a result: they word messages and labels, pick a model, declare the seams, or handle files.
 set(excused
-  "^src/model/ptx/(evidence|built_evidence|compiler_freedom)\\."
+  "^src/model/evidence/" "^src/model/ptx/(evidence|compiler_freedom)\\."
+  "^src/model/sass/(evidence|form_log|fault_place)\\." "^src/lang/sass/(form|word_text)\\." "^src/support/demangle\\."
   "^src/support/(fail|platform|interrupt|files|file_ledger|loading_limit|fork_mark|polling)\\."
   "^src/(runtime|backend/host|model/rdna)/" "^src/backend/model/chips\\." "^src/lang/[^/]*$")
 list(JOIN excused | excused)
@@ -47,14 +50,9 @@ macro(find_closure)
   endwhile()
 endmacro()
 
-find_closure(${engine})
-set(shared ${closure})
-
-file(STRINGS ${ROOT}/${families_folder}/families.hpp families REGEX "^void define_")
-list(TRANSFORM families REPLACE "^void define_([a-z_]+).*" "\\1")
 set(entries "")
-foreach(family IN LISTS families)
-  find_closure(${families_folder}/${family}.cpp)
+macro(add_fingerprint subject)
+  find_closure(${ARGN})
   list(APPEND closure ${shared})
   list(REMOVE_DUPLICATES closure)
   set(hashes ${OPTIONS})
@@ -64,11 +62,23 @@ foreach(family IN LISTS families)
   list(SORT hashes)
   string(SHA256 hash "${hashes}")
   string(SUBSTRING ${hash} 0 12 hash)
-  string(APPEND entries "    {\"${family}\", \"${hash}\"},\n")
+  string(APPEND entries "    {\"${subject}\", \"${hash}\"},\n")
+endmacro()
+
+add_fingerprint(sass ${engine} ${of_machine_code} src/lang/sass/decoder.cpp src/lang/sass/table_macros.cpp)
+
+find_closure(${engine} ${of_ptx})
+set(shared ${closure})
+file(STRINGS ${ROOT}/${families_folder}/families.hpp families REGEX "^void define_")
+list(TRANSFORM families REPLACE "^void define_([a-z_]+).*" "\\1")
+foreach(family IN LISTS families)
+  add_fingerprint(${family} ${families_folder}/${family}.cpp)
 endforeach()
 
-file(READ ${EVIDENCE} evidence)
-file(WRITE ${OUTPUT} "#include \"model/ptx/built_evidence.hpp\"\n\nnamespace assay::model {\n\n"
-  "static constexpr FamilyFingerprint fingerprints[] = {\n${entries}};\n"
-  "static constexpr char evidence[] = R\"evidence(${evidence})evidence\";\n\n"
-  "constinit const BuiltEvidence built_evidence{fingerprints, {evidence, sizeof evidence - 1}};\n\n}\n")
+file(READ ${ROOT}/data/hopper.evidence ptx)
+file(READ ${ROOT}/data/sass.evidence sass)
+file(WRITE ${OUTPUT} "#include \"model/evidence/built_evidence.hpp\"\n\nnamespace assay::model {\n\n"
+  "static constexpr Fingerprint fingerprints[] = {\n${entries}};\n"
+  "static constexpr char ptx[] = R\"evidence(${ptx})evidence\";\n"
+  "static constexpr char sass[] = R\"evidence(${sass})evidence\";\n\n"
+  "constinit const BuiltEvidence built_evidence{fingerprints, {ptx, sizeof ptx - 1}, {sass, sizeof sass - 1}};\n\n}\n")

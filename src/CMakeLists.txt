@@ -92,12 +92,12 @@ foreach(library assay_number assay_model assay_jobs)
     $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-fvect-cost-model=dynamic>)
 endforeach()
 
-set(evidence ${PROJECT_SOURCE_DIR}/data/hopper.evidence)
+set(evidence ${PROJECT_SOURCE_DIR}/data/hopper.evidence ${PROJECT_SOURCE_DIR}/data/sass.evidence)
 get_directory_property(options COMPILE_OPTIONS)
 list(APPEND options ${lane_options})
 list(FILTER options INCLUDE REGEX "^-[fm]")
 add_custom_command(OUTPUT ${generated}/built_evidence.cpp
-  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DEVIDENCE=${evidence} "-DOPTIONS=${options}"
+  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} "-DOPTIONS=${options}"
     -DOUTPUT=${generated}/built_evidence.cpp -P ${PROJECT_SOURCE_DIR}/cmake/EmbedEvidence.cmake
   DEPENDS ${evidence} ${all_sources} ${PROJECT_SOURCE_DIR}/cmake/EmbedEvidence.cmake
   VERBATIM)

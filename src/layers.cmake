@@ -14,10 +14,11 @@ layer(lang/amdgpu number io runtime lang lang/amd_objects)
 layer(lang/spirv number io runtime lang)
 layer(lang/table lang/sass lang/ptx lang/cuda lang/amdgpu lang/spirv)
 
+layer(model/evidence)
 layer(model/core number runtime)
 layer(model/nvidia number model/core)
-layer(model/ptx number runtime lang/ptx model/core model/nvidia)
-layer(model/sass number runtime lang lang/sass model/core model/nvidia)
+layer(model/ptx number runtime lang/ptx model/evidence model/core model/nvidia)
+layer(model/sass number runtime lang lang/sass model/evidence model/core model/nvidia)
 layer(model/rdna number runtime lang/amd_objects lang/amdgpu model/core)
 
 layer(backend runtime lang)
@@ -26,9 +27,11 @@ layer(backend/remote runtime)
 layer(backend/cuda runtime lang lang/cuda)
 layer(backend/hsa runtime lang lang/amd_objects lang/amdgpu backend/host)
 layer(backend/vulkan runtime lang/spirv backend/host)
-layer(backend/model runtime lang lang/cuda model/core model/nvidia model/ptx model/sass model/rdna backend/host)
 layer(backend/pipe runtime lang backend/remote)
 layer(backend/worker backend backend/remote backend/cuda)
+layer(backend/compiler lang/cuda backend/cuda backend/worker)
+layer(backend/model runtime lang model/core model/nvidia model/ptx model/sass model/rdna
+  backend/host backend/compiler)
 layer(backend/table runtime lang lang/amdgpu backend
   backend/cuda backend/hsa backend/vulkan backend/model backend/pipe backend/worker)
 

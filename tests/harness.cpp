@@ -78,7 +78,7 @@ std::shared_ptr<Device> try_device(const std::string& name) {
     if (name == "pipe") {
         return open_device("exec:" + shell_word(program_path()) + " serve -d model");
     }
-    if (name.starts_with("gfx")) {
+    if (name == "ptx" || name.starts_with("gfx")) {
         return open_device("model:" + name);
     }
     try {

@@ -58,8 +58,8 @@ inline auto fails(int exit_code, const std::string& words, const std::string& mo
                  HasSubstr(more_words));
 }
 
-/// Null where a GPU is absent. A target of AMD's is its model, "worker" is the model in a worker process, and "pipe"
-/// the model behind `assay serve`.
+/// Null where a GPU is absent. "ptx" or a target of AMD's is that model, "worker" is the model in a worker process, and
+/// "pipe" the model behind `assay serve`.
 std::shared_ptr<Device> try_device(const std::string& name);
 
 /// Null where there is no real one.
@@ -78,8 +78,8 @@ protected:
     INSTANTIATE_TEST_SUITE_P(AmdDevices, suite, testing::Values("gfx1036", "gfx1100", "gfx1201", "hsa"), \
                              [](const auto& run) { return run.param; })
 
-#define ASSAY_ON_EACH_DEVICE(suite)                                                              \
-    INSTANTIATE_TEST_SUITE_P(Devices, suite, testing::Values("model", "worker", "pipe", "cuda"), \
+#define ASSAY_ON_EACH_DEVICE(suite)                                                                     \
+    INSTANTIATE_TEST_SUITE_P(Devices, suite, testing::Values("model", "ptx", "worker", "pipe", "cuda"), \
                              [](const auto& run) { return run.param; })
 
 /// Runs rows, and gives the first output of each.

@@ -5,7 +5,7 @@
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     try {
-        assay::open_device("model")->compile(assay::Module(std::string(data, data + size)));
+        assay::open_device("model:ptx")->compile(assay::Module(std::string(data, data + size)));
     } catch (const assay::Error&) {
         return 0;
     }

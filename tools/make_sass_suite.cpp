@@ -7,8 +7,10 @@
 #include <random>
 #include <set>
 
+#include <array>
 #include <cstdio>
 #include "lang/sass/encoding.hpp"
+#include "lang/sass/form.hpp"
 #include "lang/sass/layout.hpp"
 #include "lang/sass/table.hpp"
 
@@ -25,6 +27,8 @@ constexpr unsigned uniform_offset = 8;
 /// The standard library's distributions differ between systems.
 class Dice {
 public:
+    void seed(uint64_t value) { engine_.seed(value); }
+
     uint64_t below(uint64_t limit) { return engine_() % limit; }
 
     template <typename List>
@@ -50,7 +54,7 @@ bool is_arithmetic(const Layout& layout) {
 }
 
 bool has_only_registers(const Layout& layout) {
-    return layout.pattern.get(field::operand_form) == 1 && !is_uniform(layout);
+    return layout.pattern.get(field::operand_form) == 1;
 }
 
 /// How many of the first operands are results.
@@ -68,7 +72,7 @@ size_t count_results(const Layout& layout) {
 std::string source_type(const Instruction& instruction) {
     const std::string_view name = instruction.operation;
     const std::string last = instruction.name();
-    if (name.starts_with('H')) {
+    if (name.starts_with('H') || name == "VHMNMX") {
         return instruction.has("BF16_V2") ? "bf16x2" : "f16x2";
     }
     const OperandLayout by_modifiers{.notation = OperandLayout::Notation::by_modifiers};
@@ -83,6 +87,20 @@ std::string source_type(const Instruction& instruction) {
         return last.find(".F16.UNPACK_B") != std::string::npos ? "f16x2" : "b32";
     }
     return name == "F2FP" || format.bits() > 16 ? "f32" : (format == f16_format ? "f16x2" : "bf16x2");
+}
+
+/// 16 or 32 for an instruction whose only operands are a result and a source that is no longer. Else 0.
+unsigned lone_source_bits(const Instruction& instruction) {
+    const std::string type = source_type(instruction);
+    const auto is_register = [](const Operand& operand) { return operand.kind == Kind::reg; };
+    if (instruction.operands.size() != 2 || !std::ranges::all_of(instruction.operands, is_register) ||
+        type.ends_with("64")) {
+        return 0;
+    }
+    const bool reads_short_integer =
+        instruction.operation == "I2F" && std::ranges::any_of(std::array{"U8", "S8", "U16", "S16"},
+                                                              [&](const char* name) { return instruction.has(name); });
+    return type.ends_with("x2") || reads_short_integer || instruction.has("UNPACK_B") ? 16 : 32;
 }
 
 /// The layout's words with every valid choice of modifiers, and no operands yet.
@@ -113,9 +131,11 @@ class SuiteWriter {
 public:
     void add_layout(const Layout& layout) {
         constexpr int variants = 4;
+        dice_.seed(layout.pattern.low() ^ layout.pattern.high());  // So a new row leaves the others' probes alone.
         const std::vector<Word> words = all_choices(layout);
         for (const Word word : has_only_registers(layout) ? words : std::vector<Word>()) {
             add_probe(with_operands(layout, word, false));
+            add_probe_of_every_input(*decode(with_operands(layout, word, false)));
         }
         for (int variant = 0; variant < variants; ++variant) {
             add_probe(with_operands(layout, dice_.one_of(words), true));
@@ -128,6 +148,7 @@ public:
 
     void add_sequences(int count) {
         constexpr int length = 10;
+        dice_.seed(1);
         for (int number = 0; number < count; ++number) {
             fmt::print(
                 "[sequence {}]\nin = R0, R1, R2:f32, R3:f32, R4:f16x2, R5, R6:f64, P0, P1, P2, P3, P4\nout = R0, R1, "
@@ -234,6 +255,29 @@ private:
         const bool has_uniforms = text.find("UR") != std::string::npos || text.find("UP") != std::string::npos;
         fmt::print("[{0}]\ncode = {1}\nin = R2:{2}, R4:{2}, R6:{2}, {3}P0, P1, P2, P3, P4\n\n", name,
                    has_uniforms ? with_uniform_moves(text) : text, type, is_pair ? "" : "R3, R7, ");
+    }
+
+    /// All 2^32 inputs go through a loop of 4,096 a row, whose results are hashed into R9.
+    void add_probe_of_every_input(const Instruction& instruction) {
+        const std::string text = format_instruction(instruction, 0);
+        const unsigned bits = lone_source_bits(instruction);
+        const std::string name = form_of(instruction) + " on every input";
+        if (bits == 0 || !names_.insert(name).second) {
+            return;
+        }
+        if (bits == 16) {
+            fmt::print("[{}]\ncode = {}\nin = R2:b16\ninputs = all\nsample = 65536\n\n", name, text);
+            return;
+        }
+        const auto hash = [](std::string_view result) {
+            return fmt::format("IMAD R9, R9, 0x1e3779b1, {}; SHF.L.W.U32.HI R9, R9, 0xd, R9; ", result);
+        };
+        fmt::print(
+            "[{}]\ncode = SHF.L.U32 R2, R8, 0xc, RZ\n    again: {}\n    {}{}\n    VIADD R2, R2, 0x1; VIADD R10, R10, "
+            "0x1; "
+            "ISETP.NE.AND P0, PT, R10, 0x1000, PT; @P0 BRA again\nin = R8:u32\nout = R9\ninputs = all\n"
+            "range = R8=0:1048575\nsample = 128\n\n",
+            name, text, hash("R0"), text.find("64") == std::string::npos ? "" : hash("R1"));
     }
 
     Dice dice_;

@@ -59,6 +59,9 @@ public:
     /// The name of its model of that target, or else of its usual one. Empty if it has no model.
     [[nodiscard]] virtual std::string model(std::string_view /*target*/) const { return {}; }
 
+    /// False if the two are known to make different machine code of the same source.
+    [[nodiscard]] virtual bool compile_alike(const DeviceInfo& /*a*/, const DeviceInfo& /*b*/) const { return true; }
+
     // ---- Options
 
     [[nodiscard]] virtual std::vector<PlatformOption> options() const { return {}; }

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include <set>
 #include "assay/snippet.hpp"
 #include "lang/source.hpp"
 
@@ -29,6 +30,9 @@ struct WrappedModule {
     std::string kernel;
     std::map<int, Origin> origins;  ///< By line of the code, for the lines that came from a snippet.
     std::vector<std::string> warnings;
+
+    /// Of machine code: the instructions that are the snippet's, and not the wrapper's. Empty if that is not known.
+    std::set<std::string> own_instructions;
 };
 
 }  // namespace assay

@@ -14,6 +14,7 @@ SnippetKernel::SnippetKernel(std::shared_ptr<Device> device, WrappedModule wrapp
       kernel_(std::move(wrapped.kernel)),
       origins_(std::move(wrapped.origins)),
       warnings_(std::move(wrapped.warnings)),
+      own_instructions_(std::move(wrapped.own_instructions)),
       shared_bytes_(options.shared_bytes),
       timeout_(options.timeout) {}
 
@@ -72,7 +73,10 @@ void SnippetKernel::add_notes(Receipt& receipt) const {
     std::set<std::pair<std::string, Verification>> listed;
     for (const Compilation::Note& note : compilation_.notes) {
         const auto origin = origins_.find(note.line);
-        if (origin == origins_.end() && note.line != 0) {
+        const bool is_wrappers = note.line == 0
+                                     ? !own_instructions_.empty() && !own_instructions_.contains(note.instruction)
+                                     : origin == origins_.end();
+        if (is_wrappers) {
             continue;
         }
         if (listed.emplace(note.instruction, note.verification).second) {

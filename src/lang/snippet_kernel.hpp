@@ -35,6 +35,7 @@ private:
     std::string kernel_;
     std::map<int, WrappedModule::Origin> origins_;
     std::vector<std::string> warnings_;
+    std::set<std::string> own_instructions_;
     uint32_t shared_bytes_;
     Seconds timeout_;
     Compilation compilation_;

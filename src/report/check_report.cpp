@@ -143,6 +143,7 @@ std::string check_as_text(const CheckReport& report) {
 std::string check_as_json(const CheckReport& report) {
     Json result = {{"schema_version", json_schema_version},
                    {"recorded_on", json_of(report.recorded_on)},
+                   {"warnings", report.warnings},
                    {"device", json_of(report.device)},
                    {"resumed", report.resumed_probes}};
     for (size_t verdict = 0; verdict < std::size(verdict_keys); ++verdict) {

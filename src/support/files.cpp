@@ -235,8 +235,9 @@ ScratchFolder::~ScratchFolder() {
     std::filesystem::remove_all(path_, ignored);
 }
 
-TemporaryFile::TemporaryFile(std::string_view contents) : path_(temporary_name_pattern()) {
-    const Descriptor file(::mkostemp(path_.data(), O_CLOEXEC));
+TemporaryFile::TemporaryFile(std::string_view contents, std::string_view suffix)
+    : path_(temporary_name_pattern().append(suffix)) {
+    const Descriptor file(::mkostemps(path_.data(), static_cast<int>(suffix.size()), O_CLOEXEC));
     if (!file || !write_all(file.get(), contents)) {
         const std::string reason = system_reason();
         ::unlink(path_.c_str());

@@ -90,7 +90,7 @@ private:
 /// A file in the system's temporary folder, for another program to read. It goes with this object.
 class TemporaryFile : public ForkMark {
 public:
-    explicit TemporaryFile(std::string_view contents);
+    explicit TemporaryFile(std::string_view contents, std::string_view suffix = "");
     TemporaryFile(const TemporaryFile&) = delete;
     TemporaryFile& operator=(const TemporaryFile&) = delete;
     ~TemporaryFile() {

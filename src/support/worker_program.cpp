@@ -14,15 +14,18 @@ std::string chosen_program;
 
 }  // namespace
 
-std::string worker_program() {
+std::optional<std::string> find_worker_program() {
     if (!chosen_program.empty()) {
         return chosen_program;
     }
     if (const char* chosen = std::getenv("ASSAY_WORKER")) {
         return chosen;
     }
-    const std::optional<std::string> found =
-        find_program("assay", {std::filesystem::path(running_executable()).parent_path().string()});
+    return find_program("assay", {std::filesystem::path(running_executable()).parent_path().string()});
+}
+
+std::string worker_program() {
+    const std::optional<std::string> found = find_worker_program();
     if (!found) {
         unsupported("the assay program, which runs the worker, is not beside this one or on PATH; set ASSAY_WORKER");
     }

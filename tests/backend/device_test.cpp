@@ -53,7 +53,7 @@ TEST_P(DeviceConformance, DescribesItself) {
     EXPECT_THAT(device->info().target, testing::MatchesRegex("(sm_|gfx|vulkan)[0-9a.]+"));
     EXPECT_EQ(device->info().is_hardware, GetParam() == "cuda" || GetParam() == "hsa" || GetParam() == "vulkan");
     if (device->info().target.starts_with("sm_")) {
-        EXPECT_EQ(device->compile(conformance_module(device->info())).machine_code.empty(), GetParam() != "cuda");
+        EXPECT_EQ(device->compile(conformance_module(device->info())).machine_code.empty(), GetParam() == "ptx");
     }
 }
 

@@ -334,14 +334,17 @@ INSTANTIATE_TEST_SUITE_P(Runtimes, CudaCode, testing::Values("model", "cuda"),
                          [](const auto& run) { return run.param; });
 
 TEST(ModelRuntime, NamesTheKernelOfAFaultAndThenStaysFailed) {
-    const Runtime runtime = open_runtime("model");
-    const Kernel scale = runtime.kernel(conformance_module(runtime.info()), "scale");
-    const DevicePointer released = runtime.allocate(4);
-    const DeviceMemory memory = runtime.allocate(4);
-    runtime.default_stream().launch(scale, {}, released, memory, 1);
-    EXPECT_THAT(failure_of([&] { runtime.synchronize(); }), fails(3, "kernel 'scale', line", "address"));
-    EXPECT_EQ(status_of([&] { runtime.fill(memory, 0, 4); }), Status::illegal_address);
-    open_runtime("model").synchronize();
+    for (const auto& [device, place] :
+         {std::pair("model", " of the PTX, kernel scale, at 0x"), {"model:ptx", "kernel 'scale', line"}}) {
+        const Runtime runtime = open_runtime(device);
+        const Kernel scale = runtime.kernel(conformance_module(runtime.info()), "scale");
+        const DevicePointer released = runtime.allocate(4);
+        const DeviceMemory memory = runtime.allocate(4);
+        runtime.default_stream().launch(scale, {}, released, memory, 1);
+        EXPECT_THAT(failure_of([&] { runtime.synchronize(); }), fails(3, place, "address"));
+        EXPECT_EQ(status_of([&] { runtime.fill(memory, 0, 4); }), Status::illegal_address);
+        open_runtime(device).synchronize();
+    }
 }
 
 TEST(ModelRuntime, RefusesMachineCodeAndPipes) {

@@ -157,7 +157,7 @@ TEST(ServeOnTheModel, SurvivesDamagedRequests) {
     const std::string session = sized(128, u32(1)) + compile_adder() + run_adder() + op(1) + sized(2, adder) +
                                 sized(131, "add") + buffer_data(0, {5}) + want_result(1, 4) + op(7) + u32(8) +
                                 execute(1) + sized(133, u32(0));
-    const std::shared_ptr<Device> model = open_device("model");
+    const std::shared_ptr<Device> model = open_device("model:ptx");
     std::mt19937 random(1);
     size_t refusals = 0;
     constexpr size_t rounds = 3000;

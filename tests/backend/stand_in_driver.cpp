@@ -54,7 +54,7 @@ struct CUgraphExec_st {
 namespace {
 
 Backend& backend() {
-    static Backend* const shared = model::open_backend("").release();
+    static Backend* const shared = model::open_backend("ptx").release();
     return *shared;
 }
 

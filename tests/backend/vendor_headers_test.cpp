@@ -16,6 +16,7 @@
 
 #if __has_include(<cuda.h>)
 #include <cuda.h>
+#include "lang/cuda/release.hpp"
 
 // Newer headers rename this call, and every driver still has it under its first name.
 using ElapsedTime = decltype(cuEventElapsedTime);

@@ -158,7 +158,7 @@ TEST(DiffCommand, StopsCleanlyOnCtrlC) {
     ::kill(sweep.id(), SIGINT);
     EXPECT_EQ(sweep.wait(), 130);
     EXPECT_THAT(folder.read("errors"), HasSubstr("assay: interrupted"));
-    EXPECT_THAT(folder.list(), ElementsAre("errors"));
+    EXPECT_THAT(folder.list(), ElementsAre("cache", "errors"));
 }
 
 TEST(RecordCommand, MakesARecordingThatCheckTakes) {

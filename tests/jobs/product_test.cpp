@@ -95,7 +95,7 @@ TEST_P(Products, EqualTheModelsAndTheirExplanations) {
     }
 }
 
-INSTANTIATE_TEST_SUITE_P(Devices, Products, testing::Values("model", "cuda"),
+INSTANTIATE_TEST_SUITE_P(Devices, Products, testing::Values("model", "ptx", "cuda"),
                          [](const auto& run) { return run.param; });
 
 Outcome mma(std::vector<std::string> arguments) {

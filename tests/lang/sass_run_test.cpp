@@ -63,7 +63,7 @@ TEST_P(Sass, StartsFromZerosAndEndsTheSnippetAtAnExit) {
 }
 
 TEST_P(Sass, RunsAWholeCompiledKernelOnTheScratchBuffers) {
-    const std::shared_ptr<Device> compiler = gpu->info().is_hardware ? gpu : try_device("model:sass");
+    const std::shared_ptr<Device> compiler = gpu->info().is_hardware ? gpu : try_device("model");
     if (!compiler) {
         GTEST_SKIP() << "there is no ptxas here";
     }

@@ -92,7 +92,7 @@ TEST(SassTable, PrintsAsNvdisasmDoes) {
         GTEST_SKIP() << "there is no ptxas and nvdisasm here";
     }
     const TemporaryFolder folder;
-    const Probe probe(open_device("model:sass"),
+    const Probe probe(open_device("model"),
                       Snippet(R"(.shared .b64 cells[64]; rem.u64 w, x, y; div.rn.f64 q, f, g; ex2.approx.f16x2 h, i;
         cvt.rn.satfinite.e4m3x2.f32 e, a, b; mov.u32 s, cells; atom.shared.max.s32 m, [s], n; mbarrier.arrive.shared.b64 t, [s+8];
         bar.sync 1; shfl.sync.up.b32 u|p, n, 2, 0, -1; redux.sync.min.u32 r, n, n; @p red.global.add.f32 [x+8], a;

@@ -21,7 +21,7 @@ std::string signature(const std::string& code, const SnippetOptions& options = {
 }
 
 std::string refusal(const std::string& code, const SnippetOptions& options = {}) {
-    return failure_of([&] { Probe(open_device("model"), Snippet(code, options)); });
+    return failure_of([&] { Probe(open_device("model:ptx"), Snippet(code, options)); });
 }
 
 TEST(Snippet, InfersOperands) {

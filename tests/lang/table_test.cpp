@@ -55,7 +55,7 @@ std::string module_of(const std::vector<ptx::Form>& forms) {
 }
 
 TEST(InstructionTable, EveryFormIsFoundByItsNameAndKnownToTheModel) {
-    const std::shared_ptr<Device> model = open_device("model");
+    const std::shared_ptr<Device> model = open_device("model:ptx");
     for (const ptx::TableRow& row : ptx::instruction_table()) {
         const std::vector<ptx::Form> forms = some_forms(row, is_sanitized ? 97 : 7);
         const std::vector<Compilation::Note> notes = model->compile(Module(module_of(forms))).notes;

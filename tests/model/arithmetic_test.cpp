@@ -39,7 +39,7 @@ double rounded_by_mpfr(Operation operation, const std::vector<double>& operands,
 }
 
 void expect_correct_rounding(const std::string& code, Operation operation, mpfr_rnd_t mode,
-                             const std::string& device = "model", const AmdModes& modes = {}) {
+                             const std::string& device = "model:ptx", const AmdModes& modes = {}) {
     const Probe probe(open_device(device), Snippet(code), {.amd = {modes}});
     Rows inputs = probe.make_inputs(6000);
     Sweep(inputs.columns(), {SweepOptions::Mode::random, inputs.size(), 42}).fill(0, inputs);

@@ -70,7 +70,7 @@ TEST_P(ModuleFeatures, FlattensShortInitialRowsAsPtxasDoes) {
         ElementsAre(1, 2, 0, 0));
 }
 
-INSTANTIATE_TEST_SUITE_P(Devices, ModuleFeatures, testing::Values("model", "cuda"),
+INSTANTIATE_TEST_SUITE_P(Devices, ModuleFeatures, testing::Values("model", "ptx", "cuda"),
                          [](const auto& run) { return run.param; });
 
 using ModuleLimits = ModuleFeatures;
@@ -86,7 +86,7 @@ TEST_P(ModuleLimits, AreNamed) {
     EXPECT_THAT(run(".entry other() { .reg .b32 c; mov.u32 c, %clock; }", "mov.b32 d, t;", 2), ElementsAre(0, 1));
 }
 
-INSTANTIATE_TEST_SUITE_P(Devices, ModuleLimits, testing::Values("model"), [](const auto& run) { return run.param; });
+INSTANTIATE_TEST_SUITE_P(Devices, ModuleLimits, testing::Values("ptx"), [](const auto& run) { return run.param; });
 
 }  // namespace
 }  // namespace assay::test

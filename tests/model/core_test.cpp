@@ -102,7 +102,7 @@ constexpr uint32_t reversed_words = 64;
 std::vector<uint32_t> watch_reverse(const std::string& target, CountingWatcher& watcher, Dim3 grid = {},
                                     LaunchGrouping grouping = {}) {
     const auto memory = std::make_shared<model::AddressSpace>();
-    const Module module(target == "sm_90a" ? reverse_in_ptx : compile_hip(reverse_in_hip, target, "-O0"));
+    const Module module(target.starts_with("gfx") ? compile_hip(reverse_in_hip, target, "-O0") : reverse_in_ptx);
     std::vector<uint32_t> data(reversed_words + 1);
     data[0] = 7;
     const uint64_t address = memory->add(std::as_writable_bytes(std::span(data)), true);
@@ -117,7 +117,7 @@ std::vector<uint32_t> watch_reverse(const std::string& target, CountingWatcher& 
 
 TEST(Core, ShowsAWatcherEveryAccessAndMeeting) {
     const TemporaryFolder folder;
-    for (const std::string target : {"sm_90a", "gfx1100"}) {
+    for (const std::string target : {"ptx", "gfx1100"}) {
         SCOPED_TRACE(target);
         CountingWatcher watcher;
         EXPECT_THAT(std::span<const uint32_t>(watch_reverse(target, watcher)).last(2), ElementsAre(7, reversed_words));
@@ -131,6 +131,17 @@ TEST(Core, ShowsAWatcherEveryAccessAndMeeting) {
         EXPECT_EQ(watcher.arrivals, reversed_words);
         EXPECT_EQ(watcher.departures, reversed_words);
         EXPECT_EQ(watcher.exits, reversed_words);
+    }
+}
+
+TEST(Core, ShowsAWatcherTheAccessesOfMachineCode) {
+    const TemporaryFolder folder;
+    CountingWatcher watcher;
+    EXPECT_THAT(std::span<const uint32_t>(watch_reverse("sm_90a", watcher)).last(2), ElementsAre(7, reversed_words));
+    for (const Space space : {Space::global, Space::shared}) {
+        for (const Access access : {Access::read, Access::write}) {
+            EXPECT_EQ((watcher.bytes[{space, access}]), reversed_words * sizeof(uint32_t));
+        }
     }
 }
 

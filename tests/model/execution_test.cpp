@@ -93,8 +93,23 @@ TEST_P(Execution, AtomicsFromAllThreadsAddUp) {
 
 ASSAY_ON_EACH_DEVICE(Execution);
 
-std::string model_failure(const std::string& code, uint32_t group_size = 128) {
-    return failure_of([&] { by_thread(open_device("model"), "add.u32 d, a, 0;\n" + code, 128, {group_size}); });
+std::string model_failure(const std::string& code, uint32_t group_size = 128, const char* device = "model:ptx") {
+    return failure_of([&] { by_thread(open_device(device), "add.u32 d, a, 0;\n" + code, 128, {group_size}); });
+}
+
+TEST(ModelFaults, OfCompiledCodeNameTheSnippetsLine) {
+    const auto failure = [](const char* code, uint32_t group_size = 128) {
+        return model_failure(code, group_size, "model");
+    };
+    EXPECT_THAT(failure("mov.u64 p, 0x1230; ld.global.u32 d, [p]"),
+                fails(3, "line 2, column 20", "global address 0x1230"));
+    EXPECT_THAT(failure(".shared .u32 s[127]; mov.u32 p, s; mad.lo.u32 p, a, 4, p; st.shared.u32 [p], a"),
+                fails(3, "line 2, column 59", "thread 127 of group 0 writes"));
+    EXPECT_THAT(failure(".global .u32 s; atom.global.add.u32 d, [s + 4], 1"), fails(3, "line 2", "past the end"));
+    EXPECT_THAT(failure("bar.sync 1, 256"), fails(3, "line 2", "can never complete"));
+    EXPECT_THAT(failure("movmatrix.sync.aligned.m8n8.trans.b16 d, a", 16), fails(3, "line 2", "--group-size"));
+    EXPECT_THAT(failure("trap"), fails(3, "line 2", "trap"));
+    EXPECT_THAT(failure("mov.u32 d, %clock"), fails(4, "line 2", "CLOCK"));
 }
 
 TEST(ModelFaults, EveryAccessIsChecked) {

@@ -3,8 +3,12 @@
 #include <set>
 #include <utility>
 
+#include <functional>
 #include "harness.hpp"
 #include "jobs/recording/check.hpp"
+#include "lang/sass/assembler.hpp"
+#include "lang/sass/cubin_writer.hpp"
+#include "model/sass/form_log.hpp"
 #include "proof.hpp"
 #include "support/simd.hpp"
 #include "support/text.hpp"
@@ -13,11 +17,15 @@ namespace assay::test {
 namespace {
 
 /// Every `stride`-th probe.
-Recording hopper_recording(size_t stride) {
-    Recording recording = read_recording(source_path("data/hopper.recording"));
+Recording our_recording(const std::string& name, size_t stride = 1) {
+    Recording recording = read_recording(source_path("data/" + name + ".recording"));
     size_t index = 0;
     std::erase_if(recording.probes, [&](const ProbeRecord&) { return index++ % stride != 0; });
     return recording;
+}
+
+Recording hopper_recording(size_t stride) {
+    return our_recording("hopper", stride);
 }
 
 void expect_agreement(const std::string& device, const Recording& recording, uint64_t ranges) {
@@ -29,39 +37,38 @@ void expect_agreement(const std::string& device, const Recording& recording, uin
     }
 }
 
-TEST(HopperRecording, ModelGivesEverySample) {
-    expect_agreement("model", hopper_recording(is_sanitized ? 5 : 1), 0);
+TEST(HopperRecording, PtxAsWrittenGivesEverySample) {
+    expect_agreement("model:ptx", hopper_recording(is_sanitized ? 5 : 1), 0);
 }
 
-TEST(HopperRecording, ModelGivesASampleOfTheRanges) {
-    expect_agreement("model", hopper_recording(is_sanitized ? 997 : 11), 1);
+TEST(HopperRecording, PtxAsWrittenGivesASampleOfTheRanges) {
+    expect_agreement("model:ptx", hopper_recording(is_sanitized ? 997 : 11), 1);
 }
 
 TEST(HopperRecording, CompiledCodeGivesTheSamples) {
-    const TemporaryFolder folder;
-    if (!try_device("model:sass")) {
-        GTEST_SKIP() << "there is no ptxas here";
-    }
-    expect_agreement("model:sass", hopper_recording(is_sanitized ? 97 : 13), 0);
+    expect_agreement("model", hopper_recording(is_sanitized ? 97 : 13), 0);
+}
+
+TEST(HopperRecording, CompiledCodeGivesASampleOfTheRanges) {
+    expect_agreement("model", hopper_recording(is_sanitized ? 1999 : 101), 1);
 }
 
 TEST(SassRecording, ModelGivesEverySample) {
-    Recording recording = read_recording(source_path("data/sass.recording"));
-    EXPECT_TRUE(recording.device.is_hardware);
-    size_t index = 0;
-    std::erase_if(recording.probes, [&](const ProbeRecord&) { return is_sanitized && index++ % 5 != 0; });
-    expect_agreement("model", recording, 0);
+    expect_agreement("model", our_recording("sass", is_sanitized ? 7 : 1), 0);
+    expect_agreement("model", our_recording("control"), 0);
 }
 
 TEST(HopperRecording, ModelAlignsTinyF16TermsAsTheChipDoes) {
-    expect_agreement("model", read_recording(source_path("data/tensor-floor.recording")), 0);
+    expect_agreement("model", our_recording("tensor-floor"), 0);
+    expect_agreement("model:ptx", our_recording("tensor-floor"), 0);
 }
 
 TEST(HopperRecording, LesserSimdLevelsGiveTheSameSamples) {
     for (const SimdLevel level : {SimdLevel::portable, SimdLevel::avx2}) {
         if (level < simd_level()) {
             limit_simd_level(level);
-            expect_agreement("model", hopper_recording(is_sanitized ? 37 : 1), 0);
+            expect_agreement("model:ptx", hopper_recording(is_sanitized ? 37 : 1), 0);
+            expect_agreement("model", our_recording("sass", is_sanitized ? 97 : 5), 0);
             limit_simd_level(SimdLevel::avx512);
         }
     }
@@ -88,13 +95,24 @@ TEST(OurRecordings, AreOfTheSuitesThatTheBuildMakes) {
                   read_suite(built_file("suites/" + name + ".suite")).sha256)
             << name;
     }
+    const auto codes = [](const auto& probes, const auto& spec_of) {
+        std::map<std::string, std::string> by_name;
+        for (const auto& probe : probes) {
+            by_name[std::invoke(spec_of, probe).name] = std::invoke(spec_of, probe).code;
+        }
+        return by_name;
+    };
+    EXPECT_EQ(codes(our_recording("control").probes, &ProbeRecord::spec),
+              codes(read_suite(source_path("data/control.suite")).probes, std::identity()));
 }
 
-TEST(HopperRecording, IsOfAGpuAndHasEveryAnswer) {
-    const Recording recording = hopper_recording(1);
-    EXPECT_TRUE(recording.device.is_hardware);
-    for (const ProbeRecord& record : recording.probes) {
-        EXPECT_EQ(record.error, std::nullopt) << record.spec.name;
+TEST(OurRecordings, AreOfAGpuAndHaveEveryAnswer) {
+    for (const char* name : {"hopper", "sass", "control"}) {
+        const Recording recording = our_recording(name);
+        EXPECT_TRUE(recording.device.is_hardware);
+        for (const ProbeRecord& record : recording.probes) {
+            EXPECT_EQ(record.error, std::nullopt) << record.spec.name;
+        }
     }
 }
 
@@ -104,7 +122,7 @@ TEST(Evidence, IsAllOfThisModelAndThisRecording) {
         records.emplace(record.spec.name, record);
     }
     std::set<std::string> proven;
-    for (const std::string_view line : split(trim(model::embedded_evidence()), '\n')) {
+    for (const std::string_view line : split(trim(model::built_evidence.of_ptx), '\n')) {
         const model::Evidence evidence = model::Evidence::parse(line);
         ASSERT_TRUE(records.contains(evidence.probe) && bears_out(evidence, claim_of(records.at(evidence.probe))))
             << evidence.probe
@@ -130,32 +148,96 @@ TEST(Evidence, GivesTheWeakestCurrentLabel) {
     EXPECT_EQ(label(""), Verification::manual);
 }
 
-Receipt receipt_of(const char* code) {
-    return Probe(open_device("model"), Snippet(code)).receipt();
+TEST(Evidence, OfMachineCodeIsAllOfThisModelAndTheseRecordings) {
+    const std::vector<Recording> recordings = {our_recording("sass"), our_recording("control"),
+                                               our_recording("hopper")};
+    std::map<std::string, const ProbeRecord*> records;
+    for (const Recording& recording : recordings) {
+        for (const ProbeRecord& record : recording.probes) {
+            records.emplace(record.spec.name, &record);
+        }
+    }
+    const model::Evidence of_forms = claim_of_forms(recordings);
+    const std::map<std::string, model::Evidence> lines = parse_evidence(model::built_evidence.of_machine_code);
+    ASSERT_FALSE(lines.empty());
+    for (const auto& [key, line] : lines) {
+        ASSERT_TRUE(bears_out(line, is_of_a_form(line) ? of_forms : claim_of_whole(*records.at(probe_of(line)))))
+            << key << " has no current evidence; CONTRIBUTING.md says how to prove the model";
+    }
+}
+
+TEST(Evidence, OfMachineCodeCountsOnlyWhenCurrent) {
+    const std::vector<sass::Word> words = sass::assemble({"test", "POPC R0, R1; LDG.E.EF.CONSTANT R0, [R2]"}).words;
+    const std::string bytes = sass::bare_cubin("k", words, 8, 1);
+    const sass::Cubin code(bytes);
+    const auto labels = [&](const std::string& evidence) {
+        Compilation compilation;
+        model::sm90::add_notes(compilation, code, evidence);
+        std::string text;
+        for (const Compilation::Note& note : compilation.notes) {
+            text += fmt::format("{}: {}; ", note.instruction, name(note.verification));
+        }
+        return text;
+    };
+    const std::string current = "\t1\t" + std::string(model::sm90::fingerprint()) + "\ty\n";
+    const std::string whole = model::sm90::key_of_code(code) + " probe\t";
+    EXPECT_EQ(labels("LDG.E.64\tsampled" + current + "POPC\tsampled\t1\tearlier\ty\n"),
+              "LDG.E: manual; POPC: manual; ");
+    EXPECT_EQ(
+        labels("LDG.E\tsampled" + current + "POPC\tsampled" + current + "POPC on every input\texhaustive" + current),
+        "LDG.E: sampled; POPC: exhaustive; ");
+    EXPECT_EQ(labels(whole + "exhaustive" + current), "the code of probe: exhaustive; ");
+    EXPECT_EQ(labels(whole + "sampled" + current), "LDG.E: manual; POPC: manual; ");
+}
+
+TEST(Evidence, CountsOnlyTheFormsThatRan) {
+    const model::sm90::FormLog log;
+    const Snippet snippet(
+        "ISETP.NE.AND P0, PT, R0, R0, PT; @P0 BREV R1, R0; @!P0 POPC R1, R0; BRA over; IABS R1, R0; over: NOP",
+        {.inputs = {{"R0"}}, .outputs = {{"R1"}}});
+    EXPECT_THAT(first_outputs(Probe(open_device("model"), snippet), {{7}}), ElementsAre(3));
+    for (const auto& [form, ran] : {std::pair("POPC", true), {"BRA", true}, {"BREV", false}, {"IABS", false}}) {
+        EXPECT_EQ(log.counts().contains(form), ran) << form;
+    }
+}
+
+Receipt receipt_of(const char* code, const char* device = "model") {
+    return Probe(open_device(device), Snippet(code)).receipt();
 }
 
 TEST(ModelReceipt, LabelsTheSnippetByItsWeakestInstruction) {
-    EXPECT_EQ(receipt_of("ex2.approx.f32 d, a").verification, Verification::exhaustive);
-    EXPECT_EQ(receipt_of("ex2.approx.f32 t, a; div.full.f32 d, t, b").verification, Verification::sampled);
-    EXPECT_EQ(receipt_of("activemask.b32 t; not.b32 d, t").verification, Verification::manual);
+    for (const char* device : {"model", "model:ptx"}) {
+        EXPECT_EQ(receipt_of("ex2.approx.f32 d, a", device).verification, Verification::exhaustive);
+        EXPECT_EQ(receipt_of("ex2.approx.f32 t, a; div.full.f32 d, t, b", device).verification, Verification::sampled);
+    }
+    EXPECT_EQ(receipt_of("activemask.b32 t; not.b32 d, t", "model:ptx").verification, Verification::manual);
+    EXPECT_EQ(receipt_of("MUFU.EX2 R1, R0").verification, Verification::exhaustive);
+    EXPECT_EQ(receipt_of("MUFU.EX2 R1, R0; FADD R1, R1, R0").verification, Verification::sampled);
+    EXPECT_EQ(receipt_of("MUFU.EX2 R1, R0; S2R R2, SR_LMEMHIOFF").verification, Verification::manual);
 }
 
-TEST(ModelReceipt, WarnsWhereTheCompilerIsFree) {
-    const std::pair<const char*, const char*> warned[] = {
-        {"mul.f32 t, a, b; add.f32 d, t, c", "column 18: the compiler is free to fuse"},
-        {"mul.f16x2 t, a, b; neg.f16x2 u, t; sub.f16x2 d, c, u", "fuse"},
-        {"div.approx.ftz.f32 t, a, b; add.ftz.f32 d, t, c", "fuse"},
-        {"div.full.f32 d, a, 33.0", "constant"},
-        {"mov.b32 t, 0x42040000; rcp.approx.f32 d, t", "constant"},
-        {"mul.f32 d, a, 1.0", "NaN"},
-        {"neg.f32 t, a; neg.f32 d, t", "NaN"},
-    };
-    for (const auto& [code, words] : warned) {
-        EXPECT_THAT(receipt_of(code).warnings, ElementsAre(HasSubstr(words))) << code;
-        EXPECT_EQ(receipt_of(code).verification, Verification::manual) << code;
+TEST(ModelReceipt, OrdinaryBranchesLoadsAndStoresAreSampled) {
+    const char* const code =
+        R"(.local .align 4 .b8 own[64]; .shared .align 4 .b8 common[512]; .global .align 4 .b8 far[512];
+        mov.u64 p, own; mov.u32 q, common; mov.u64 r, far; and.b32 n, a, 15;
+        again: mad.wide.u32 s, n, 4, p; st.local.b32 [s], n; mad.lo.u32 t, n, 4, q; st.shared.b32 [t], n;
+        sub.s32 n, n, 1; setp.ge.s32 more, n, 0; @more bra again;
+        bar.sync 0; ld.local.b32 x, [p]; ld.shared.b32 y, [q+8]; st.global.b32 [r], y; add.u32 d, x, y)";
+    EXPECT_EQ(receipt_of(code).verification, Verification::sampled);
+}
+
+TEST(ModelReceipt, HasNoWarningOfFusionOrConstants) {
+    for (const char* device : {"model", "model:ptx"}) {
+        for (const char* code : {"mul.f32 t, a, b; add.f32 d, t, c", "div.full.f32 d, a, 33.0"}) {
+            EXPECT_THAT(receipt_of(code, device).warnings, testing::IsEmpty()) << code;
+            EXPECT_EQ(receipt_of(code, device).verification, Verification::sampled) << code;
+        }
     }
-    for (const char* code : {"mul.rn.f32 t, a, b; add.f32 d, t, c", "mul.f32 t, a, b; add.rn.f32 d, t, c",
-                             "mul.f32 t, a, b; add.f32 d, a, c", "div.full.f32 d, 1.0, a"}) {
+}
+
+TEST(ModelReceipt, WarnsOfWhatACompilerDropsOnlyWherePtxRunsAsWritten) {
+    for (const char* code : {"mul.f32 d, a, 1.0", "neg.f32 t, a; neg.f32 d, t", "min.f32 d, a, a"}) {
+        EXPECT_THAT(receipt_of(code, "model:ptx").warnings, ElementsAre(HasSubstr("NaN"))) << code;
         EXPECT_THAT(receipt_of(code).warnings, testing::IsEmpty()) << code;
     }
 }

@@ -37,11 +37,12 @@ std::vector<uint32_t> words_after(Device& device, const std::string& code, uint3
 }
 
 class Threads : public OnEachDevice {};
-INSTANTIATE_TEST_SUITE_P(Devices, Threads, testing::Values("model", "cuda"), [](const auto& run) { return run.param; });
+INSTANTIATE_TEST_SUITE_P(Devices, Threads, testing::Values("model", "ptx", "cuda"),
+                         [](const auto& run) { return run.param; });
 
 TEST_P(Threads, AtomicsOfTwoStreamsAddUp) {
     const uint32_t groups = is_sanitized ? 256 : 4096;
-    const Runtime runtime = open_runtime(GetParam());
+    const Runtime runtime = open_runtime(GetParam() == "ptx" ? "model:ptx" : GetParam());
     const Kernel kernel = runtime.load(Module(kernel_with("red.global.add.u32 [at], 1;"))).kernel("k");
     const DeviceMemory counter = runtime.allocate(sizeof(uint32_t));
     runtime.default_stream().fill(counter.pointer(), 0, sizeof(uint32_t));
@@ -85,7 +86,7 @@ std::string grid_barrier(const std::string& look) {
 
 TEST_P(Threads, AllGroupsThatAnH100HoldsGetOn) {
     // The PCIe card has 114 multiprocessors, and the SXM one 132.
-    const uint32_t multiprocessors = GetParam() == "model" ? 132 : open_runtime("cuda").properties().multiprocessors;
+    const uint32_t multiprocessors = GetParam() != "cuda" ? 132 : open_runtime("cuda").properties().multiprocessors;
     for (const char* look :
          {"ld.volatile.global.u32 x, [at]", "atom.global.add.u32 x, [at], 0", "ld.acquire.gpu.u32 x, [at]"}) {
         for (const auto& [groups, threads] :

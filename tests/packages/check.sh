@@ -10,6 +10,9 @@ cd "$work"
 export ASSAY_CACHE=$work/cache PIP_CACHE_DIR=$work/pip
 unset PYTHONPATH PIP_NO_CACHE_DIR
 
+# A wheel must bring its own ptxas, so the machine's is hidden.
+export PATH=/usr/bin:/bin CUDA_HOME=$work/none ASSAY_PTXAS=$build/nvidia/cu13/bin/ptxas
+
 # expect_answer WHAT COMMAND...: Hopper's div.full.f32 of 66 and 33 is just below 2.
 expect_answer() {
     local answer
@@ -30,6 +33,7 @@ try_program() {
 
 # AMD's model shows that the module finds the program, which decodes for it.
 try_pip() {
+    local -x ASSAY_PTXAS=
     /usr/bin/python3 -m venv "$1"
     "$1/bin/pip" install -q "$2"
     try_program "$1" "$1/bin/assay"
@@ -61,7 +65,7 @@ git -C repository add -A
 git -C repository -c user.name=test -c user.email= commit -qm 'As it is now'
 url=git+file://$work/repository@$(git -C repository rev-parse HEAD)
 # Built at the same relative path as the checkout's build, it finds its objects in the compiler's cache.
-SKBUILD_BUILD_DIR=build CCACHE_BASEDIR=$work TMPDIR=$work try_pip git "$url"
+CXX=/usr/bin/c++ SKBUILD_BUILD_DIR=build CCACHE_BASEDIR=$work TMPDIR=$work try_pip git "$url"
 
 CCACHE_BASEDIR=$work cmake -S repository --preset release --log-level=WARNING \
     -DASSAY_AMD=OFF -DASSAY_VULKAN=OFF -DASSAY_CAPTURE=OFF >/dev/null

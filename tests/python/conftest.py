@@ -75,7 +75,7 @@ def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.fixture(params=["model", "cuda"], scope="session")
+@pytest.fixture(params=["model", "model:ptx", "cuda"], scope="session")
 def device(request):
     try:
         return assay.Device(request.param)

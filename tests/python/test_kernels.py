@@ -88,8 +88,9 @@ def test_fixture_is_saved_in_the_plain_format_and_replaces_nothing(tmp_path):
 
 def test_replay_gives_each_capture_a_verdict():
     with pytest.warns(assay.AssayWarning, match="left unset"):
-        report = assay.replay(CAPTURES / "calls", device="model")
-    assert [record["verdict"] for record in report] == ["matches"]
+        as_written = assay.replay(CAPTURES / "calls", device="model:ptx")
+    for report in (as_written, assay.replay(CAPTURES / "calls", device="model")):
+        assert [record["verdict"] for record in report] == ["matches"]
     with pytest.raises(assay.BadInputError, match="nowhere"):
         assay.replay("nowhere")
 

@@ -12,7 +12,9 @@ from conftest import ROOT
 def copy(tmp_path):
     for folder in ("src", "include"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
-    (tmp_path / "evidence").touch()
+    (tmp_path / "data").mkdir()
+    for name in ("hopper", "sass"):
+        (tmp_path / "data" / f"{name}.evidence").touch()
     return tmp_path
 
 
@@ -26,7 +28,7 @@ def append(path, text):
 
 
 def fingerprints(root, options=""):
-    run_script("EmbedEvidence.cmake", root=root, evidence=root / "evidence", output=root / "out", options=options)
+    run_script("EmbedEvidence.cmake", root=root, output=root / "out", options=options)
     return dict(re.findall(r'\{"(\w+)", "(\w+)"\}', (root / "out").read_text()))
 
 
@@ -44,18 +46,24 @@ def test_the_build_refuses_an_include_from_above(copy):
 def test_a_change_to_the_engine_outdates_all_evidence(copy):
     before = fingerprints(copy)
     assert not set(before.values()) & set(fingerprints(copy, "-ffast-math").values())
-    for name in ("model/core/shortcuts", "model/core/barriers", "model/ptx/lower", "lang/ptx/literal", "support/simd"):
-        append(copy / "src" / f"{name}.cpp", "int changed;\n")
-        after = fingerprints(copy)
-        assert all(after[family] != before[family] for family in before), name
-        before = after
+    for names, outdated in (
+        (("model/core/shortcuts", "model/core/barriers", "support/simd"), set(before)),
+        (("model/ptx/lower", "lang/ptx/literal"), set(before) - {"sass"}),
+        (("model/sass/linker", "model/sass/families/bits", "lang/sass/table", "lang/sass/decoder"), {"sass"}),
+    ):
+        for name in names:
+            append(copy / "src" / f"{name}.cpp", "int changed;\n")
+            after = fingerprints(copy)
+            assert {subject for subject in before if after[subject] != before[subject]} == outdated, name
+            before = after
 
 
 def test_other_changes_outdate_only_what_they_touch(copy):
     before = fingerprints(copy)
     append(copy / "src/model/core/barriers.cpp", "\n// A comment.\n")
     append(copy / "src/number/sfu_tables.hpp", "int changed;\n")
-    assert {family for family, hash in fingerprints(copy).items() if hash != before[family]} == {"special_function"}
+    outdated = {subject for subject, hash in fingerprints(copy).items() if hash != before[subject]}
+    assert outdated == {"special_function", "sass"}
 
 
 def test_the_jobs_name_no_language_or_back_end():

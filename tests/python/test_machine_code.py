@@ -1,6 +1,7 @@
 """Whole kernels as nvcc compiles them, on the model."""
 
 import random
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import pytest
 from conftest import ROOT, command, is_refused, on_model, tool, write_fixture
 
 import assay
+from assay._program import PROGRAM
 
 pytestmark = pytest.mark.usefixtures("in_empty_folder")
 
@@ -100,18 +102,52 @@ def test_a_failed_assertion_is_quoted(cubin):
 
 
 def test_the_compiler_is_obeyed_or_left_out():
-    tool("ptxas")
-    for device, bits in (("model:sass", "00008000"), ("model:ptx", "ffff8000")):
+    for device, bits in (("model", "00008000"), ("model:ptx", "ffff8000")):
         done = command("run", "neg.s16 n, a; cvt.s32.s16 d, n", "a=-32768", "--format=hex", "-d", device)
         assert done.stdout.strip() == bits
-    assert "FFMA" in command("run", "mul.f32 t, a, b; add.f32 d, t, c", "--show-code", "-d", "model:sass").stderr
-    levels = command("diff", "mul.f32 t, a, b; add.f32 d, t, c", "--opt-b=0", "--random=999", "-d", "model:sass")
+    assert "FFMA" in command("run", "mul.f32 t, a, b; add.f32 d, t, c", "--show-code", "-d", "model").stderr
+    levels = command("diff", "mul.f32 t, a, b; add.f32 d, t, c", "--opt-b=0", "--random=999", "-d", "model")
     assert levels.returncode == 1
 
 
-def test_says_how_to_get_a_compiler(monkeypatch):
-    monkeypatch.setenv("ASSAY_PTXAS", "absent")
-    assert is_refused(command("run", "not.b32 d, a", "a=1", "-d", "model:sass"), "-d model:ptx", 4)
+@pytest.mark.parametrize("chosen", ["absent", "/bin/true", ""])
+def test_without_a_compiler_ptx_is_refused_and_machine_code_runs(monkeypatch, chosen):
+    if not chosen and Path("/dev/nvidiactl").exists():
+        pytest.skip("the driver here may lend its compiler")
+    program = shutil.copy(PROGRAM, "assay")
+    for name, value in {"ASSAY_PTXAS": chosen, "PATH": "/nowhere", "CUDA_HOME": "/nowhere"}.items():
+        monkeypatch.setenv(name, value)
+
+    def run(code, value, device):
+        return subprocess.run([f"./{program}", "run", code, value, "-d", device], capture_output=True, text=True)
+
+    refused = run("not.b32 d, a", "a=1", "model")
+    assert is_refused(refused, "-d model:ptx", 4) and "pip install" in refused.stderr and chosen in refused.stderr
+    assert "fffffffe" in run("not.b32 d, a", "a=1", "model:ptx").stdout
+    assert "80000000" in run("BREV R1, R0", "R0=1", "model").stdout
+
+
+def test_check_says_when_the_compiler_is_not_the_recordings(monkeypatch):
+    def check(device):
+        return command("check", ROOT / "data/hopper.recording", "--only=not.b16", "-q", "-d", device)
+
+    assert check("model").stderr == ""
+    assert "CUDA 13.0 driver JIT, and the one in use is none" in check("model:ptx").stderr
+    Path("older").write_text(f'#!/bin/sh\n[ "$1" = --version ] && echo "12.9, V12.9.86" || exec {tool("ptxas")} "$@"\n')
+    Path("older").chmod(0o755)
+    monkeypatch.setenv("ASSAY_PTXAS", "./older")
+    done = check("model")
+    assert done.returncode == 0 and "the one in use is ptxas 12.9.86" in done.stderr
+
+
+def test_a_compiled_module_is_cached_by_its_compiler(monkeypatch):
+    Path("counting").write_text(f'#!/bin/sh\necho >>calls\nexec {tool("ptxas")} "$@"\n')
+    Path("counting").chmod(0o755)
+    on_model("run", "not.b32 d, a", "a=1")
+    monkeypatch.setenv("ASSAY_PTXAS", "./counting")
+    for level, calls in ((3, 2), (3, 2), (0, 3)):
+        assert on_model("run", "not.b32 d, a", "a=1", f"--opt={level}").returncode == 0
+        assert len(Path("calls").read_text()) == calls
 
 
 def test_refuses_another_targets_cubin():

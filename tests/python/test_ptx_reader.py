@@ -8,11 +8,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import is_refused, on_model, ptx_module, tool, write_fixture
+from conftest import command, is_refused, ptx_module, tool, write_fixture
 
 import assay
 
 pytestmark = pytest.mark.usefixtures("in_empty_folder")
+
+
+def as_written(*arguments, **options):
+    return command(*arguments, "--device=model:ptx", **options)
+
 
 VARIABLES = ".global .u32 g[4] = {1, 2, 3, 4}; .shared .u32 s[4];"
 REGISTERS = ".reg .pred p; .reg .b16 h; .reg .b32 r; .reg .f32 f; .reg .b64 d; .reg .f64 e; .reg .v2 .u16 v;"
@@ -22,7 +27,7 @@ def kernel(body, name="k", directives=""):
     return f".entry {name}(.param .u64 out) {directives} {{ {REGISTERS} ld.param.u64 d, [out]; {body} }}"
 
 
-def words_after(text, count=1, device="model"):
+def words_after(text, count=1, device="model:ptx"):
     """What the module's kernel k leaves at its pointer."""
     assay.Fixture("k", [np.zeros(count, np.uint32)]).save("f")
     Path("k.ptx").write_text(ptx_module(text))
@@ -105,21 +110,21 @@ def test_an_address_may_be_packed_byte_by_byte(device):
 def test_nothing_is_dropped(text, status, words):
     write_fixture("f", words=(0, 0))
     Path("k.ptx").write_text(ptx_module(text))
-    assert is_refused(on_model("replay", "f", "--module=k.ptx"), words, status)
+    assert is_refused(as_written("replay", "f", "--module=k.ptx"), words, status)
 
 
 @pytest.mark.parametrize("old, new", [("sm_90a", "sm_120a"), ("sm_90a", "sm_100"), ("8.7", "9.9")])
 def test_a_module_for_a_later_chip_is_refused(old, new):
     write_fixture("f")
     Path("k.ptx").write_text(ptx_module(kernel("")).replace(old, new))
-    assert is_refused(on_model("replay", "f", "--module=k.ptx"), new, 4)
+    assert is_refused(as_written("replay", "f", "--module=k.ptx"), new, 4)
 
 
 @pytest.mark.parametrize(
     "snippet", ["mov.u64 d, %current_graph_exec", "mov.u32 d, %laneID", ".reg .b32 d; mov.u32 d, %future"]
 )
 def test_a_special_register_is_no_input(snippet):
-    assert is_refused(on_model("run", snippet, "--random=1"), "special register", 4)
+    assert is_refused(as_written("run", snippet, "--random=1"), "special register", 4)
 
 
 def random_expression(rng, depth):
@@ -186,7 +191,7 @@ def test_the_reader_and_ptxas_accept_the_same_statements():
         theirs = subprocess.run(
             [ptxas, "-arch=sm_90a", "-O0", "k.ptx", "-o", "k.cubin"], capture_output=True, text=True, timeout=20
         )
-        ours = on_model("replay", "f", "--module=k.ptx", "--iterations=1")
+        ours = as_written("replay", "f", "--module=k.ptx", "--iterations=1")
         if ours.returncode != 4 and (ours.returncode == 0) != (theirs.returncode == 0):
             disagreements.append(
                 f"{statement}  {re.sub('.*: ', '', ours.stderr if ours.returncode else theirs.stderr)}"

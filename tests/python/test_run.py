@@ -15,7 +15,7 @@ from conftest import ROOT, SERVED, children, command
 import assay
 
 ADD = "add.rn.f32 d, a, b"
-ENDLESS = "again: setp.ne.u32 p, a, 0; @p bra again; mov.b32 d, a"
+ENDLESS = "mov.b32 d, a; again: mad.lo.u32 d, d, d, 2; and.b32 odd, d, a; setp.ne.u32 p, odd, 0; @p bra again"
 
 
 def test_gives_the_chips_bits(device):
@@ -149,8 +149,8 @@ def test_raises_each_kind_of_error_and_works_again(device):
 
 
 def test_warns_at_the_callers_line():
-    with pytest.warns(assay.AssayWarning, match="fuse") as caught:
-        assay.run("mul.f32 t, a, b; add.f32 d, t, c", a=1, b=2, c=3, device="model")
+    with pytest.warns(assay.AssayWarning, match="NaN") as caught:
+        assay.run("mul.f32 d, a, 1.0", a=1, device="model:ptx")
     assert caught[0].filename == __file__
 
 

@@ -173,7 +173,7 @@ TEST_P(FixtureOnTheModel, SurvivesDamageToItsManifestAndItsModule) {
     for (int round = 0; round < (is_sanitized ? 300 : 2000); ++round) {
         folder.write("f/manifest.txt", damaged(manifest));
         ASSERT_THAT(failure_of([&] { replay::read_fixture(fixture); }), is_clean);
-        ASSERT_THAT(failure_of([&] { device->compile(Module(damaged(module))); }), is_clean);
+        ASSERT_THAT(failure_of([&] { open_device("model:ptx")->compile(Module(damaged(module))); }), is_clean);
     }
 }
 

@@ -47,11 +47,4 @@ std::string compile(const Driver& driver, const DeviceInfo& device, const Module
     return cubin;
 }
 
-std::string newest_ptx_version(int cuda_version) {
-    const int major = cuda_version / 1000;
-    const int minor = cuda_version % 1000 / 10;
-    // CUDA 12.6 brought no new PTX, so the later 12.x are one behind.
-    return fmt::format("{}.{}", major - 4, major == 12 && minor >= 6 ? minor - 1 : minor);
-}
-
 }  // namespace assay::cuda

@@ -10,7 +10,4 @@ namespace assay::cuda {
 /// The cubin for the current context's GPU, from the cache or from the driver's compiler.
 std::string compile(const Driver& driver, const DeviceInfo& device, const Module& module);
 
-/// The newest PTX that a driver for this CUDA version takes, such as "8.7" for 12080.
-std::string newest_ptx_version(int cuda_version);
-
 }  // namespace assay::cuda

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "backend/cuda/compiler.hpp"
+#include "lang/cuda/release.hpp"
 #include "support/platform.hpp"
 
 namespace assay::cuda {

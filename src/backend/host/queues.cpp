@@ -35,7 +35,9 @@ Error with_place(const Error& error, const Command& command) {
     }
     const Status status = error.status() == Status::unspecified ? Status::launch_failure : error.status();
     if (std::string_view(error.what()).starts_with("kernel ")) {
-        return {error.kind(), error.what(), error.module_line(), status};
+        const std::string line =
+            error.module_line() == 0 ? "" : fmt::format("line {} of the PTX, ", error.module_line());
+        return {error.kind(), line + error.what(), error.module_line(), status};
     }
     const std::string line = error.module_line() == 0 ? "" : fmt::format(", line {}", error.module_line());
     return {error.kind(), fmt::format("kernel {}{}: {}", in_quotes(call->kernel->signature().name), line, error.what()),

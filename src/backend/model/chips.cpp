@@ -1,15 +1,15 @@
 #include "backend/model/chips.hpp"
 
+#include "backend/compiler/model_compiler.hpp"
 #include "lang/modules.hpp"
 #include "model/nvidia/hopper.hpp"
 #include "model/ptx/module.hpp"
+#include "model/sass/module.hpp"
 #include "parts.hpp"
 #include "support/fail.hpp"
 
 #if ASSAY_AMD
-#include "lang/cuda/ptxas.hpp"
 #include "model/rdna/module.hpp"
-#include "model/sass/module.hpp"
 #endif
 
 namespace assay::model {
@@ -17,21 +17,28 @@ namespace {
 
 constexpr const char* model_driver = "assay " ASSAY_VERSION;
 
-/// With no compiler, it runs PTX as written.
-Chip hopper(const std::string& id, std::optional<cuda::Ptxas> compiler) {
-    const DeviceInfo info{id,   "Hopper in software", "sm_90a", model_driver, compiler ? compiler->name() : "none",
-                          "9.0"};
+/// Without a `compiler`, it runs PTX as written.
+Chip hopper(std::optional<ModelCompiler> compiler) {
+    DeviceInfo info{"model:ptx", "Hopper in software", "sm_90a", model_driver, "none", "9.0"};
+    if (compiler) {
+        info.id = "model";
+        info.compiler = compiler->name;
+        info.ptx_version = compiler->ptx_version;
+    }
     const auto load = [compiler = std::move(compiler)](const Module& module, std::shared_ptr<AddressSpace> memory,
                                                        const VariablePlaces& places) -> std::shared_ptr<LoadedModule> {
         if (const Platform& platform = platform_of_module(module.code()); &platform != &usual_platform()) {
             fail(Status::no_code_for_device, "this model is of Hopper, and the module is {}; choose {}",
                  platform.names.code, platform.names.devices);
         }
-        if (module.is_machine_code() || compiler) {
-            return sm90::load_cubin(module.is_machine_code() ? module.code() : compiler->compile(module),
-                                    std::move(memory), places);
+        if (module.is_machine_code()) {
+            return sm90::load_cubin(module.code(), std::move(memory), places);
         }
-        return std::make_shared<PtxModule>(module, std::move(memory), places);
+        if (!compiler) {
+            return std::make_shared<PtxModule>(module, std::move(memory), places);
+        }
+        return sm90::load_cubin(compiler->compile(module), std::move(memory), places,
+                                [module, compile = compiler->compile_with_lines] { return compile(module); });
     };
     return {info, 9, nvidia::most_shared_bytes, load};
 }
@@ -40,10 +47,10 @@ Chip hopper(const std::string& id, std::optional<cuda::Ptxas> compiler) {
 
 Chip chip_for(std::string_view target) {
     if (target.empty() || target == "sm_90a" || target == "sm_90") {
-        return hopper("model", std::nullopt);
+        return hopper(find_model_compiler());
     }
-    if (target == "ptx" || target == "sass") {
-        return hopper(fmt::format("model:{}", target), target == "sass" ? std::optional(cuda::Ptxas()) : std::nullopt);
+    if (target == "ptx") {
+        return hopper(std::nullopt);
     }
 #if ASSAY_AMD
     if (amdgpu::is_amd(target)) {

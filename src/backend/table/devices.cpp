@@ -239,7 +239,9 @@ DeviceSurvey survey_devices() {
             }
         });
     }
-    survey.usable.push_back(open_device("model")->info());
+    for (const char* name : {"model", "model:ptx"}) {
+        survey.usable.push_back(open_device(name)->info());
+    }
 #if ASSAY_AMD
     try_to("model:gfx1036", [&] {
         amdgpu::require_decoder();

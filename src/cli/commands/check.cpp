@@ -22,6 +22,9 @@ struct CheckCommand {
         if (!request.state.empty() && !is_known_by_its_info(report.device)) {
             tell("note", "nothing shows that this device's program is still the same, so --state skips no probe");
         }
+        for (const std::string& warning : report.warnings) {
+            tell("warning", warning);
+        }
         if (!quiet) {
             tell("recorded on", describe(report.recorded_on));
             tell("checked on", describe(report.device));

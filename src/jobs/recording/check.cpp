@@ -189,6 +189,12 @@ private:
     ProbeCheck& result_;
 };
 
+bool has_other_compiler(const Recording& recording, const DeviceInfo& device) {
+    const auto is_compiled = [](const ProbeRecord& record) { return record.spec.language().traits.is_compiled; };
+    return !platform_of(recording.device).compile_alike(recording.device, device) &&
+           std::ranges::any_of(recording.probes, is_compiled);
+}
+
 /// A model's answers change with the program, so the state of a check is tied to that too.
 std::string state_header(const DeviceInfo& device, const CheckOptions& options) {
     constexpr size_t largest_program = size_t{1} << 30;
@@ -228,6 +234,11 @@ CheckReport check(const Recording& recording, const CheckOptions& options, const
                   const std::string& state_path, bool force) {
     const std::shared_ptr<Device> device = job.open_device();
     CheckReport report{recording.device, device->info(), std::vector<ProbeCheck>(recording.probes.size())};
+    if (has_other_compiler(recording, device->info())) {
+        report.warnings.push_back(
+            fmt::format("the recording's compiler is {}, and the one in use is {}; a difference may come from that",
+                        recording.device.compiler, device->info().compiler));
+    }
     std::optional<Journal> journal;
     std::map<std::string, ProbeCheck> passed;  // By the hash of the record.
     if (!state_path.empty()) {

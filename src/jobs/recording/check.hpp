@@ -56,6 +56,7 @@ struct CheckReport {
     DeviceInfo device;
     std::vector<ProbeCheck> probes;
     size_t resumed_probes = 0;
+    std::vector<std::string> warnings;
 
     [[nodiscard]] size_t count(ProbeCheck::Verdict verdict) const;
 };

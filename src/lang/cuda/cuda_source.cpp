@@ -107,12 +107,12 @@ CompiledCuda compile_cuda(const std::string& source, const std::vector<std::stri
     // A GPU gets machine code, as its driver may be older than the PTX that NVRTC writes.
     const std::string_view number = std::string_view(device.target).substr(device.target.find('_') + 1);
     std::vector<std::string> flags = options.flags;
-    flags.push_back(fmt::format("--gpu-architecture={}_{}", device.is_hardware ? "sm" : "compute", number));
+    flags.push_back(fmt::format("--gpu-architecture={}_{}", device.compiles() ? "sm" : "compute", number));
     flags.push_back(fmt::format("--include-path={}/include", cuda::toolkit_folder()));
     if (!has_flag(options, "-fmad")) {
         flags.emplace_back("--fmad=false");
     }
-    const auto make = [&] { return Program(source, options.name).compile(kernels, flags, device.is_hardware); };
+    const auto make = [&] { return Program(source, options.name).compile(kernels, flags, device.compiles()); };
     const std::string key =
         Cache::key({Nvrtc::get().identity, source, options.name, fmt::format("{}", fmt::join(kernels, "\n")),
                     fmt::format("{}", fmt::join(flags, "\n"))});

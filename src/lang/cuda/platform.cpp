@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "lang/cuda/fatbin.hpp"
+#include "lang/cuda/release.hpp"
 #include "lang/ptx/signature.hpp"
 #include "lang/sass/cubin.hpp"
 #include "runtime/launch.hpp"
@@ -38,6 +39,10 @@ public:
 
     [[nodiscard]] bool runs_on(const DeviceInfo& /*device*/) const override { return true; }
     [[nodiscard]] std::string model(std::string_view /*target*/) const override { return "model"; }
+
+    [[nodiscard]] bool compile_alike(const DeviceInfo& a, const DeviceInfo& b) const override {
+        return release_of(a.compiler) == release_of(b.compiler);
+    }
 
     [[nodiscard]] bool is_module(std::string_view /*code*/) const override { return true; }
 

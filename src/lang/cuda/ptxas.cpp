@@ -2,34 +2,68 @@
 
 #include <charconv>
 #include <filesystem>
+#include <vector>
+#include "lang/cuda/release.hpp"
 #include "lang/source.hpp"
 #include "lang/toolkit.hpp"
 #include "support/cache.hpp"
 #include "support/fail.hpp"
 #include "support/files.hpp"
+#include "support/platform.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
+#include "support/worker_program.hpp"
 
 namespace assay::cuda {
 
 namespace {
 
-/// The cubin, or else how it ended and what it said.
-struct PtxasRun {
+/// A run of ptxas or nvlink on one file: the cubin, or else how it ended and what it said.
+struct ToolRun {
     TemporaryFile source;
     ProcessResult result;
     std::string cubin;
 
-    PtxasRun(const std::string& ptxas, const std::string& ptx, const std::string& target, int opt_level) : source(ptx) {
+    ToolRun(std::vector<std::string> command, const std::string& input, std::string_view suffix = "")
+        : source(input, suffix) {
         constexpr size_t largest_cubin_bytes = size_t{256} << 20;
         const TemporaryFile output("");
-        result = run_process({ptxas, "--disable-warnings", "--gpu-name=" + target, fmt::format("-O{}", opt_level),
-                              source.path(), "-o", output.path()});
+        command.insert(command.end(), {"--disable-warnings", source.path(), "-o", output.path()});
+        result = run_process(command);
         if (result.status == 0) {
             cubin = InputFile(output.path()).read_rest(largest_cubin_bytes);
         }
     }
 };
+
+std::string cubin_from(const std::vector<std::string>& command, const std::string& input,
+                       std::string_view suffix = "") {
+    ToolRun run(command, input, suffix);
+    if (run.result.status < 0) {
+        unsupported("{} {}", command.front(), describe_end(run.result.status));
+    }
+    if (run.result.status != 0) {
+        throw_first_complaint(run.result.output);
+    }
+    return std::move(run.cubin);
+}
+
+/// NVIDIA's Python package puts it at this path in the folder where it is installed: the build folder, or with our
+/// wheel the one that holds assay/bin/assay.
+std::optional<std::string> find_usual(const std::string& name) {
+    constexpr std::string_view in_package = "nvidia/cu13/bin";
+    std::error_code ignored;
+    std::vector<std::string> folders;
+    for (const std::string& program : {running_executable(), find_worker_program().value_or("")}) {
+        const std::filesystem::path folder = std::filesystem::canonical(program, ignored).parent_path();
+        if (!folder.empty()) {
+            folders.push_back((folder.string().ends_with("/assay/bin") ? folder.parent_path().parent_path() : folder) /
+                              in_package);
+        }
+    }
+    const std::optional<std::string> found = find_program(name, folders);
+    return found ? found : find_tool(name);
+}
 
 template <typename Make>
 std::string cached(std::initializer_list<std::string_view> parts, const Make& make) {
@@ -69,47 +103,60 @@ void throw_first_complaint(std::string_view log) {
     bad_input("NVIDIA's compiler refuses the module: {}", trim(log));
 }
 
-Ptxas::Ptxas() {
-    const char* const chosen = std::getenv("ASSAY_PTXAS");
-    const std::optional<std::string> found = chosen != nullptr ? chosen : find_tool("ptxas");
-    std::error_code failure;
-    const std::filesystem::path file = std::filesystem::canonical(found.value_or(""), failure);
-    if (failure) {
-        unsupported(
-            "{}; get it with 'pip install nvidia-cuda-nvcc==13.0.88' and set ASSAY_PTXAS to its path, or run PTX as "
-            "written with -d model:ptx",
-            chosen != nullptr ? fmt::format("ASSAY_PTXAS names {}, which is not there", in_quotes(chosen))
-                              : "it needs NVIDIA's compiler, ptxas");
+std::optional<Ptxas> Ptxas::find() {
+    const std::string chosen = environment_variable("ASSAY_PTXAS");
+    const std::optional<std::string> found = chosen.empty() ? find_usual("ptxas") : find_program(chosen);
+    if (!found && !chosen.empty()) {
+        unsupported("ASSAY_PTXAS names {}, which is not a program", in_quotes(chosen));
     }
-    path_ = *found;
-    identity_ = fmt::format("{} {} {}", file.string(), std::filesystem::file_size(file, failure),
-                            std::filesystem::last_write_time(file, failure).time_since_epoch().count());
+    return found ? std::optional(Ptxas(*found)) : std::nullopt;
+}
+
+Ptxas::Ptxas(const std::string& path) : path_(std::filesystem::absolute(path)) {
+    std::error_code ignored;
+    const std::filesystem::path file = std::filesystem::canonical(path_, ignored);
+    identity_ = fmt::format("{} {} {}", file.string(), std::filesystem::file_size(file, ignored),
+                            std::filesystem::last_write_time(file, ignored).time_since_epoch().count());
     name_ = cached({identity_}, [this] {
         // It reads: Cuda compilation tools, release 13.0, V13.0.88
         const std::string said = run_process({path_, "--version"}).output;
         const size_t start = said.find(", V");
-        if (start == std::string::npos) {
+        const std::string version =
+            start == std::string::npos ? "" : said.substr(start + 3, said.find('\n', start) - start - 3);
+        if (!release_of(version)) {
             unsupported("{} does not give the version of a ptxas", in_quotes(path_));
         }
-        return "ptxas " + said.substr(start + 3, said.find('\n', start) - start - 3);
+        return "ptxas " + version;
     });
 }
 
-std::string Ptxas::compile(const Module& module) const {
-    return cached({identity_, module.key()}, [&] {
-        PtxasRun run(path_, module_source(module.code()).text, "sm_90a", module.opt_level());
-        if (run.result.status < 0) {
-            unsupported("{} {}", name_, describe_end(run.result.status));
+std::string Ptxas::find_linker() const {
+    std::error_code ignored;
+    const std::string beside = std::filesystem::canonical(path_, ignored).replace_filename("nvlink");
+    std::optional<std::string> found = find_program(beside);
+    found = found ? found : find_usual("nvlink");
+    if (!found) {
+        unsupported("PTX needs NVIDIA's linker, nvlink, beside {} or on PATH; or run it as written with -d model:ptx",
+                    path_);
+    }
+    return *found;
+}
+
+// A GPU's driver compiles for assay in these two steps too. In one, ptxas now and then emits other code.
+std::string Ptxas::compile(const Module& module, bool with_lines) const {
+    return cached({identity_, module.key(), with_lines ? "linked with lines" : "linked"}, [&] {
+        std::vector<std::string> command = {path_, "--gpu-name=sm_90a", "--compile-only",
+                                            fmt::format("-O{}", module.opt_level())};
+        if (with_lines) {
+            command.emplace_back("--generate-line-info");
         }
-        if (run.result.status != 0) {
-            throw_first_complaint(run.result.output);
-        }
-        return std::move(run.cubin);
+        const std::string object = cubin_from(command, module_source(module.code()).text);
+        return cubin_from({find_linker(), "--arch=sm_90a"}, object, ".cubin");
     });
 }
 
 std::string run_ptxas(const std::string& ptxas, const std::string& ptx, const std::string& target) {
-    auto [source, result, cubin] = PtxasRun(ptxas, ptx, target, Module::highest_opt_level);
+    auto [source, result, cubin] = ToolRun({ptxas, "--gpu-name=" + target, "-O3"}, ptx);
     if (result.status == 0) {
         return std::move(cubin);
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include "assay/device.hpp"
@@ -15,16 +16,21 @@ std::string run_ptxas(const std::string& ptxas, const std::string& ptx, const st
 /// NVIDIA's compiler, for a model. What it makes is cached.
 class Ptxas {
 public:
-    /// ASSAY_PTXAS, else the one on PATH or in the toolkit. Throws an Error if there is none.
-    Ptxas();
+    /// ASSAY_PTXAS, else the one that was installed with assay, on PATH or in the toolkit. Throws an Error if the one
+    /// that it finds is of no use.
+    static std::optional<Ptxas> find();
 
     /// Such as "ptxas 13.0.88".
     [[nodiscard]] const std::string& name() const { return name_; }
 
     /// A cubin for sm_90a.
-    [[nodiscard]] std::string compile(const Module& module) const;
+    [[nodiscard]] std::string compile(const Module& module, bool with_lines = false) const;
 
 private:
+    explicit Ptxas(const std::string& path);
+
+    [[nodiscard]] std::string find_linker() const;
+
     std::string path_;
     std::string identity_;  // It changes with the program's file.
     std::string name_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lang/sass/assembler.hpp"
 #include "lang/sass/encoding.hpp"
 #include "number/columns.hpp"
 #include "support/fail.hpp"
@@ -30,6 +31,12 @@ constexpr Schedule independent{.stall_cycles = 2, .awaited = 0};
 
 constexpr unsigned offset_of(Argument argument) {
     return arguments_offset + argument * sizeof(uint64_t);
+}
+
+Word clear_uniform_predicate(unsigned number) {
+    static const Word of_first = assemble({"carrier", "UISETP.NE.AND UP0, UPT, URZ, URZ, UPT"}).words.front();
+    constexpr Field result{81, 3};
+    return of_first.with(result, number);
 }
 
 /// Unless it is told otherwise, each of its own instructions waits for all that went before.
@@ -79,6 +86,7 @@ private:
         }
         for (unsigned predicate = 0; predicate < predicates; ++predicate) {
             add(set_if_not_zero(predicate, zero_register), independent);
+            add(clear_uniform_predicate(predicate));
         }
         clear_registers(0, first_own_);
     }

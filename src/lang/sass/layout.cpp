@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include <fmt/format.h>
 #include <mutex>
 #include "lang/sass/table.hpp"
 #include "support/text.hpp"
@@ -188,6 +189,9 @@ private:
         if (first != third_source_bit) {
             return first == first_source_bit ? SourceBits{72, 73, 74} : SourceBits{63, 62, 60};
         }
+        if (layout_.operation == "VHMNMX") {
+            return {84, 83, 76};
+        }
         return layout_.operation == "HFMA2" ? SourceBits{84, 83, 81} : SourceBits{75, 74, 0};
     }
 
@@ -201,6 +205,9 @@ private:
             operand.inverted = claimed(operand.number.width() == 3 ? first + 3 : bits.negated, 1);
         } else if (letter == 'h') {
             operand.suffixes.push_back({claimed(bits.swizzle, 2), {"", "?", "H0_H0", "H1_H1"}});
+        } else if (letter == 'k') {
+            operand.suffixes.push_back(
+                claimed_choice(fmt::format("{}-{}+86:|?|H0_H0|H1_H1|H0_NH1", bits.swizzle, bits.swizzle + 1)));
         }
     }
 

@@ -86,8 +86,8 @@ public:
     /// `starts` has the places in the table at which the function's own rows begin.
     std::optional<SourceLine> find(const std::set<const char*>& starts, uint64_t offset) {
         while (!code_.is_done()) {
-            if (run_one(starts) && is_in_function_ && address_ <= offset && file_ - 1 < files_.size()) {
-                found_ = {files_[file_ - 1], line_};
+            if (run_one(starts) && is_in_function_ && address_ <= offset) {
+                found_ = {file_ - 1 < files_.size() ? files_[file_ - 1] : "", line_};
             }
         }
         return found_;
@@ -153,10 +153,9 @@ private:
     std::optional<SourceLine> found_;
 };
 
-}  // namespace
-
-std::optional<SourceLine> find_source_line(const ElfFile& cubin, size_t symbol, uint64_t offset) try {
-    const ElfFile::Section* const table = cubin.find_section(".debug_line");
+std::optional<SourceLine> find_line(const ElfFile& cubin, std::string_view section, size_t symbol,
+                                    uint64_t offset) try {
+    const ElfFile::Section* const table = cubin.find_section(section);
     if (table == nullptr) {
         return std::nullopt;
     }
@@ -176,6 +175,17 @@ std::optional<SourceLine> find_source_line(const ElfFile& cubin, size_t symbol, 
     return std::nullopt;
 } catch (const Error&) {
     return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<SourceLine> find_source_line(const ElfFile& cubin, size_t symbol, uint64_t offset) {
+    const std::optional<SourceLine> found = find_line(cubin, ".debug_line", symbol, offset);
+    return found && found->file.empty() ? std::nullopt : found;
+}
+
+std::optional<SourceLine> find_ptx_line(const ElfFile& cubin, size_t symbol, uint64_t offset) {
+    return find_line(cubin, ".nv_debug_line_sass", symbol, offset);
 }
 
 }  // namespace assay::sass

@@ -16,4 +16,7 @@ struct SourceLine {
 /// damaged.
 std::optional<SourceLine> find_source_line(const ElfFile& cubin, size_t symbol, uint64_t offset);
 
+/// The same for the PTX that it was compiled from.
+std::optional<SourceLine> find_ptx_line(const ElfFile& cubin, size_t symbol, uint64_t offset);
+
 }  // namespace assay::sass

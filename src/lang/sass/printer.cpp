@@ -97,7 +97,7 @@ std::string operand_text(const Instruction& instruction, const OperandLayout& la
         suffixes.append(".").append(operand.suffixes[index]);
     }
     if (operand.is_absolute) {
-        const bool swizzles_outside = operand.kind == Operand::Kind::reg && instruction.operation != "MUFU";
+        const bool swizzles_outside = operand.kind == Operand::Kind::reg && !operand.has("H1");
         text = swizzles_outside ? fmt::format("|{}|{}", text, suffixes) : fmt::format("|{}{}|", text, suffixes);
     } else {
         text += suffixes;

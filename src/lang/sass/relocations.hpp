@@ -12,9 +12,11 @@ struct Relocation {
     enum class Type : uint32_t {
         address = 2,  ///< 64 bits, in the symbol's own space.
         generic_address = 4,
+        kernel_address = 0x23,
         low_immediate = 0x38,  ///< A half of an address, as an instruction's immediate.
         high_immediate = 0x39,
         call_target = 0x4b,
+        lowest_byte = 0x54,  ///< One byte of an address. The types for the next seven follow.
     };
 
     Type type{};

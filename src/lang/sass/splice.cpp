@@ -9,6 +9,7 @@
 #include "lang/sass/cubin.hpp"
 #include "lang/sass/cubin_writer.hpp"
 #include "lang/sass/encoding.hpp"
+#include "lang/sass/form.hpp"
 #include "runtime/launch.hpp"
 #include "support/fail.hpp"
 
@@ -86,7 +87,9 @@ WrappedModule wrap_for_rows(const Snippet& snippet, Device& device, uint32_t gro
     }
     const std::vector<Word> words = carrier_words(parsed(snippet), group_size, info.is_hardware);
     if (!info.is_hardware) {
-        return {bare_cubin(kernel_name, words, registers_for(group_size), carrier_pointers), std::string(kernel_name)};
+        return {.code = bare_cubin(kernel_name, words, registers_for(group_size), carrier_pointers),
+                .kernel = std::string(kernel_name),
+                .own_instructions = forms_in(parsed(snippet).words)};
     }
     return {splice(shell_for(device, std::bit_ceil(words.size())), words, registers_for(group_size)),
             std::string(kernel_name)};

@@ -28,8 +28,10 @@ namespace assay::sass {
 ///   =MODIFIER        a name
 /// Letters after a colon add to it:
 ///   n a i h          it may be negated, made absolute, inverted or swizzled
-///   x s f d p c      an immediate is unsigned, signed, f32, the top of an f64, a pair of halves, or as the modifiers
-///   say ?                a listing leaves it out if it is RZ, PT or 0 w                it follows a space, not a comma
+///   k                as h, or with its high half negated and then swapped with the low one
+///   x s f d p c      an immediate is unsigned, signed, f32, the top of an f64, a pair of halves, or as the name says
+///   ?                a listing leaves it out if it is RZ, PT or 0
+///   w                it follows a space, not a comma
 ///   r                a predicate's number is stored inverted; a target is printed as it is stored
 ///   g                it is printed as gdesc[...]
 /// Each ;MODIFIER after that is a suffix.

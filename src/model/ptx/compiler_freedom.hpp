@@ -7,8 +7,7 @@
 
 namespace assay::model {
 
-/// The model runs each instruction as written, and a GPU runs what its compiler made of them. This gives, for each
-/// operation, a warning if the compiler is known to be free to change its result there, else nothing.
+/// For each operation, a warning if it changes only the bits of a NaN, so that a compiler may drop it. Else no text.
 std::vector<std::string_view> find_compiler_freedom(const ptx::Body& body);
 
 }  // namespace assay::model

@@ -65,7 +65,9 @@ WordTerm Builder::read(const Operand& source) {
 }
 
 WordTerm Builder::read_f32(size_t number) {
-    return op::with_sign_bit(f32_format, operand(number).is_absolute, operand(number).is_negated, raw(number));
+    const Operand& source = operand(number);
+    return source.is_fixed() ? constant(source.is_negated ? f32_format.sign_bit() : 0)
+                             : op::with_sign_bit(f32_format, source.is_absolute, source.is_negated, raw(number));
 }
 
 WideTerm Builder::raw_pair(const Operand& source) {
@@ -128,8 +130,31 @@ void Builder::require(const Operand& predicate) {
     }
 }
 
+std::optional<Word> Builder::lone_result() const {
+    const auto is_read = [&](Word word) { return std::ranges::count(step().reads, word.index, &Slot::index) != 0; };
+    if (results_.size() != 1 || step().actions.size() != 1 || step().guard || is_read(results_.front().second)) {
+        return std::nullopt;
+    }
+    const Word target = results_.front().first;
+    return instruction.operation == "MUFU" && is_read(target) ? std::nullopt : std::optional(target);
+}
+
 void Builder::share_uniform_results() {
     if (step().guard) {
+        return;
+    }
+    if (step().actions.empty() && results_.size() <= 2 && !results_.empty()) {
+        step().shortcut = [first = results_.front(), last = results_.back()](Batch& batch) {
+            const Linear* const first_value = batch.linear(first.second.slot());
+            const Linear* const last_value = batch.linear(last.second.slot());
+            if (first_value == nullptr || last_value == nullptr) {
+                return false;
+            }
+            const Linear kept = *last_value;
+            batch.set_linear(first.first.slot(), *first_value);
+            batch.set_linear(last.first.slot(), kept);
+            return true;
+        };
         return;
     }
     const auto work_out_once = [reads = step().reads, actions = step().actions, results = results_](Batch& batch) {

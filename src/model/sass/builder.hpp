@@ -32,8 +32,8 @@ inline Operand hidden(Hidden which) {
 /// Builds the step of one instruction. Operands count from 0, in the order of the table.
 class Builder : public StepBuilder {
 public:
-    Builder(RegisterFile& file, Step& step, const sass::Instruction& decoded, size_t place)
-        : StepBuilder(file.slots, step), registers(file), instruction(decoded), index(place) {}
+    Builder(RegisterFile& file, Slots& slots, Step& step, const sass::Instruction& decoded, size_t place)
+        : StepBuilder(slots, step), registers(file), instruction(decoded), index(place) {}
 
     RegisterFile& registers;
     const sass::Instruction& instruction;
@@ -55,6 +55,12 @@ public:
     [[nodiscard]] op::FloatMode float_mode() const;
 
     // ---- Sources
+
+    /// The kernel's own, whichever slots the temporaries come from.
+    template <typename Value = uint32_t>
+    Term<Value> constant(uint64_t bits) {
+        return read_slot(Lanes<Value>{registers.slots.constant(bits, sizeof(Value) == sizeof(uint64_t)).index});
+    }
 
     /// As it is stored, with no sign or inversion. `part` counts registers of a longer operand.
     WordTerm raw(const Operand& source, unsigned part = 0);
@@ -86,6 +92,9 @@ public:
 
     /// Only lanes where that predicate holds, besides any earlier one, take the step.
     void require(const Operand& predicate);
+
+    /// The register, if the step is one loop that fills one, and could do so in place.
+    [[nodiscard]] std::optional<Word> lone_result() const;
 
     /// Call it last for a step whose results depend only on its own lane's sources. Where those are the same in all
     /// lanes, it is then worked out once.

@@ -6,9 +6,6 @@
 #include <vector>
 
 #include "lang/sass/cubin_records.hpp"
-#include "lang/sass/instruction.hpp"
-#include "lang/sass/line_table.hpp"
-#include "lang/sass/word_text.hpp"
 #include "model/nvidia/hopper.hpp"
 #include "model/sass/banks.hpp"
 #include "model/sass/linker.hpp"
@@ -29,10 +26,6 @@ KernelSignature signature_with_shared(const sass::Cubin::Kernel& kernel) {
     return signature;
 }
 
-std::string short_name(std::string_view symbol) {
-    return printable(std::string(without_signature(demangle(std::string(symbol)))));
-}
-
 std::optional<Dim3> group_stated(const sass::Cubin::Kernel& kernel, Attribute wanted) {
     std::optional<Dim3> group;
     sass::for_each_record(kernel.info, [&](Attribute attribute, std::string_view value) {
@@ -43,11 +36,12 @@ std::optional<Dim3> group_stated(const sass::Cubin::Kernel& kernel, Attribute wa
 
 }  // namespace
 
-SassKernel::SassKernel(const sass::Cubin& cubin, const sass::Cubin::Kernel& kernel, const CubinData& data)
+SassKernel::SassKernel(const sass::Cubin& cubin, const sass::Cubin::Kernel& kernel, const CubinData& data,
+                       const Recompile& with_lines)
     : RunnableKernel(signature_with_shared(kernel)),
       cubin_(cubin),
-
       data_(data),
+      with_lines_(with_lines),
       code_(link(cubin, kernel, data)),
       required_group_(group_stated(kernel, Attribute::reqntid)),
       largest_group_(group_stated(kernel, Attribute::max_threads)),
@@ -62,55 +56,8 @@ Program SassKernel::lowered() const {
     try {
         return lower(code_);
     } catch (const Error& error) {
-        throw placed(error);
+        throw placed(error, cubin_, code_, with_lines_);
     }
-}
-
-Error SassKernel::placed(const Error& error) const {
-    if (error.kind() == ErrorKind::interrupted) {
-        return error;
-    }
-    std::string place = fmt::format("kernel {}", short_name(signature().name));
-    if (error.module_line() != 0) {
-        const size_t index = error.module_line() - 1;
-        const sass::Word word = code_.words.at(index);
-        const KernelCode::Part& part = code_.part_with(index);
-        const uint64_t offset = (index - part.first_word) * sass::Word::bytes;
-        if (part.first_word != 0) {
-            place += fmt::format(", in {}", short_name(cubin_.elf().symbols()[part.symbol].name));
-        }
-        if (const std::optional<sass::SourceLine> source = sass::find_source_line(cubin_.elf(), part.symbol, offset)) {
-            place += fmt::format(", {}:{}", printable(source->file), source->line);
-        }
-        const std::optional<sass::Instruction> instruction = sass::decode(word);
-        place += fmt::format(", at {:#x} ({})", offset,
-                             instruction ? sass::format_instruction(*instruction, offset) : sass::format_word(word));
-    }
-    return {error.kind(), fmt::format("{}: {}", place, error.what()), 0, error.status()};
-}
-
-/// The pointer among the arguments that is nearest to the address.
-std::string SassKernel::origin_of(uint64_t address, std::span<const std::byte> arguments) const {
-    constexpr uint64_t lowest_pointer = uint64_t{1} << 32;
-    uint64_t nearest = uint64_t{1} << 32;
-    std::string origin;
-    for (size_t number = 0; number < signature().parameters.size(); ++number) {
-        const Parameter& parameter = signature().parameters[number];
-        for (size_t at = round_up(parameter.offset, sizeof(uint64_t));
-             at + sizeof(uint64_t) <= parameter.offset + parameter.bytes; at += sizeof(uint64_t)) {
-            const auto pointer = load<uint64_t>(&arguments[at]);
-            const uint64_t distance = std::min(address - pointer, pointer - address);
-            if (pointer >= lowest_pointer && distance < nearest) {
-                nearest = distance;
-                const std::string field = parameter.bytes == sizeof(uint64_t)
-                                              ? ""
-                                              : fmt::format("the pointer at byte {} of ", at - parameter.offset);
-                origin = fmt::format("which is {}argument {} {} {}", field, number, address < pointer ? '-' : '+',
-                                     with_commas(distance));
-            }
-        }
-    }
-    return origin;
 }
 
 void SassKernel::prepare(const LaunchShape& shape) const {
@@ -130,19 +77,20 @@ void SassKernel::launch(const KernelCall& call, const AddressSpace& memory, Vari
     const std::shared_ptr<const Regions> regions = memory.snapshot();
     const uint64_t shared_bytes = signature().static_shared_bytes + call.shape.shared_bytes;
     const std::vector<std::byte> bank = launch_constants(call, code_.local_bytes);
-    LaunchState state{.grid = call.shape.grid,
-                      .group = call.shape.group,
-                      .grouping = call.grouping,
-                      .resident_groups = nvidia::resident_groups(call.shape.group.count(), shared_bytes),
-                      .shared_bytes = shared_bytes,
-                      .dynamic_shared_bytes = call.shape.shared_bytes,
-                      .local_bytes = code_.local_bytes,
-                      .arguments = bank,
-                      .constants = data_.constant_variables(),
-                      .memory = regions.get(),
-                      .origin_of_address = [&](uint64_t address) { return origin_of(address, call.arguments); },
-                      .watcher = watcher,
-                      .timeout = call.timeout};
+    LaunchState state{
+        .grid = call.shape.grid,
+        .group = call.shape.group,
+        .grouping = call.grouping,
+        .resident_groups = nvidia::resident_groups(call.shape.group.count(), shared_bytes),
+        .shared_bytes = shared_bytes,
+        .dynamic_shared_bytes = call.shape.shared_bytes,
+        .local_bytes = code_.local_bytes,
+        .arguments = bank,
+        .constants = data_.constant_variables(),
+        .memory = regions.get(),
+        .origin_of_address = [&](uint64_t address) { return origin_of(address, signature(), call.arguments); },
+        .watcher = watcher,
+        .timeout = call.timeout};
     std::vector<std::byte> own_variables;
     if (use == VariableUse::own_copy) {
         own_variables = data_.globals();
@@ -151,7 +99,7 @@ void SassKernel::launch(const KernelCall& call, const AddressSpace& memory, Vari
     try {
         executable_.run(state);
     } catch (const Error& error) {
-        throw placed(error);
+        throw placed(error, cubin_, code_, with_lines_);
     }
 }
 

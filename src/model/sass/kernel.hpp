@@ -1,22 +1,22 @@
 #pragma once
 
 #include <optional>
-#include <span>
-#include <string>
 
 #include "lang/sass/cubin.hpp"
 #include "model/core/grid.hpp"
 #include "model/core/runnable_kernel.hpp"
+#include "model/sass/fault_place.hpp"
 #include "model/sass/kernel_code.hpp"
 #include "model/sass/variables.hpp"
 
 namespace assay::model::sm90 {
 
-/// A kernel of a cubin, ready for launches. The cubin and its data must outlive it.
+/// A kernel of a cubin, ready for launches. What it is made from must outlive it.
 class SassKernel final : public RunnableKernel {
 public:
     /// Throws an Error, with the place, for code that the model cannot decode.
-    SassKernel(const sass::Cubin& cubin, const sass::Cubin::Kernel& kernel, const CubinData& data);
+    SassKernel(const sass::Cubin& cubin, const sass::Cubin::Kernel& kernel, const CubinData& data,
+               const Recompile& with_lines);
 
     void prepare(const LaunchShape& shape) const override;
     void launch(const KernelCall& call, const AddressSpace& memory, VariableUse use, Watcher* watcher) const override;
@@ -24,13 +24,9 @@ public:
 private:
     [[nodiscard]] Program lowered() const;
 
-    /// The same, with the kernel and the instruction in its message.
-    [[nodiscard]] Error placed(const Error& error) const;
-
-    [[nodiscard]] std::string origin_of(uint64_t address, std::span<const std::byte> arguments) const;
-
     const sass::Cubin& cubin_;
     const CubinData& data_;
+    const Recompile& with_lines_;
     KernelCode code_;
     std::optional<Dim3> required_group_;
     std::optional<Dim3> largest_group_;

@@ -7,6 +7,7 @@
 #include "lang/sass/word_text.hpp"
 #include "model/nvidia/hopper.hpp"
 #include "model/sass/families/families.hpp"
+#include "model/sass/form_log.hpp"
 #include "support/fail.hpp"
 #include "support/loading_limit.hpp"
 
@@ -36,15 +37,39 @@ std::map<std::string_view, Semantics> all_semantics() {
     return all;
 }
 
+/// The step is one loop into a temporary, and a copy from there. When all threads are at it, the copy is saved.
+void let_write_in_place(Builder& builder, const Semantics& semantics, Word target) {
+    Step direct;
+    Builder again(builder.registers, builder.registers.in_place(target), direct, builder.instruction, builder.index);
+    semantics.define(again);
+    builder.finish();
+    std::vector<Action>& actions = builder.step().actions;
+    actions = {[usual = std::move(actions), in_place = direct.actions.front(), target,
+                reads = std::move(direct.reads)](Batch& batch) {
+        if (!batch.is_whole()) {
+            std::ranges::for_each(usual, [&](const Action& action) { action(batch); });
+            return;
+        }
+        std::ranges::for_each(reads, [&](Slot slot) { batch.spell_out(slot); });
+        batch.will_write(target.slot(), false);
+        in_place(batch);
+    }};
+}
+
 void define_instruction(Builder& builder) {
-    static const auto& semantics = *new auto(all_semantics());  // Streams may outlive statics.
-    const auto found = semantics.find(builder.instruction.operation);
-    if (found == semantics.end()) {
+    static const auto& all = *new auto(all_semantics());  // Streams may outlive statics.
+    const auto found = all.find(builder.instruction.operation);
+    if (found == all.end()) {
         lacks("this instruction");
     }
-    found->second.define(builder);
-    if (found->second.is_per_thread) {
-        builder.share_uniform_results();
+    const Semantics& semantics = found->second;
+    semantics.define(builder);
+    if (!semantics.is_per_thread) {
+        return;
+    }
+    builder.share_uniform_results();
+    if (const std::optional<Word> target = builder.lone_result()) {
+        let_write_in_place(builder, semantics, *target);
     }
 }
 
@@ -54,7 +79,7 @@ Step make_step(RegisterFile& registers, const sass::Instruction& instruction, si
     const int line = index < registers.code.words.size() ? static_cast<int>(index) + 1 : 0;
     const auto build = [&](const auto& body) {
         Step step{.line = line, .instruction = instruction.layout == nullptr ? "" : instruction.name()};
-        Builder builder(registers, step, instruction, index);
+        Builder builder(registers, registers.slots, step, instruction, index);
         builder.require(instruction.guard);
         body(builder);
         builder.finish();
@@ -123,6 +148,7 @@ Program lower(KernelCode code) {
     for (const sass::Instruction& instruction : instructions) {
         LoadingLimit::check("the model");
         program.steps.push_back(make_step(registers, instruction, program.steps.size(), define_instruction));
+        FormLog::watch(program.steps.back(), instruction);
     }
     const sass::Instruction unguarded{.guard = {.kind = Operand::Kind::predicate, .number = sass::true_predicate}};
     const auto add_step = [&](const auto& define) {

@@ -29,8 +29,8 @@ struct SumResults {
 /// The sum is taken at once if the addends are linear, and any high word that is wanted is the same in all lanes.
 void add_sum_shortcut(Builder& builder, std::vector<Addend> addends, SumResults results);
 
-/// The same for a load or store of one register, at a global address in two.
-void add_access_shortcut(Builder& builder, Access access, size_t bytes, const Operand& address, Word data);
+/// The value of two words as one, if that is linear.
+std::optional<Linear> linear_pair(const Batch& batch, Word low, Word high);
 
 op::Complement complement_of(const Operand& source);
 

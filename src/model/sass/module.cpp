@@ -5,6 +5,7 @@
 #include <mutex>
 #include <optional>
 
+#include "model/sass/evidence.hpp"
 #include "model/sass/kernel.hpp"
 #include "support/fail.hpp"
 
@@ -26,15 +27,21 @@ const ElfFile& runnable_elf(const sass::Cubin& cubin) {
 
 class SassModule final : public LoadedModule {
 public:
-    SassModule(std::string cubin, std::shared_ptr<AddressSpace> memory, const VariablePlaces& places)
-        : compilation_{std::move(cubin), {{.instruction = "machine code"}}},
-          data_(runnable_elf(cubin_), std::move(memory), places) {
+    SassModule(std::string cubin, std::shared_ptr<AddressSpace> memory, const VariablePlaces& places,
+               Recompile with_lines)
+        : compilation_{std::move(cubin)},
+          data_(runnable_elf(cubin_), std::move(memory), places),
+          with_lines_(std::move(with_lines)) {
         if (cubin_.kernels().size() == 1) {
             load_kernel(cubin_.kernels().front());
         }
     }
 
-    [[nodiscard]] const Compilation& compilation() const override { return compilation_; }
+    [[nodiscard]] const Compilation& compilation() const override {
+        std::call_once(has_notes_, [this] { add_notes(compilation_, cubin_); });
+        return compilation_;
+    }
+
     [[nodiscard]] std::optional<DeviceSpan> find_variable(const std::string& name) const override {
         return data_.find(name);
     }
@@ -50,14 +57,16 @@ private:
         const std::lock_guard lock(mutex_);
         std::unique_ptr<SassKernel>& loaded = kernels_[kernel.symbol];
         if (!loaded) {
-            loaded = std::make_unique<SassKernel>(cubin_, kernel, data_);
+            loaded = std::make_unique<SassKernel>(cubin_, kernel, data_, with_lines_);
         }
         return loaded.get();
     }
 
-    Compilation compilation_;
+    mutable Compilation compilation_;
+    mutable std::once_flag has_notes_;
     sass::Cubin cubin_{compilation_.machine_code};
     CubinData data_;
+    Recompile with_lines_;
     mutable std::mutex mutex_;
     mutable std::map<size_t, std::unique_ptr<SassKernel>> kernels_;
 };
@@ -65,8 +74,8 @@ private:
 }  // namespace
 
 std::shared_ptr<LoadedModule> load_cubin(std::string cubin, std::shared_ptr<AddressSpace> memory,
-                                         const VariablePlaces& places) {
-    return std::make_shared<SassModule>(std::move(cubin), std::move(memory), places);
+                                         const VariablePlaces& places, Recompile with_lines) {
+    return std::make_shared<SassModule>(std::move(cubin), std::move(memory), places, std::move(with_lines));
 }
 
 }  // namespace assay::model::sm90

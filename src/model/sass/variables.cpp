@@ -142,17 +142,27 @@ void CubinData::relocate(const ElfFile& elf, size_t section) {
     const std::span<std::byte> target = sections_.at(section).bytes;
     const std::string_view name = elf.sections()[section].name;
     for (const sass::Relocation& relocation : relocations_of(section)) {
-        if (relocation.type != Type::address && relocation.type != Type::generic_address) {
-            unsupported("section {} has a relocation of type {}, which the model lacks", in_quotes(name),
-                        static_cast<uint32_t>(relocation.type));
+        const auto type = static_cast<uint32_t>(relocation.type);
+        const uint32_t byte_number = type - static_cast<uint32_t>(Type::lowest_byte);
+        const auto home = sections_.find(elf.symbols()[relocation.symbol].section);
+        // For a byte of a constant's address, the type does not say in which space.
+        const bool is_byte = byte_number < sizeof(uint64_t) && (home == sections_.end() || !home->second.is_constant);
+        if (!is_byte && relocation.type != Type::address && relocation.type != Type::generic_address &&
+            relocation.type != Type::kernel_address) {
+            unsupported("section {} has a relocation of type {}, which the model lacks", in_quotes(name), type);
         }
-        if (target.size() < sizeof(uint64_t) || relocation.offset > target.size() - sizeof(uint64_t)) {
+        const size_t bytes = is_byte ? 1 : sizeof(uint64_t);
+        if (target.size() < bytes || relocation.offset > target.size() - bytes) {
             sass::throw_damaged_section(name);
         }
         std::byte* const place = &target[relocation.offset];
-        store(place, value_of(elf, relocation.symbol, relocation.type == Type::generic_address) +
-                         relocation.addend.value_or(load<uint64_t>(place)));
-        if (elf.symbols()[relocation.symbol].type == STT_FUNC) {
+        const uint64_t value = value_of(elf, relocation.symbol, relocation.type == Type::generic_address);
+        if (is_byte) {
+            store<uint8_t>(place, (value + relocation.addend.value_or(0)) >> 8 * byte_number);
+        } else {
+            store(place, value + relocation.addend.value_or(load<uint64_t>(place)));
+        }
+        if (elf.symbols()[relocation.symbol].type == STT_FUNC && relocation.type != Type::kernel_address) {
             functions_pointed_to_.push_back(relocation.symbol);
         }
     }

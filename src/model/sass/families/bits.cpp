@@ -3,12 +3,14 @@
 
 #include "model/sass/families/families.hpp"
 #include "model/sass/linear_sums.hpp"
+#include "number/operations/short_forms.hpp"
 
 namespace assay::model::sm90 {
 namespace {
 
 void define_logic(Builder& builder) {
-    const WordTerm result = op::look_up(builder.operand(5).value, builder.raw(2), builder.raw(3), builder.raw(4));
+    const WordTerm result =
+        op::logic_of_three(builder.operand(5).value, builder.raw(2), builder.raw(3), builder.raw(4));
     builder.write(1, result);
     if (!builder.operand(0).is_fixed()) {
         builder.write(0, op::combine(builder.has("PAND") ? op::Logic::both : op::Logic::either, op::is_not_zero(result),

@@ -64,13 +64,34 @@ private:
     }
 };
 
-WordTerm own_lane(Builder& builder) {
-    return builder.read_slot(builder.registers.special(nvidia::SpecialRegister::own_lane));
+/// The barrier's threads for one that is among them, else only itself.
+WordTerm awaited_threads(Builder& builder, Word members) {
+    const WordTerm awaited = builder.temporary();
+    builder.add([=](Batch& batch) {
+        const auto choose = [](uint32_t* out, const uint32_t* in, size_t warps) {
+            for (size_t warp = 0; warp < warps; ++warp, out += warp_size, in += warp_size) {
+                ASSAY_INDEPENDENT_LANES
+                for (uint32_t lane = 0; lane < warp_size; ++lane) {
+                    out[lane] = (in[lane] >> lane & 1) != 0 ? in[lane] : 1U << lane;
+                }
+            }
+        };
+        vectorised(choose, batch[awaited] + batch.first_lane(), batch[members] + batch.first_lane(),
+                   batch.lane_count() / warp_size);
+    });
+    return awaited;
 }
 
 void define_set_up(Builder& builder) {
     builder.require(builder.operand(0));
     builder.write(1, nvidia::active_lanes(builder));
+    builder.step().shortcut = [barrier = builder.destination(builder.operand(1)).value()](Batch& batch) {
+        const bool has_whole_warps = batch.threads_per_group() % warp_size == 0;
+        if (has_whole_warps) {
+            batch.set_linear(barrier.slot(), {whole_warp});
+        }
+        return has_whole_warps;
+    };
 }
 
 /// A thread that is not in the barrier passes.
@@ -79,9 +100,13 @@ void define_reconvergence(Builder& builder) {
     builder.registers.team_use = RegisterFile::TeamUse::none;
     builder.step().instruction = fmt::format("BSYNC B{}", builder.operand(1).number);
     builder.write(hidden(Hidden::awaited_barrier), builder.constant(builder.operand(1).number + 1));
-    const auto awaited = [](uint32_t members, uint32_t own) { return (members & own) != 0 ? members : own; };
-    nvidia::synchronise_warp(builder, each(awaited, builder.raw(1), own_lane(builder)));
+    nvidia::synchronise_warp(builder, awaited_threads(builder, builder.raw(1)));
     builder.write(hidden(Hidden::awaited_barrier), builder.constant(0));
+    // In a recursion, threads at one instruction may wait for different sets of threads.
+    builder.step().shortcut = [members = builder.destination(builder.operand(1)).value()](Batch& batch) {
+        const Linear* const common = batch.linear(members.slot());
+        return common != nullptr && common->is_uniform() && batch.launch().watcher == nullptr;
+    };
 }
 
 void define_break(Builder& builder) {

@@ -45,7 +45,8 @@ op::IntegerFormat integer_named(const Builder& builder) {
 /// Operand 1, which is no wider than an f32.
 WordTerm source_as_f32(Builder& builder, FloatFormat from) {
     const Operand& source = builder.operand(1);
-    const WordTerm bits = from == f32_format ? builder.raw(1) : op::extract(builder.raw(1), 0, 16);
+    const WordTerm bits =
+        from == f32_format ? builder.raw(1) : op::extract(builder.raw(1), source.has("H1") ? 16 : 0, 16);
     return op::widen(from, op::flush_if(builder.has("FTZ"), from,
                                         op::with_sign_of_number(from, source.is_absolute, source.is_negated, bits)));
 }
@@ -121,7 +122,8 @@ void define_packed_integers(Builder& builder) {
                    ? op::float_to_integer<uint32_t>(to, builder.float_mode().rounding, builder.raw(number))
                    : op::saturate(true, to, builder.raw(number));
     };
-    builder.write(0, op::pack<WordTerm>({converted(2), converted(1), builder.raw(3)}, to.bits));
+    const WordTerm rest = builder.operand(3).has("H1") ? op::extract(builder.raw(3), 16, 16) : builder.raw(3);
+    builder.write(0, op::pack<WordTerm>({converted(2), converted(1), rest}, to.bits));
 }
 
 void define_packed_floats(Builder& builder) {

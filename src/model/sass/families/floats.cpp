@@ -1,9 +1,11 @@
 #include <utility>
 
+#include <optional>
 #include "model/sass/families/families.hpp"
 #include "model/sass/families/tests.hpp"
 #include "number/operations/approximations.hpp"
 #include "number/operations/float_variants.hpp"
+#include "number/operations/short_forms.hpp"
 
 namespace assay::model::sm90 {
 namespace {
@@ -42,8 +44,16 @@ void define_f32_extreme(Builder& builder) {
 }
 
 WordTerm f32_test(Builder& builder, size_t first) {
-    return op::compare(f32_format, builder.float_mode(), relations_of(builder), builder.read_f32(first),
-                       builder.read_f32(first + 1));
+    const auto change_of = [&](size_t number) {
+        return op::SignModifiers{builder.operand(number).is_absolute, builder.operand(number).is_negated};
+    };
+    const std::optional<WordTerm> holds =
+        builder.has("FTZ") ? std::nullopt
+                           : op::compare_f32_at_once(relations_of(builder), change_of(first), builder.raw(first),
+                                                     change_of(first + 1), builder.raw(first + 1));
+    return holds ? *holds
+                 : op::compare(f32_format, builder.float_mode(), relations_of(builder), builder.read_f32(first),
+                               builder.read_f32(first + 1));
 }
 
 void define_f32_set(Builder& builder) {

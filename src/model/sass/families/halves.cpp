@@ -16,12 +16,14 @@ struct HalfLane {
 
     [[nodiscard]] WordTerm raw(size_t number) const {
         const Operand& source = builder.operand(number);
-        return op::extract(builder.raw(number), 16 * (source.has("H0_H0") ? 0 : (source.has("H1_H1") ? 1 : half)), 16);
+        const unsigned usual = source.has("H0_NH1") ? 1 - half : half;
+        return op::extract(builder.raw(number), 16 * (source.has("H0_H0") ? 0 : (source.has("H1_H1") ? 1 : usual)), 16);
     }
 
     [[nodiscard]] WordTerm read(size_t number) const {
-        return op::with_sign_bit(format, builder.operand(number).is_absolute, builder.operand(number).is_negated,
-                                 raw(number));
+        const Operand& source = builder.operand(number);
+        const bool is_negated_first = half == 0 && source.has("H0_NH1") && !source.is_absolute;
+        return op::with_sign_bit(format, source.is_absolute, source.is_negated != is_negated_first, raw(number));
     }
 
     [[nodiscard]] WordTerm test(size_t first) const {
@@ -29,9 +31,19 @@ struct HalfLane {
     }
 };
 
+/// As when the source code had no pairs.
+bool has_equal_halves(const Builder& builder) {
+    return std::all_of(builder.instruction.operands.begin() + 1, builder.instruction.operands.end(),
+                       [](const Operand& source) {
+                           return source.is_predicate() || (source.is_fixed() && !source.has("H0_NH1")) ||
+                                  source.has("H0_H0") || source.has("H1_H1");
+                       });
+}
+
 template <typename Compute>
 WordTerm on_both_halves(Builder& builder, const Compute& compute) {
-    return op::pack<WordTerm>({compute(HalfLane{builder, 0}), compute(HalfLane{builder, 1})}, 16);
+    const WordTerm low = compute(HalfLane{builder, 0});
+    return op::pack<WordTerm>({low, has_equal_halves(builder) ? low : compute(HalfLane{builder, 1})}, 16);
 }
 
 /// With .F32, it only widens one half.
@@ -62,11 +74,15 @@ void define_half_fused(Builder& builder) {
     builder.write(0, on_both_halves(builder, fused));
 }
 
+/// Of two or of three.
 void define_half_extreme(Builder& builder) {
     const auto extreme = [&](op::Extreme which) {
         return on_both_halves(builder, [&](HalfLane lane) {
-            const WordTerm result =
-                op::extreme(lane.format, {which, lane.mode.flushes, builder.has("NAN")}, lane.read(1), lane.read(2));
+            WordTerm result = lane.read(1);
+            for (size_t number = 2; number < builder.last(); ++number) {
+                result =
+                    op::extreme(lane.format, {which, lane.mode.flushes, builder.has("NAN")}, result, lane.read(number));
+            }
             return builder.has("XORSIGN") ? op::with_sign_of_product(lane.format, result, lane.raw(1), lane.raw(2))
                                           : result;
         });
@@ -84,7 +100,7 @@ void define_half_set(Builder& builder) {
 /// Each half has a predicate, unless .H_AND makes one test of both.
 void define_half_test(Builder& builder) {
     const WordTerm low = HalfLane{builder, 0}.test(2);
-    const WordTerm high = HalfLane{builder, 1}.test(2);
+    const WordTerm high = has_equal_halves(builder) ? low : HalfLane{builder, 1}.test(2);
     if (builder.has("H_AND")) {
         return write_outcomes(builder, op::combine(op::Logic::both, low, high));
     }
@@ -95,9 +111,10 @@ void define_half_test(Builder& builder) {
 }  // namespace
 
 Definitions half_instructions() {
-    static constexpr Definition all[] = {{"HADD2", define_half_sum},   {"HMUL2", define_half_product},
-                                         {"HFMA2", define_half_fused}, {"HMNMX2", define_half_extreme},
-                                         {"HSET2", define_half_set},   {"HSETP2", define_half_test}};
+    static constexpr Definition all[] = {{"HADD2", define_half_sum},      {"HMUL2", define_half_product},
+                                         {"HFMA2", define_half_fused},    {"HMNMX2", define_half_extreme},
+                                         {"VHMNMX", define_half_extreme}, {"HSET2", define_half_set},
+                                         {"HSETP2", define_half_test}};
     return all;
 }
 

@@ -6,6 +6,7 @@
 #include "model/sass/families/families.hpp"
 #include "model/sass/families/tests.hpp"
 #include "model/sass/linear_sums.hpp"
+#include "number/operations/short_forms.hpp"
 
 namespace assay::model::sm90 {
 namespace {
@@ -121,16 +122,16 @@ void define_long_multiply_add(Builder& builder) {
     if (!builder.operand(1).is_fixed()) {
         builder.write(1, op::carry_out(sum, product, addend, total));
     }
-    if (builder.has("HI")) {
-        return builder.write(0, op::high_word(total));
-    }
-    builder.write(0, total);
+    const bool is_high = builder.has("HI");
+    is_high ? builder.write(0, op::high_word(total)) : builder.write(0, total);
     if (sum == op::Sum::add && !builder.has("X") && builder.operand(1).is_fixed()) {
-        add_sum_shortcut(builder,
-                         {{builder.raw(2), builder.raw(3), 0, is_signed},
-                          {builder.raw(c)},
-                          {.value = builder.raw(c, 1), .shift = 32}},
-                         {builder.destination(builder.operand(0)), builder.destination(builder.operand(0), 1)});
+        const std::optional<Word> first = builder.destination(builder.operand(0));
+        add_sum_shortcut(
+            builder,
+            {{builder.raw(2), builder.raw(3), 0, is_signed},
+             {builder.raw(c)},
+             {.value = builder.raw(c, 1), .shift = 32}},
+            is_high ? SumResults{.high = first} : SumResults{first, builder.destination(builder.operand(0), 1)});
     }
 }
 
@@ -151,11 +152,11 @@ void define_multiply_add(Builder& builder) {
 void define_integer_test(Builder& builder) {
     const WordTerm a = builder.raw(2);
     const WordTerm b = builder.raw(3);
-    const WordTerm holds = op::compare(builder.integer_format(), relations_of(builder), a, b);
+    const WordTerm holds = op::compare_words(!builder.has("U32"), relations_of(builder), a, b);
     const bool is_extended = builder.has("EX") && !builder.has("F") && !builder.has("T");
-    write_outcomes(builder, is_extended ? op::select(op::compare(op::IntegerFormat{}, relation::equal, a, b),
-                                                     builder.read(5), holds)
-                                        : holds);
+    write_outcomes(builder, is_extended
+                                ? op::select(op::compare_words(false, relation::equal, a, b), builder.read(5), holds)
+                                : holds);
 }
 
 void define_dot_product(Builder& builder) {

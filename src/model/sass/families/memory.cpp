@@ -7,9 +7,9 @@
 
 #include "model/nvidia/accesses.hpp"
 #include "model/nvidia/hopper.hpp"
+#include "model/sass/dense_access.hpp"
 #include "model/sass/families/addresses.hpp"
 #include "model/sass/families/families.hpp"
-#include "model/sass/linear_sums.hpp"
 #include "support/fail.hpp"
 
 namespace assay::model::sm90 {
@@ -21,8 +21,8 @@ nvidia::Transfer transfer_of(const Builder& builder, Access access) {
     return {space_of(builder), access, std::min(access_bytes(builder), is_strong ? 8U : 4U), is_strong};
 }
 
-bool can_take_at_once(const Builder& builder, nvidia::Transfer transfer) {
-    return transfer.space == Space::global && !transfer.is_strong && access_bytes(builder) <= sizeof(uint32_t);
+bool can_take_at_once(nvidia::Transfer transfer) {
+    return transfer.space == Space::global && !transfer.is_strong;
 }
 
 void write_loaded(Builder& builder, std::vector<WordTerm> words) {
@@ -50,9 +50,12 @@ void define_load(Builder& builder) {
     const std::vector<WordTerm> words = temporaries(builder, elements);
     nvidia::add_transfer(builder, transfer, address, slots_of(words));
     write_loaded(builder, words);
-    const std::optional<Word> target = builder.destination(builder.operand(0));
-    if (target && can_take_at_once(builder, transfer) && !builder.has("S8") && !builder.has("S16")) {
-        add_access_shortcut(builder, Access::read, transfer.element_bytes, builder.operand(1), *target);
+    if (!builder.operand(0).is_fixed() && can_take_at_once(transfer) && !builder.has("S8") && !builder.has("S16")) {
+        std::vector<Word> targets;
+        for (unsigned part = 0; part < elements; ++part) {
+            targets.push_back(builder.destination(builder.operand(0), part).value());
+        }
+        add_access_shortcut(builder, Access::read, access_bytes(builder), builder.operand(1), std::move(targets));
     }
 }
 
@@ -68,8 +71,9 @@ void define_store(Builder& builder) {
         }
     }
     nvidia::add_transfer(builder, transfer, address_in(builder, transfer.space, builder.operand(0)), slots);
-    if (can_take_at_once(builder, transfer)) {
-        add_access_shortcut(builder, Access::write, transfer.element_bytes, builder.operand(0), words.front());
+    if (can_take_at_once(transfer)) {
+        add_access_shortcut(builder, Access::write, access_bytes(builder), builder.operand(0),
+                            {words.begin(), words.end()});
     }
 }
 

@@ -6,7 +6,6 @@
 #include "model/nvidia/hopper.hpp"
 #include "model/sass/banks.hpp"
 #include "model/sass/families/families.hpp"
-#include "model/sass/linear_sums.hpp"
 #include "support/fail.hpp"
 
 namespace assay::model::sm90 {
@@ -14,16 +13,20 @@ namespace {
 
 void define_move(Builder& builder) {
     builder.write(0, builder.raw(1));
-    add_sum_shortcut(builder, {{builder.raw(1)}}, {builder.destination(builder.operand(0))});
+}
+
+WordTerm selected(Builder& builder, WordTerm if_true, WordTerm if_false) {
+    return builder.operand(3).is_inverted ? op::select(builder.raw(3), if_false, if_true)
+                                          : op::select(builder.raw(3), if_true, if_false);
 }
 
 void define_select(Builder& builder) {
-    builder.write(0, op::select(builder.read(3), builder.raw(1), builder.raw(2)));
+    builder.write(0, selected(builder, builder.raw(1), builder.raw(2)));
 }
 
 void define_float_select(Builder& builder) {
-    builder.write(0, op::flush_if(builder.has("FTZ"), f32_format,
-                                  op::select(builder.read(3), builder.read_f32(1), builder.read_f32(2))));
+    builder.write(
+        0, op::flush_if(builder.has("FTZ"), f32_format, selected(builder, builder.read_f32(1), builder.read_f32(2))));
 }
 
 WordTerm special_value(Builder& builder, std::string_view name) {
@@ -71,7 +74,6 @@ void define_special(Builder& builder) {
         return builder.write_run(0, {value, value});
     }
     builder.write(0, value);
-    add_sum_shortcut(builder, {{value}}, {builder.destination(builder.operand(0))});
 }
 
 void define_predicate_logic(Builder& builder) {

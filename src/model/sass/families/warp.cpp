@@ -13,22 +13,31 @@ WordTerm members_of(Builder& builder) {
     return has_team ? builder.raw(hidden(Hidden::team)) : nvidia::active_lanes(builder);
 }
 
-/// Threads that a guard leaves out would keep their own copies of the old value.
-void require_no_guard(const Builder& builder) {
-    if (builder.step().guard) {
-        lacks("a guard on an instruction that writes a uniform register for the whole warp");
+/// Gives the results in uniform registers also to the threads that a guard left out, as each has its own copy.
+void spread_uniform_results(Builder& builder) {
+    builder.finish();
+    for (const size_t number : {0, 1}) {
+        const Operand& result = builder.operand(number);
+        const bool is_uniform =
+            result.kind == Operand::Kind::uniform || result.kind == Operand::Kind::uniform_predicate;
+        if (builder.step().guard && is_uniform && !result.is_fixed()) {
+            builder.add([copies = builder.destination(result).value()](Batch& batch) {
+                batch.for_each_warp([&](size_t first, uint32_t lanes) {
+                    const uint32_t value = batch[copies][first + std::countr_zero(lanes)];
+                    std::fill_n(batch[copies] + first, warp_size, value);
+                });
+            });
+        }
     }
 }
 
 void define_vote(Builder& builder) {
-    if (builder.instruction.operation == "VOTEU") {
-        require_no_guard(builder);
-    }
     const auto mode =
         builder.choose<nvidia::Vote>({{"ALL", nvidia::Vote::all}, {"ANY", nvidia::Vote::any}}, nvidia::Vote::uniform);
     const WideTerm holds = op::resize<uint64_t>(builder.read(2));
     if (builder.operand(0).is_fixed()) {
-        return builder.write(1, nvidia::vote(builder, members_of(builder), mode, holds).value);
+        builder.write(1, nvidia::vote(builder, members_of(builder), mode, holds).value);
+        return spread_uniform_results(builder);
     }
     const WordTerm ballot = nvidia::vote(builder, members_of(builder), nvidia::Vote::ballot, holds).value;
     const auto outcome = [mode](uint32_t votes, uint32_t members) {
@@ -37,6 +46,7 @@ void define_vote(Builder& builder) {
     };
     builder.write(0, ballot);
     builder.write(1, each(outcome, ballot, builder.read_slot(builder.slots().mailboxes().members)));
+    spread_uniform_results(builder);
 }
 
 void define_shuffle(Builder& builder) {
@@ -61,7 +71,6 @@ void define_match(Builder& builder) {
 
 void define_reduction(Builder& builder) {
     using op::Update;
-    require_no_guard(builder);
     const auto update = builder.choose<Update>({{"OR", Update::set_bits},
                                                 {"XOR", Update::flip_bits},
                                                 {"SUM", Update::add},
@@ -71,16 +80,17 @@ void define_reduction(Builder& builder) {
     builder.write(0, nvidia::reduce(builder, members_of(builder), update, {32, builder.has("S32")},
                                     op::resize<uint64_t>(builder.raw(1)))
                          .value);
+    spread_uniform_results(builder);
 }
 
 void define_election(Builder& builder) {
-    require_no_guard(builder);
     if (!builder.operand(2).is_fixed() || builder.operand(2).is_inverted) {
         lacks("an election among some of the threads");
     }
     const nvidia::WarpResult result = nvidia::elect(builder, members_of(builder));
     builder.write(0, result.flag);
     builder.write(1, result.value);
+    spread_uniform_results(builder);
 }
 
 /// The whole warp gets the value of its lowest thread that passes the guard. The predicate is set where a thread that

@@ -96,12 +96,12 @@ TEST_F(Recordings, ResumeToTheSameBytes) {
         }
     };
     EXPECT_THAT(failure_of([&] { record_to("resumed", stopping); }), fails(130, "stop"));
-    EXPECT_THAT(folder.list(), ElementsAre("resumed.partial", "suite"));
+    EXPECT_THAT(folder.list(), ElementsAre("cache", "resumed.partial", "suite"));
     EXPECT_THAT(failure_of([&] { read_recording(folder.path("resumed.partial")); }), fails(2, "4 of its 5 probes"));
     EXPECT_EQ(record_to("resumed", on_model).resumed_probes, 4);
     recorded();
     EXPECT_EQ(folder.read("resumed"), folder.read("whole"));
-    EXPECT_THAT(folder.list(), ElementsAre("resumed", "suite", "whole"));
+    EXPECT_THAT(folder.list(), ElementsAre("cache", "resumed", "suite", "whole"));
 }
 
 TEST_F(Recordings, AreReplacedOnlyByForce) {

@@ -31,7 +31,7 @@ def test_an_operand_with_no_partner_is_refused():
 
 
 def test_a_device_is_not_compared_with_itself_unawares():
-    assert is_refused(on_model("diff", ADD, "--opt-b=0", "--edges"), "--opt-b", 4)
+    assert is_refused(command("diff", ADD, "--opt-b=0", "--edges", "-d", "model:ptx"), "--opt-b", 4)
     hidden = {**os.environ, "CUDA_VISIBLE_DEVICES": ""}
     assert is_refused(command("diff", ADD, "--device-b=model", "--edges", env=hidden), "no GPU", 4)
 

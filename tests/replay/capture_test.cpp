@@ -226,12 +226,17 @@ TEST_F(MadeCapture, RunsOnlyItsOwnKernelAsTheProgramDid) {
     const std::string others = R"(.global .u32 d4r_prep_blocks = 1; .global .u32 d4r_grid_x = 3;
         .global .attribute(.managed) .align 4 .u32 managed;
         .global .u8 packed[2] = {0xff(generic(managed)), 0xff00(generic(managed))};
-        .extern .global .u32 elsewhere; .global .texref picture;
+        .global .texref picture;
         )" + kernel("st.global.u64 [at], 99;", "k_prep") +
                                kernel("mul.f32 f, f, f; add.f32 f, f, f; st.global.f32 [at], f;", "fuses");
-    for (const std::string& device : {std::string("model"), "exec:" + program_path() + " serve -d model"}) {
-        const Outcome outcome = replay(others + kernel("red.global.add.u64 [at], 1;"), usual, {{usual, u64(0)}},
-                                       {{usual, u64(1)}}, {}, device);
+    const auto count_on = [&](const std::string& device, const std::string& declarations) {
+        return replay(declarations + others + kernel("red.global.add.u64 [at], 1;"), usual, {{usual, u64(0)}},
+                      {{usual, u64(1)}}, {}, device);
+    };
+    constexpr const char* undefined = ".extern .global .u32 elsewhere;";
+    expect_outcome(count_on("model", undefined), 2, "Undefined reference to 'elsewhere';");
+    for (const Outcome& outcome : {count_on("model", ""), count_on("model:ptx", undefined),
+                                   count_on("exec:" + program_path() + " serve -d model", "")}) {
         expect_outcome(outcome, 0, "matches the program");
         EXPECT_THAT(outcome.err, Not(HasSubstr("warning")));
     }

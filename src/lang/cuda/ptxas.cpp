@@ -43,7 +43,8 @@ std::string cubin_from(const std::vector<std::string>& command, const std::strin
         unsupported("{} {}", command.front(), describe_end(run.result.status));
     }
     if (run.result.status != 0) {
-        throw_first_complaint(run.result.output);
+        // The linker ends a complaint with the name of our temporary file.
+        throw_first_complaint(run.result.output.substr(0, run.result.output.find(" in '" + run.source.path())));
     }
     return std::move(run.cubin);
 }

@@ -1,6 +1,7 @@
 #include "lang/sass/disassemble.hpp"
 
 #include <utility>
+#include <vector>
 
 #include "lang/sass/cubin.hpp"
 #include "lang/sass/instruction.hpp"
@@ -11,6 +12,18 @@
 #include "support/text.hpp"
 
 namespace assay::sass {
+namespace {
+
+constexpr std::string_view code_prefix = ".text.";
+
+/// Those of the kernels, and of the functions that they call.
+std::vector<ElfFile::Section> code_sections(const Cubin& file) {
+    std::vector<ElfFile::Section> sections = file.elf().sections();
+    std::erase_if(sections, [](const ElfFile::Section& section) { return !section.name.starts_with(code_prefix); });
+    return sections;
+}
+
+}  // namespace
 
 std::optional<std::string> list_instructions(const std::string& cubin) {
     const Cubin file(cubin);
@@ -18,10 +31,10 @@ std::optional<std::string> list_instructions(const std::string& cubin) {
         return std::nullopt;
     }
     std::string text;
-    for (const Cubin::Kernel& kernel : file.kernels()) {
-        text += fmt::format("{}:\n", printable(kernel.signature.name));
+    for (const ElfFile::Section& code : code_sections(file)) {
+        text += fmt::format("{}:\n", printable(std::string(code.name.substr(code_prefix.size()))));
         size_t offset = 0;
-        for (const Word word : words_of_bytes(kernel.code->bytes, kernel.code->name)) {
+        for (const Word word : words_of_bytes(code.bytes, code.name)) {
             const std::optional<Instruction> instruction = decode(word);
             if (!instruction) {
                 return std::nullopt;
@@ -50,9 +63,9 @@ std::optional<std::string> disassemble(const std::string& cubin) {
 std::string list_words(const std::string& cubin) {
     const Cubin file(cubin);
     std::string text;
-    for (const Cubin::Kernel& kernel : file.kernels()) {
+    for (const ElfFile::Section& code : code_sections(file)) {
         size_t offset = 0;
-        for (const Word word : words_of_bytes(kernel.code->bytes, kernel.code->name)) {
+        for (const Word word : words_of_bytes(code.bytes, code.name)) {
             text += fmt::format("/*{:04x}*/ {}\n", std::exchange(offset, offset + Word::bytes), format_word(word));
         }
     }

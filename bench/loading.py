@@ -1,4 +1,4 @@
-"""Times the model on modules of more and more kernels, each with an assert, as nvcc writes them. It needs no GPU."""
+"""Times PTX as written, on modules of more and more kernels, each with an assert, as nvcc writes them."""
 
 import argparse
 import shutil
@@ -29,7 +29,7 @@ def main() -> None:
             source.write_text("#include <cassert>\n" + "".join(map(KERNEL.format, range(count))))
             subprocess.run(["nvcc", "-arch=sm_90", "-ptx", source, "-o", module], check=True)
             commands.append(
-                [assay, "replay", folder, "--module", module, "-d", "model", "--iterations=1", "--timeout=600"]
+                [assay, "replay", folder, "--module", module, "-d", "model:ptx", "--iterations=1", "--timeout=600"]
             )
         times = timing.medians_in_turn(commands, 7)
     rows = [

@@ -19,9 +19,9 @@ def wall_seconds(command: Command, expected_status: int = 0) -> float:
     return seconds
 
 
-def medians_in_turn(commands: Sequence[Command], repetitions: int) -> list[float]:
+def medians_in_turn(commands: Sequence[Command], repetitions: int, expected_status: int = 0) -> list[float]:
     """The commands take turns, so that a drift of the machine touches all alike."""
-    rounds = [[wall_seconds(command) for command in commands] for _ in range(repetitions)]
+    rounds = [[wall_seconds(command, expected_status) for command in commands] for _ in range(repetitions)]
     return [statistics.median(times) for times in zip(*rounds, strict=True)]
 
 

@@ -9,12 +9,12 @@ from forms import read_forms
 LEVELS = ["exhaustive", "sampled", "manual"]
 EVIDENCE = Path(__file__).resolve().parent.parent / "data" / "hopper.evidence"
 INTRODUCTION = """\
-# Coverage of the model
+# Coverage of PTX
 
 `tools/make_coverage.py` makes this page from `data/hopper.evidence`. [The model](model.md#verification) explains the
 labels. A form is an opcode with one choice of types and modifiers; memory-ordering and cache hints make no new form.
 
-The model agrees with the chip on {probes:,} probes, {inputs:,} inputs in all.
+`model:ptx` agrees with the chip on {probes:,} probes, {inputs:,} inputs in all.
 
 | Family | Instructions | Exhaustive | Sampled | Manual |
 | --- | --- | ---: | ---: | ---: |"""

@@ -76,11 +76,12 @@ TEST(SassTable, RefusesDamagedTextWithAnError) {
 /// Each instruction of a listing, without what the two printers write differently: spaces, reuse, and targets.
 std::vector<std::string> instructions_in(const std::string& listing) {
     static const std::regex decoration(R"( |\.reuse|(BRA|BSSY|CALL|RET|LEPC|COLLECTIVE)\b.*)");
+    static const std::regex relocation("32@(lo|hi).*");
     std::vector<std::string> instructions;
     for (const std::string_view line : split(listing, '\n')) {
         if (const size_t end = line.find(';'); end != std::string_view::npos && line.find("*/") < end) {
-            instructions.push_back(
-                std::regex_replace(std::string(line.substr(0, end).substr(line.find("*/") + 2)), decoration, "$1"));
+            const std::string text(line.substr(0, end).substr(line.find("*/") + 2));
+            instructions.push_back(std::regex_replace(std::regex_replace(text, relocation, "0x0"), decoration, "$1"));
         }
     }
     return instructions;

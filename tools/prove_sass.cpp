@@ -22,6 +22,10 @@ using namespace assay;
 /// The suite of machine code names a probe so if it gives the form every input, if need be in a loop.
 constexpr std::string_view on_every_input = " on every input";
 
+bool is_compiled(const ProbeRecord& record) {
+    return record.spec.language().traits.is_compiled;
+}
+
 class Proof {
 public:
     Proof(std::vector<Recording> recordings, EvidenceFile& file) : recordings_(std::move(recordings)), file_(file) {
@@ -116,7 +120,7 @@ private:
                 file_.add(*known->second);
                 return true;
             }
-            return record->spec.isa == Isa::sass && !record->spec.name.ends_with(on_every_input);
+            return !is_compiled(*record) && !record->spec.name.ends_with(on_every_input);
         });
     }
 
@@ -124,7 +128,7 @@ private:
         const std::optional<ProbeCheck> result = agreement(record, device, {});
         model::Evidence evidence = claim_of_whole(record);
         evidence.probe = record.spec.name;
-        if (record.spec.isa != Isa::sass) {
+        if (is_compiled(record)) {
             const Probe probe = record.spec.probe(device, patience_of_proofs);
             const sass::Cubin cubin(probe.machine_code());
             evidence.probe = model::sm90::key_of_code(cubin) + " " + record.spec.name;

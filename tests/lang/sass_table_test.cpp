@@ -93,14 +93,22 @@ TEST(SassTable, PrintsAsNvdisasmDoes) {
         GTEST_SKIP() << "there is no ptxas and nvdisasm here";
     }
     const TemporaryFolder folder;
-    const Probe probe(open_device("model"),
-                      Snippet(R"(.shared .b64 cells[64]; rem.u64 w, x, y; div.rn.f64 q, f, g; ex2.approx.f16x2 h, i;
+    const Snippet arithmetic(R"(.shared .b64 cells[64]; rem.u64 w, x, y; div.rn.f64 q, f, g; ex2.approx.f16x2 h, i;
         cvt.rn.satfinite.e4m3x2.f32 e, a, b; mov.u32 s, cells; atom.shared.max.s32 m, [s], n; mbarrier.arrive.shared.b64 t, [s+8];
         bar.sync 1; shfl.sync.up.b32 u|p, n, 2, 0, -1; redux.sync.min.u32 r, n, n; @p red.global.add.f32 [x+8], a;
-        mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 {d0, d1}, {i, i}, {h}, {n, n})"));
-    const std::vector<std::string> ours = instructions_in(sass::list_instructions(probe.machine_code()).value());
-    EXPECT_GT(ours.size(), 200U);
-    EXPECT_THAT(ours, testing::ElementsAreArray(instructions_in(sass::disassemble(probe.machine_code()).value())));
+        mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 {d0, d1}, {i, i}, {h}, {n, n})");
+    const Snippet copies(R"(.reg .b32 n, s; .reg .b64 x, y, d; .reg .b128 w;
+        cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.add.f64 [x], [s], n, y;
+        cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [s], [x, {n, n}], [s];
+        cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [x, {n}], [s]; cp.async.bulk.commit_group;
+        mov.b128 w, {x, y}; atom.exch.b128 w, [x], w; atom.shared.cas.b128 w, [s], w, w; mov.b128 {d, y}, w)",
+                         {{{"n", "s", "x", "y"}}, {{"d"}}});
+    for (const Snippet& snippet : {arithmetic, copies}) {
+        const std::string code = Probe(open_device("model"), snippet).machine_code();
+        const std::vector<std::string> ours = instructions_in(sass::list_instructions(code).value());
+        EXPECT_GT(ours.size(), 50U);
+        EXPECT_THAT(ours, testing::ElementsAreArray(instructions_in(sass::disassemble(code).value())));
+    }
 }
 
 }  // namespace

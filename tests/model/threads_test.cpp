@@ -10,9 +10,8 @@ namespace assay::test {
 namespace {
 
 /// A kernel k(p), with `at` holding p, `first` saying whether the thread is its group's first, and `group` its number.
-std::string kernel_with(const std::string& body) {
-    return R"(.version 8.0
-        .target sm_75
+std::string kernel_with(const std::string& body, const std::string& target = "sm_75") {
+    return ".version 8.3\n.target " + target + R"(
         .address_size 64
         .visible .entry k(.param .u64 p) {
         .reg .b64 at, own; .reg .b32 group, groups, round, x, y; .reg .pred first, again;
@@ -115,6 +114,40 @@ TEST_P(Threads, AScanMayLookBackOverMoreGroupsThanAreHeld) {
         spin: ld.acquire.gpu.global.u32 x, [own]; setp.eq.u32 again, x, 0; @again bra spin;
         add: add.u32 x, x, 1; st.release.gpu.global.u32 [own + 4], x;)");
     EXPECT_EQ(words_after(*device, code, groups, 1024, groups + 1).back(), groups);
+}
+
+class WideCells : public OnEachDevice {
+protected:
+    const uint32_t rounds = is_sanitized ? 100 : 5000;
+};
+INSTANTIATE_TEST_SUITE_P(Devices, WideCells, testing::Values("model", "cuda"),
+                         [](const auto& run) { return run.param; });
+
+TEST_P(WideCells, AreNeverSeenHalfWritten) {
+    const std::string code = kernel_with(fmt::format(R"(.reg .b64 low, high; @!first exit;
+        next: mad.wide.u32 own, group, {0}, 1; cvt.u64.u32 low, round; add.u64 own, own, low;
+        st.relaxed.gpu.global.v2.u64 [at], {{own, own}}; ld.relaxed.gpu.global.v2.u64 {{low, high}}, [at];
+        setp.ne.u64 again, low, high; @again red.global.add.u32 [at + 16], 1;
+        add.u32 round, round, 1; setp.lt.u32 again, round, {0}; @again bra next;)",
+                                                     rounds));
+    const std::vector<uint32_t> words = words_after(*device, code, 128, 1024, 5);
+    EXPECT_NE(words[0], 0);
+    EXPECT_EQ(words[4], 0);
+}
+
+TEST_P(WideCells, AreSwappedWhole) {
+    if (device->info().target != "sm_90a") {
+        GTEST_SKIP() << "this GPU is no Hopper";
+    }
+    const std::string code = kernel_with(R"(.reg .b64 low, high, a, b; .reg .b128 old, new, seen;
+        .shared .align 16 .b8 cell[16]; @!first exit;
+        retry: ld.relaxed.gpu.global.v2.u64 {low, high}, [at]; mov.b128 old, {low, high};
+        add.u64 a, low, 1; add.u64 b, high, 3; mov.b128 new, {a, b};
+        atom.shared.exch.b128 seen, [cell], new; atom.shared.exch.b128 new, [cell], old;
+        atom.global.cas.b128 seen, [at], old, new; mov.b128 {a, b}, seen; setp.ne.u64 again, a, low; @again bra retry;
+        mov.b64 a, 7; mov.b128 new, {a, a}; atom.global.cas.b128 seen, [at], new, new;)",
+                                         "sm_90");
+    EXPECT_THAT(words_after(*device, code, 500, 1024, 4), ElementsAre(500, 0, 1500, 0));
 }
 
 class AmdThreads : public OnEachDevice {};

@@ -274,7 +274,7 @@ private:
         const bool adds_uniform = operand.uniform && !operand.has_descriptor;
         return uniform.has_value() == adds_uniform && (!uniform || put(operand.uniform, *uniform)) &&
                (operand.number ? put(operand.number, base.value_or(zero_register)) : !base) &&
-               put_value(operand, offset.value_or(0));
+               (operand.value ? put_value(operand, offset.value_or(0)) : !offset);
     }
 
     bool take_address(const OperandLayout& operand, std::string_view& text) {
@@ -296,8 +296,8 @@ private:
 
     bool take_register(const OperandLayout& operand, std::string_view& text) {
         std::string_view name = text.substr(0, text.find('.'));
-        if (operand.is_matrix_descriptor) {
-            name = bracketed(text, "gdesc").value_or("");
+        if (!operand.descriptor_name.empty()) {
+            name = bracketed(text, operand.descriptor_name).value_or("");
         } else {
             text.remove_prefix(name.size());
         }

@@ -221,7 +221,9 @@ private:
         operand.is_optional |= letter == '?';
         operand.follows_space |= letter == 'w';
         operand.is_reversed |= letter == 'r';
-        operand.is_matrix_descriptor |= letter == 'g';
+        if (letter == 'g' || letter == 'e') {
+            operand.descriptor_name = letter == 'g' ? "gdesc" : "desc";
+        }
     }
 
     OperandLayout operand_of(std::string_view text) {

@@ -55,10 +55,10 @@ struct OperandLayout {
     Bits inverted;
     std::vector<Choice> suffixes;
 
+    std::string_view descriptor_name;  ///< If any, the register is written in brackets after it.
     Notation notation = Notation::unsigned_hex;
     unsigned value_scale = 1;
     bool has_descriptor = false;
-    bool is_matrix_descriptor = false;
     bool is_optional = false;
     bool follows_space = false;
     bool is_reversed = false;  ///< A predicate's number is stored inverted, or a target is printed as it is stored.

@@ -86,7 +86,7 @@ std::string bare_text(const Instruction& instruction, const OperandLayout& layou
         default: break;
     }
     const std::string name = register_text(operand.kind, operand.number);
-    return layout.is_matrix_descriptor ? fmt::format("gdesc[{}]", name) : name;
+    return layout.descriptor_name.empty() ? name : fmt::format("{}[{}]", layout.descriptor_name, name);
 }
 
 std::string operand_text(const Instruction& instruction, const OperandLayout& layout, const Operand& operand,

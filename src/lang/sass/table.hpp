@@ -33,7 +33,7 @@ namespace assay::sass {
 ///   ?                a listing leaves it out if it is RZ, PT or 0
 ///   w                it follows a space, not a comma
 ///   r                a predicate's number is stored inverted; a target is printed as it is stored
-///   g                it is printed as gdesc[...]
+///   g e              it is printed as gdesc[...] or desc[...]
 /// Each ;MODIFIER after that is a suffix.
 struct TableRow {
     enum Trait : uint8_t {

@@ -32,8 +32,8 @@ std::map<std::string_view, Semantics> all_semantics() {
     };
     add(true, {move_instructions(), integer_instructions(), bit_instructions(), float_instructions(),
                half_instructions(), conversion_instructions()});
-    add(false, {warp_instructions(), memory_instructions(), atomic_instructions(), barrier_instructions(),
-                control_instructions(), convergence_instructions(), matrix_instructions()});
+    add(false, {warp_instructions(), memory_instructions(), atomic_instructions(), bulk_copy_instructions(),
+                barrier_instructions(), control_instructions(), convergence_instructions(), matrix_instructions()});
     return all;
 }
 

@@ -7,6 +7,7 @@
 
 #include "model/sass/banks.hpp"
 #include "model/sass/builder.hpp"
+#include "number/operations/updates.hpp"
 
 namespace assay::model::sm90 {
 
@@ -39,6 +40,22 @@ inline Space space_of(const Builder& builder) {
 inline unsigned access_bytes(const Builder& builder) {
     return builder.choose<unsigned>({{"U8", 1}, {"S8", 1}, {"U16", 2}, {"S16", 2}, {"64", 8}, {"S64", 8}, {"128", 16}},
                                     4);
+}
+
+inline op::Update update_of(const Builder& builder) {
+    using enum op::Update;
+    return builder.choose<op::Update>({{"POPC", add},
+                                       {"MIN", least},
+                                       {"MAX", greatest},
+                                       {"INC", count_up},
+                                       {"DEC", count_down},
+                                       {"AND", keep_common_bits},
+                                       {"OR", set_bits},
+                                       {"XOR", flip_bits},
+                                       {"EXCH", replace},
+                                       {"CAS", replace_if_equal},
+                                       {"CAST", replace_if_equal}},
+                                      add);
 }
 
 inline std::vector<Slot> slots_of(const std::vector<WordTerm>& words) {

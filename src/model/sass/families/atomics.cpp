@@ -6,6 +6,7 @@
 #include "model/nvidia/hopper.hpp"
 #include "model/sass/families/addresses.hpp"
 #include "model/sass/families/families.hpp"
+#include "model/sass/wide_cells.hpp"
 
 namespace assay::model::sm90 {
 namespace {
@@ -27,22 +28,6 @@ std::pair<ValueType, unsigned> cells_of(const Builder& builder) {
                                                            {"BF16x4", {bf16x2, 2}},
                                                            {"BF16x8", {bf16x2, 4}}},
                                                           {u32, 1});
-}
-
-op::Update update_of(const Builder& builder) {
-    using enum op::Update;
-    return builder.choose<op::Update>({{"POPC", add},
-                                       {"MIN", least},
-                                       {"MAX", greatest},
-                                       {"INC", count_up},
-                                       {"DEC", count_down},
-                                       {"AND", keep_common_bits},
-                                       {"OR", set_bits},
-                                       {"XOR", flip_bits},
-                                       {"EXCH", replace},
-                                       {"CAS", replace_if_equal},
-                                       {"CAST", replace_if_equal}},
-                                      add);
 }
 
 std::vector<Wide> values_of(Builder& builder, const Operand& source, bool is_wide, unsigned count) {
@@ -69,8 +54,28 @@ void limit_last_action(Builder& builder, Word holds) {
     };
 }
 
+size_t place_of_address(const Builder& builder) {
+    const std::vector<Operand>& operands = builder.instruction.operands;
+    return std::ranges::find(operands, Operand::Kind::address, &Operand::kind) - operands.begin();
+}
+
+void define_wide_atomic(Builder& builder) {
+    const size_t place = place_of_address(builder);
+    if (builder.has("CAST") || (place == 2 && !builder.operand(0).is_fixed())) {
+        lacks("that atomic for 128 bits");
+    }
+    const Space space = space_of(builder);
+    const WideChange change{.replacement = builder.operand(builder.last()),
+                            .expected = builder.has("CAS") ? std::optional(builder.operand(place + 1)) : std::nullopt};
+    builder.write_run(place - 1, add_wide_access(builder, space, address_in(builder, space, builder.operand(place)),
+                                                 Access::update, change));
+}
+
 /// .CAST gives whether it swapped. A generic atomic with a predicate is done only in global memory, and says if it was.
 void define_atomic(Builder& builder) {
+    if (builder.has("128")) {
+        return define_wide_atomic(builder);
+    }
     const auto [type, count] = cells_of(builder);
     const bool is_wide = info(type).bits == 64;
     const op::Update update = update_of(builder);
@@ -79,8 +84,7 @@ void define_atomic(Builder& builder) {
         (counts && type != ValueType::u32)) {
         lacks("that atomic for this type");
     }
-    const size_t place = std::ranges::find(builder.instruction.operands, Operand::Kind::address, &Operand::kind) -
-                         builder.instruction.operands.begin();
+    const size_t place = place_of_address(builder);
     const Space space = space_of(builder);
     const WideTerm address = address_in(builder, space, builder.operand(place));
     const std::vector<Wide> operands = builder.has("POPC")

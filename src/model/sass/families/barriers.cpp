@@ -3,7 +3,7 @@
 #include "model/nvidia/warp.hpp"
 #include "model/sass/families/addresses.hpp"
 #include "model/sass/families/families.hpp"
-#include "support/fail.hpp"
+#include "model/sass/memory_barrier.hpp"
 
 namespace assay::model::sm90 {
 namespace {
@@ -28,45 +28,6 @@ void define_barrier_result(Builder& builder) {
     builder.write(1, op::is_not_zero(builder.raw(hidden(Hidden::barrier_count))));
 }
 
-/// A barrier in shared memory, as the chip lays it out. Arrivals are counted up to zero, so the counts are negated.
-struct MemoryBarrier {
-    static constexpr uint32_t count_limit = 1 << 20;
-
-    uint64_t unused : 1;
-    uint64_t expected : 20;
-    uint64_t transactions : 21;
-    uint64_t is_locked : 1;
-    uint64_t pending : 20;
-    uint64_t phase : 1;
-};
-
-struct BarrierChange {
-    uint32_t arrivals = 0;
-    int64_t transactions = 0;  ///< More to expect, or if negative those that are complete.
-    bool drops = false;        ///< The arrivals are not expected in later phases.
-};
-
-std::byte* reach_barrier(Batch& batch, size_t lane, Wide address) {
-    return batch.memory().reach(Space::shared, lane, batch[address][lane], sizeof(MemoryBarrier), Access::update);
-}
-
-void change_barrier(std::byte* memory, BarrierChange change, const Batch& batch, size_t lane) {
-    auto barrier = load<MemoryBarrier>(memory);
-    if (change.arrivals > (MemoryBarrier::count_limit - barrier.pending) % MemoryBarrier::count_limit ||
-        std::abs(change.transactions) >= MemoryBarrier::count_limit) {
-        fault("{} takes an mbarrier's count out of range; check its initial count and that it was initialised",
-              batch.describe(lane));
-    }
-    barrier.expected += change.drops ? change.arrivals : 0;
-    barrier.pending += change.arrivals;
-    barrier.transactions -= change.transactions;
-    if (barrier.pending == 0 && barrier.transactions == 0) {
-        barrier.pending = barrier.expected;
-        barrier.phase ^= 1;
-    }
-    store(memory, barrier);
-}
-
 /// The name says how many arrive, and what becomes of the transactions: 0, 1, R for as many more as the register says,
 /// and X for that many complete.
 BarrierChange change_named(std::string_view name, uint32_t value, bool drops) {
@@ -84,11 +45,11 @@ void define_arrival(Builder& builder) {
     const WordTerm value = builder.raw(2);
     const WideTerm state = builder.temporary<uint64_t>();
     builder.add([=, drops = builder.has("OPTOUT"), gives_mask = builder.has("TMASK")](Batch& batch) {
-        batch.for_each_lane(
-            [&](size_t lane) { batch[state][lane] = load<uint64_t>(reach_barrier(batch, lane, address)); });
         batch.for_each_lane([&](size_t lane) {
-            change_barrier(reach_barrier(batch, lane, address), change_named(name, batch[value][lane], drops), batch,
-                           lane);
+            batch[state][lane] = load<uint64_t>(reach_barrier(batch, lane, batch[address][lane]));
+        });
+        batch.for_each_lane([&](size_t lane) {
+            change_barrier(batch, lane, batch[address][lane], change_named(name, batch[value][lane], drops));
             const uint64_t* const addresses = batch[address] + lane / warp_size * warp_size;
             uint32_t alike = 0;
             for (unsigned other = 0; gives_mask && other < warp_size; ++other) {
@@ -107,7 +68,8 @@ void define_phase_test(Builder& builder) {
     const WordTerm is_over = builder.temporary();
     builder.add([=](Batch& batch) {
         batch.for_each_lane([&](size_t lane) {
-            batch[is_over][lane] = load<MemoryBarrier>(reach_barrier(batch, lane, address)).phase ^ batch[phase][lane];
+            batch[is_over][lane] =
+                load<MemoryBarrier>(reach_barrier(batch, lane, batch[address][lane])).phase ^ batch[phase][lane];
         });
     });
     builder.write(0, is_over);
@@ -120,7 +82,8 @@ void define_initialisation(Builder& builder) {
     const WideTerm address = address_in(builder, Space::shared, builder.operand(1));
     const WideTerm value = builder.raw_pair(builder.operand(2));
     builder.add([=](Batch& batch) {
-        batch.for_each_lane([&](size_t lane) { store(reach_barrier(batch, lane, address), batch[value][lane]); });
+        batch.for_each_lane(
+            [&](size_t lane) { store(reach_barrier(batch, lane, batch[address][lane]), batch[value][lane]); });
     });
 }
 
@@ -141,8 +104,7 @@ void define_arrival_after_copies(Builder& builder) {
     const BarrierChange change =
         builder.has("ARVCNT") ? BarrierChange{.arrivals = 1} : BarrierChange{.transactions = -1};
     builder.add([=](Batch& batch) {
-        batch.for_each_lane(
-            [&](size_t lane) { change_barrier(reach_barrier(batch, lane, address), change, batch, lane); });
+        batch.for_each_lane([&](size_t lane) { change_barrier(batch, lane, batch[address][lane], change); });
     });
 }
 

@@ -29,6 +29,7 @@ Definitions conversion_instructions();
 Definitions warp_instructions();
 Definitions memory_instructions();
 Definitions atomic_instructions();
+Definitions bulk_copy_instructions();
 Definitions barrier_instructions();
 Definitions control_instructions();
 Definitions convergence_instructions();

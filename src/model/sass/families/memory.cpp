@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <array>
 #include <cstring>
 #include <optional>
 #include <span>
@@ -10,15 +9,17 @@
 #include "model/sass/dense_access.hpp"
 #include "model/sass/families/addresses.hpp"
 #include "model/sass/families/families.hpp"
+#include "model/sass/wide_cells.hpp"
 #include "support/fail.hpp"
 
 namespace assay::model::sm90 {
 namespace {
 
-/// A strong access of 8 bytes is one access; anything else goes a register at a time.
+/// A strong access is in one piece; any other goes a register at a time.
 nvidia::Transfer transfer_of(const Builder& builder, Access access) {
     const bool is_strong = builder.has("STRONG") || builder.has("MMIO");
-    return {space_of(builder), access, std::min(access_bytes(builder), is_strong ? 8U : 4U), is_strong};
+    return {space_of(builder), access, is_strong ? access_bytes(builder) : std::min(access_bytes(builder), 4U),
+            is_strong};
 }
 
 bool can_take_at_once(nvidia::Transfer transfer) {
@@ -35,18 +36,15 @@ void write_loaded(Builder& builder, std::vector<WordTerm> words) {
 void define_load(Builder& builder) {
     const nvidia::Transfer transfer = transfer_of(builder, Access::read);
     const WideTerm address = address_in(builder, transfer.space, builder.operand(1));
-    const unsigned elements = access_bytes(builder) / transfer.element_bytes;
-    if (transfer.element_bytes == sizeof(uint64_t)) {
-        const std::array pairs = {builder.temporary<uint64_t>(), builder.temporary<uint64_t>()};
-        std::vector<Slot> slots = {pairs[0].slot(), pairs[1].slot()};
-        slots.resize(elements);
-        nvidia::add_transfer(builder, transfer, address, slots);
-        std::vector<WordTerm> words;
-        for (unsigned index = 0; index < elements; ++index) {
-            words.insert(words.end(), {op::resize<uint32_t>(pairs[index]), op::high_word(pairs[index])});
-        }
-        return builder.write_run(0, words);
+    if (transfer.element_bytes == wide_cell_bytes) {
+        return builder.write_run(0, add_wide_access(builder, transfer.space, address, Access::read, {}));
     }
+    if (transfer.element_bytes == sizeof(uint64_t)) {
+        const WideTerm pair = builder.temporary<uint64_t>();
+        nvidia::add_transfer(builder, transfer, address, {pair.slot()});
+        return builder.write(0, pair);
+    }
+    const unsigned elements = access_bytes(builder) / transfer.element_bytes;
     const std::vector<WordTerm> words = temporaries(builder, elements);
     nvidia::add_transfer(builder, transfer, address, slots_of(words));
     write_loaded(builder, words);
@@ -61,16 +59,16 @@ void define_load(Builder& builder) {
 
 void define_store(Builder& builder) {
     const nvidia::Transfer transfer = transfer_of(builder, Access::write);
+    const WideTerm address = address_in(builder, transfer.space, builder.operand(0));
+    if (transfer.element_bytes == wide_cell_bytes) {
+        add_wide_access(builder, transfer.space, address, Access::write, {.replacement = builder.operand(1)});
+        return;
+    }
     const std::vector<WordTerm> words =
         builder.raw_run(builder.operand(1), divide_up(access_bytes(builder), sizeof(uint32_t)));
-    std::vector<Slot> slots = slots_of(words);
-    if (transfer.element_bytes == sizeof(uint64_t)) {
-        slots.clear();
-        for (size_t low = 0; low < words.size(); low += 2) {
-            slots.push_back(op::join(words[low], words[low + 1]).slot());
-        }
-    }
-    nvidia::add_transfer(builder, transfer, address_in(builder, transfer.space, builder.operand(0)), slots);
+    const bool is_pair = transfer.element_bytes == sizeof(uint64_t);
+    nvidia::add_transfer(builder, transfer, address,
+                         is_pair ? std::vector{op::join(words[0], words[1]).slot()} : slots_of(words));
     if (can_take_at_once(transfer)) {
         add_access_shortcut(builder, Access::write, access_bytes(builder), builder.operand(0),
                             {words.begin(), words.end()});

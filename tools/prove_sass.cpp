@@ -73,7 +73,7 @@ private:
 
     std::optional<ProbeCheck> agreement(const ProbeRecord& record, const std::shared_ptr<Device>& device,
                                         const CheckOptions& options) {
-        const ProbeCheck result = check_probe(record, device, options, patience_of_proofs);
+        ProbeCheck result = check_probe(record, device, options, patience_of_proofs);
         if (result.verdict == ProbeCheck::Verdict::same) {
             return result;
         }

@@ -36,7 +36,8 @@ WideCell held_in(const Batch& batch, const std::vector<WordTerm>& words, size_t 
 
 }  // namespace
 
-std::vector<WordTerm> add_wide_access(Builder& builder, Space space, Wide address, Access access, WideChange change) {
+std::vector<WordTerm> add_wide_access(Builder& builder, Space space, Wide address, Access access,
+                                      const WideChange& change) {
     const auto words_of = [&](const std::optional<Operand>& first) {
         return first ? builder.raw_run(*first, WideCell().size()) : std::vector<WordTerm>();
     };

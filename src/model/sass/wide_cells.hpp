@@ -18,6 +18,7 @@ struct WideChange {
 };
 
 /// Returns the four words that each lane's cell held.
-std::vector<WordTerm> add_wide_access(Builder& builder, Space space, Wide address, Access access, WideChange change);
+std::vector<WordTerm> add_wide_access(Builder& builder, Space space, Wide address, Access access,
+                                      const WideChange& change);
 
 }  // namespace assay::model::sm90

@@ -12,7 +12,8 @@ set(package ${CMAKE_CURRENT_BINARY_DIR}/assay)
 set_target_properties(assay_python PROPERTIES
   OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH $ORIGIN/lib)
 
-target_link_options(assay_python PRIVATE LINKER:--exclude-libs,ALL,--gc-sections)
+# Only the older kind of search path also serves MPFR when it looks for GMP.
+target_link_options(assay_python PRIVATE LINKER:--exclude-libs,ALL,--gc-sections,--disable-new-dtags)
 target_link_libraries(assay_python PRIVATE assay_frontend)
 add_dependencies(assay_python assay)
 

@@ -72,6 +72,9 @@ std::string failure_of(const std::function<void()>& body) {
 }
 
 std::shared_ptr<Device> try_device(const std::string& name) {
+    if (name == "hopper") {
+        return hopper_gpu();
+    }
     if (name == "worker") {
         return worker::open_in_worker("model");
     }

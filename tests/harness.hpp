@@ -58,8 +58,8 @@ inline auto fails(int exit_code, const std::string& words, const std::string& mo
                  HasSubstr(more_words));
 }
 
-/// Null where a GPU is absent. "ptx" or a target of AMD's is that model, "worker" is the model in a worker process, and
-/// "pipe" the model behind `assay serve`.
+/// Null where a GPU is absent. "ptx" or a target of AMD's is that model, "worker" is the model in a worker process,
+/// "pipe" the model behind `assay serve`, and "hopper" a real one.
 std::shared_ptr<Device> try_device(const std::string& name);
 
 /// Null where there is no real one.

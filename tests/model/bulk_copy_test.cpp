@@ -156,15 +156,8 @@ TensorCase plain_case() {
     return {.dimensions = {{16, 4, 8}, {4, 64, 2}}};
 }
 
-class BulkCopies : public testing::TestWithParam<std::string> {
+class BulkCopies : public OnEachDevice {
 protected:
-    void SetUp() override {
-        device = GetParam() == "model" ? open_device("model") : hopper_gpu();
-        if (!device) {
-            GTEST_SKIP() << "there is no Hopper GPU here";
-        }
-    }
-
     TwoMemories random_memories(size_t global_bytes) {
         TwoMemories memories{std::vector<uint8_t>(global_bytes)};
         std::ranges::generate(memories.global, std::ref(random));
@@ -196,12 +189,10 @@ protected:
         return old;
     }
 
-    TemporaryFolder folder;
-    std::shared_ptr<Device> device;
     std::mt19937 random{1};
 };
 
-INSTANTIATE_TEST_SUITE_P(HopperGpuAndModel, BulkCopies, testing::Values("model", "gpu"),
+INSTANTIATE_TEST_SUITE_P(HopperGpuAndModel, BulkCopies, testing::Values("model", "hopper"),
                          [](const auto& run) { return run.param; });
 
 TEST_P(BulkCopies, MoveRunsBothWays) {

@@ -120,7 +120,7 @@ class WideCells : public OnEachDevice {
 protected:
     const uint32_t rounds = is_sanitized ? 100 : 5000;
 };
-INSTANTIATE_TEST_SUITE_P(Devices, WideCells, testing::Values("model", "cuda"),
+INSTANTIATE_TEST_SUITE_P(Devices, WideCells, testing::Values("model", "hopper"),
                          [](const auto& run) { return run.param; });
 
 TEST_P(WideCells, AreNeverSeenHalfWritten) {
@@ -136,9 +136,6 @@ TEST_P(WideCells, AreNeverSeenHalfWritten) {
 }
 
 TEST_P(WideCells, AreSwappedWhole) {
-    if (device->info().target != "sm_90a") {
-        GTEST_SKIP() << "this GPU is no Hopper";
-    }
     const std::string code = kernel_with(R"(.reg .b64 low, high, a, b; .reg .b128 old, new, seen;
         .shared .align 16 .b8 cell[16]; @!first exit;
         retry: ld.relaxed.gpu.global.v2.u64 {low, high}, [at]; mov.b128 old, {low, high};

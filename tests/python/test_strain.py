@@ -121,11 +121,19 @@ def holdings(process):
 
 @pytest.mark.parametrize("name", ["model", SERVED])
 def test_a_thousand_faults_leak_nothing(name):
+    def in_ptx(number):
+        with pytest.raises(assay.FaultError):
+            assay.run(f"ld.global.u32 d, [a + {4 * number}]", a=np.uint64(16), device=device)
+        return assay.run(f"add.u32 d, a, {number}", a=1, device=device)["d"]
+
+    def in_sass(number):
+        with pytest.raises(assay.FaultError):
+            assay.run(f"LDG.E R0, desc[UR4][R2.64+{4 * number}]", R2=16, inputs=["R2"], outputs=["R0"], device=device)
+        return assay.run(f"IADD3 R1, R0, {number}, RZ", R0=1, inputs=["R0"], outputs=["R1"], device=device)["R1"]
+
     def alternate(rounds):
-        for number in rounds:
-            with pytest.raises(assay.FaultError):
-                assay.run(f"ld.global.u32 d, [a + {4 * number}]", a=np.uint64(16), device=device)
-            assert assay.run(f"add.u32 d, a, {number}", a=1, device=device)["d"] == number + 1
+        for number in rounds:  # Compiling is slow, so most are machine code already.
+            assert (in_sass if number % 10 else in_ptx)(number) == number + 1
 
     others = children()
     with assay.Device(name) as device:

@@ -6,17 +6,17 @@
 cmake_minimum_required(VERSION 3.21)
 
 set(families_folder src/model/ptx/families)
-file(GLOB engine RELATIVE ${ROOT} ${ROOT}/src/model/core/* ${ROOT}/src/model/nvidia/* ${ROOT}/src/backend/model/*
+file(GLOB engine RELATIVE ${ROOT} ${ROOT}/src/model/core/* ${ROOT}/src/model/nvidia/*
   ${ROOT}/src/number/value_type.cpp ${ROOT}/include/assay/value_type.hpp)
 file(GLOB of_ptx RELATIVE ${ROOT} ${ROOT}/src/model/ptx/*.?pp)
 file(GLOB_RECURSE of_machine_code RELATIVE ${ROOT} ${ROOT}/src/model/sass/*.?pp)
 
-# These cannot change a result: they word messages and labels, pick a model, declare the seams, or handle files.
+# These cannot change a result: they word messages and labels, keep the time, declare the seams, or handle files.
 set(excused
-  "^src/model/evidence/" "^src/model/ptx/(evidence|compiler_freedom)\\."
+  "^src/model/evidence/" "^src/model/ptx/evidence\\."
   "^src/model/sass/(evidence|form_log|fault_place)\\." "^src/lang/sass/(form|word_text)\\." "^src/support/demangle\\."
   "^src/support/(fail|platform|interrupt|files|file_ledger|loading_limit|fork_mark|polling)\\."
-  "^src/(runtime|backend/host|model/rdna)/" "^src/backend/model/chips\\." "^src/lang/[^/]*$")
+  "^src/runtime/[^/]*$" "^src/model/rdna/" "^src/model/core/(deadlock|overseer)\\." "^src/lang/[^/]*$")
 list(JOIN excused | excused)
 
 # Sets hash_of_PATH and uses_of_PATH. A header stands for its source file too.

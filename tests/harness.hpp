@@ -82,6 +82,14 @@ protected:
     INSTANTIATE_TEST_SUITE_P(Devices, suite, testing::Values("model", "ptx", "worker", "pipe", "cuda"), \
                              [](const auto& run) { return run.param; })
 
+#define ASSAY_ON_BOTH_MODELS(suite) \
+    INSTANTIATE_TEST_SUITE_P(Models, suite, testing::Values("model", "ptx"), [](const auto& run) { return run.param; })
+
+/// For what only Hopper has.
+#define ASSAY_ON_EACH_HOPPER(suite)                                                     \
+    INSTANTIATE_TEST_SUITE_P(Hoppers, suite, testing::Values("model", "ptx", "hopper"), \
+                             [](const auto& run) { return run.param; })
+
 /// Runs rows, and gives the first output of each.
 Bits first_outputs(const Probe& probe, const std::vector<Bits>& rows);
 

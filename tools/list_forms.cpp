@@ -11,7 +11,7 @@ namespace {
 using namespace assay;
 
 Json json_of(const ptx::OperandRule& rule) {
-    constexpr std::string_view shapes[] = {"scalar", "vector", "address", "label"};
+    constexpr std::string_view shapes[] = {"scalar", "vector", "address", "label", "box"};
     return {{"shape", shapes[static_cast<size_t>(rule.shape)]},
             {"type", info(rule.type).name},
             {"bits", info(rule.type).bits},

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include <optional>
 #include "assay/error.hpp"
 
 namespace assay {
@@ -52,6 +53,17 @@ struct Dim3 {
     bool operator==(const Dim3&) const = default;
 };
 
+/// How the groups of a launch depend on each other. Only NVIDIA's devices have either.
+struct Grouping {
+    /// In groups, at most 16 in all. Left out, it is the size that the kernel states, if any.
+    std::optional<Dim3> cluster;
+
+    /// All the groups run at once, so that the grid can synchronise. A grid that does not fit is a fault.
+    bool is_cooperative = false;
+
+    bool operator==(const Grouping&) const = default;
+};
+
 /// The caller's memory, lent to a launch. Its device address is a multiple of 256.
 struct Buffer {
     enum class Use : uint8_t {
@@ -86,7 +98,8 @@ struct Launch {
     std::vector<std::byte> arguments;
     std::vector<BufferPointer> pointers;
     std::vector<Buffer> buffers;
-    Seconds timeout = default_timeout;
+    Seconds timeout = default_timeout;  ///< On a model, for so long without progress.
+    Grouping grouping;
 
     /// Adds a buffer, and its address as the next argument.
     void add_buffer(Buffer buffer);
@@ -110,7 +123,7 @@ struct DeviceInfo {
 
 /// How far a model's instruction is known to give the chip's bits, from least to most.
 enum class Verification : uint8_t {
-    approximate,  ///< Known to differ from the chip in the last places.
+    approximate,  ///< Known not to be the chip's, such as a clock, or in the last places.
     manual,       ///< Written from the manual; not compared with a chip.
     sampled,      ///< Equal to a chip on a sample of inputs.
     exhaustive,   ///< Equal to a chip on every input.

@@ -29,10 +29,12 @@ enum class Status {
     illegal_address = 700,
     out_of_resources = 701,
     timeout = 702,
+    assertion_failed = 710,
     already_pinned = 712,
     illegal_instruction = 715,
     misaligned_address = 716,
     launch_failure = 719,
+    cooperative_grid_too_large = 720,
     capture_unsupported = 900,
     capture_invalidated = 901,
     capture_merge = 902,
@@ -41,6 +43,7 @@ enum class Status {
     capture_isolation = 905,
     capture_implicit = 906,
     captured_event = 907,
+    invalid_cluster_size = 912,
 };
 
 /// The one exception type that assay throws.

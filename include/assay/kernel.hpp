@@ -26,6 +26,7 @@ struct LaunchShape {
     Dim3 grid;
     Dim3 group;
     uint32_t shared_bytes = 0;  ///< Dynamic shared memory. More than 48 KiB needs no further call.
+    Grouping grouping;
 };
 
 /// The bytes of one argument, borrowed for the length of a call. Memory stands for its device pointer.

@@ -23,6 +23,10 @@ struct ProbeOptions {
     uint32_t shared_bytes = 0;          ///< Dynamic shared memory for each group.
     AmdOptions amd;
     ShaderOptions shader;
+    Grouping grouping;  ///< A cluster is so many neighbouring groups, so it has only an x.
+
+    /// A launch is padded to a multiple of this many rows.
+    [[nodiscard]] uint32_t rows_together() const { return group_size * grouping.cluster.value_or(Dim3{}).x; }
 };
 
 /// Where an answer came from.
@@ -47,6 +51,7 @@ struct Receipt {
     uint32_t shared_bytes = 0;
     std::optional<AmdOptions> amd;
     std::optional<ShaderOptions> shader;
+    Grouping grouping;
 };
 
 /// The two buffers that a SASS snippet may use as it likes.

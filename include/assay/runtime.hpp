@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "assay/stream.hpp"
+#include "assay/tensor_map.hpp"
 
 namespace assay {
 

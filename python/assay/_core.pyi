@@ -88,6 +88,8 @@ def save_fixture(
     grid: Sequence[int],
     block: Sequence[int],
     shared: int,
+    cluster: Sequence[int] | None,
+    cooperative: bool,
     allocations: list[NDArray[Any]],
     parameters: list[int | tuple[bytes, int]],
     /,

@@ -37,8 +37,11 @@ class Fixture:
         grid: int | Sequence[int] = 1,
         block: int | Sequence[int] = 1,
         shared: int = 0,
+        cluster: int | Sequence[int] | None = None,
+        cooperative: bool = False,
     ) -> None:
-        self._launch = (kernel, _sides("grid", grid), _sides("block", block), shared)
+        cluster_sides = None if cluster is None else _sides("cluster", cluster)
+        self._launch = (kernel, _sides("grid", grid), _sides("block", block), shared, cluster_sides, cooperative)
         self._buffers: list[Array] = []
         self._parameters: list[int | tuple[bytes, int]] = []
         numbers: dict[int, int] = {}

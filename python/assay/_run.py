@@ -11,7 +11,7 @@ from assay._errors import warn
 from assay._keywords import FilePath, Options, Ranges, code_of, input_keywords, keywords
 from assay._tables import MOST_ROWS, Table, Tabular
 
-_PROBE_KEYWORDS = ("inputs", "outputs", "isa", "opt", "group_size", "timeout")
+_PROBE_KEYWORDS = ("inputs", "outputs", "isa", "opt", "group_size", "cluster_size", "cooperative", "timeout")
 _UNSET = (None,) * len(_PROBE_KEYWORDS)
 
 
@@ -67,6 +67,8 @@ def run(
     isa: str | None = None,
     opt: int | None = None,
     group_size: int | None = None,
+    cluster_size: int | None = None,
+    cooperative: bool | None = None,
     timeout: float | None = None,
     options: Options | None = None,
     rows: FilePath | None = None,
@@ -85,7 +87,7 @@ def run(
     generated = input_keywords(rows, all, edges, random, seed, ranges)
     arrays = named_arrays(values, named)
     shape = flatten(arrays, broadcast=not generated)
-    chosen = (inputs, outputs, isa, opt, group_size, timeout)
+    chosen = (inputs, outputs, isa, opt, group_size, cluster_size, cooperative, timeout)
     given = [] if chosen == _UNSET else keywords(dict(zip(_PROBE_KEYWORDS, chosen, strict=True)))
     done = _core.run(warm(device), code_of(snippet), given + keywords(options) if options else given, generated, arrays)
     if messages := done.warnings:

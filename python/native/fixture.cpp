@@ -1,4 +1,5 @@
 #include <nanobind/stl/array.h>
+#include <nanobind/stl/optional.h>
 
 #include "arrays.hpp"
 #include "fixtures/fixture_writer.hpp"
@@ -9,11 +10,17 @@ namespace {
 
 using Sides = std::array<uint32_t, 3>;
 
+Dim3 dim3_of(const Sides& sides) {
+    return {sides[0], sides[1], sides[2]};
+}
+
 /// A parameter is the number of an allocation, or a tuple of a value's bytes and its alignment.
 void save_fixture(const std::string& folder, const std::string& kernel, const Sides& grid, const Sides& block,
-                  uint32_t shared_bytes, const nb::list& allocations, const nb::list& parameters) {
+                  uint32_t shared_bytes, const std::optional<Sides>& cluster, bool is_cooperative,
+                  const nb::list& allocations, const nb::list& parameters) {
     Loans loans;
-    replay::FixtureDraft draft(kernel, {{grid[0], grid[1], grid[2]}, {block[0], block[1], block[2]}, shared_bytes});
+    const Grouping grouping{cluster ? std::optional(dim3_of(*cluster)) : std::nullopt, is_cooperative};
+    replay::FixtureDraft draft(kernel, {dim3_of(grid), dim3_of(block), shared_bytes, grouping});
     for (const nb::handle array : allocations) {
         draft.add_allocation(loans.bytes_of(array));
     }
@@ -31,7 +38,8 @@ void save_fixture(const std::string& folder, const std::string& kernel, const Si
 }  // namespace
 
 void bind_fixture(nb::module_& module) {
-    module.def("save_fixture", &save_fixture);
+    module.def("save_fixture", &save_fixture, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
+               nb::arg(), nb::arg(), nb::arg());
 }
 
 }  // namespace assay::python

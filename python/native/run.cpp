@@ -21,7 +21,8 @@ struct Run {
 
     const Receipt& whole_receipt() {
         if (unhashed_inputs) {
-            receipt.inputs_sha256 = sha256_of_rows(*unhashed_inputs, receipt.group_size);
+            receipt.inputs_sha256 =
+                sha256_of_rows(*unhashed_inputs, receipt.group_size * receipt.grouping.cluster.value_or(Dim3{}).x);
             unhashed_inputs.reset();
         }
         return receipt;
@@ -61,7 +62,7 @@ Run run(WarmDevice& device, const std::string& snippet, const Keywords& probe_ke
         append(given, result.inputs);
         append(found, result.outputs);
     };
-    if (source->size() == 0 || source->size() > groups_per_hashed_block * probe.options().group_size) {
+    if (source->size() == 0 || source->size() > groups_per_hashed_block * probe.options().rows_together()) {
         result.receipt = run_rows(probe, *source, keep, {});
         return result;
     }

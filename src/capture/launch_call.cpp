@@ -100,13 +100,14 @@ std::vector<std::byte> pack_arguments(const LaunchCall& call, const KernelSignat
 }
 
 void take_attributes(const LaunchCall& call, CUfunc_st* function, CapturedLaunch& launch) {
-    launch.grouping.is_cooperative = call.is_cooperative;
+    launch.shape.grouping.is_cooperative = call.is_cooperative;
     for (const LaunchAttribute& attribute : std::span(call.config.attributes, call.config.attribute_count)) {
-        const uint32_t* value = attribute.value;
+        const uint32_t* value = attribute.value.words;
         if (attribute.id == launch_attribute_cluster_dimension) {
-            launch.grouping.cluster = {std::max(value[0], 1U), std::max(value[1], 1U), std::max(value[2], 1U)};
+            const Dim3 cluster{value[0], value[1], value[2]};
+            launch.shape.grouping.cluster = cluster.count() == 0 ? std::nullopt : std::optional(cluster);
         } else if (attribute.id == launch_attribute_cooperative) {
-            launch.grouping.is_cooperative = value[0] != 0;
+            launch.shape.grouping.is_cooperative = value[0] != 0;
         } else {
             launch.other_attributes[fmt::format("launch attribute {}", attribute.id)] = fmt::format("{:08x}", value[0]);
         }

@@ -6,6 +6,8 @@
 #include <cstdio>
 #include <utility>
 
+#include <fcntl.h>
+#include "support/launch_progress.hpp"
 #include "support/text.hpp"
 
 namespace assay::frontend {
@@ -63,6 +65,28 @@ void ProgressLine::update(uint64_t done, uint64_t total) {
     }
     std::fprintf(stderr, "%s%s", erase_line, line.c_str());
     is_shown_ = true;
+}
+
+LaunchProgress::LaunchProgress(bool enabled) {
+    observe_launches([this, enabled](uint64_t done, uint64_t total) {
+        if (done == total) {
+            return line_.reset();
+        }
+        (line_ ? *line_ : line_.emplace("group", enabled)).callback()(done, total);
+    });
+}
+
+LaunchProgress::~LaunchProgress() {
+    observe_launches({});
+}
+
+DivertedOutput::DivertedOutput() : usual_(::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)) {
+    ::dup2(STDERR_FILENO, STDOUT_FILENO);
+}
+
+DivertedOutput::~DivertedOutput() {
+    std::fflush(stdout);
+    ::dup2(usual_.get(), STDOUT_FILENO);
 }
 
 }  // namespace assay::frontend

@@ -5,7 +5,9 @@
 #include <chrono>
 #include <string>
 
+#include <optional>
 #include "assay/diff.hpp"
+#include "support/descriptor.hpp"
 
 namespace assay::frontend {
 
@@ -53,6 +55,30 @@ private:
     uint64_t total_ = 0;
     Clock::time_point start_ = Clock::now();
     Clock::time_point last_shown_ = start_;
+};
+
+/// While one lives, a launch that takes long on a model shows its progress on a terminal.
+class LaunchProgress {
+public:
+    explicit LaunchProgress(bool enabled);
+    LaunchProgress(const LaunchProgress&) = delete;
+    LaunchProgress& operator=(const LaunchProgress&) = delete;
+    ~LaunchProgress();
+
+private:
+    std::optional<ProgressLine> line_;
+};
+
+/// While one lives, what kernels print in this process goes to standard error.
+class DivertedOutput {
+public:
+    DivertedOutput();
+    DivertedOutput(const DivertedOutput&) = delete;
+    DivertedOutput& operator=(const DivertedOutput&) = delete;
+    ~DivertedOutput();
+
+private:
+    Descriptor usual_;
 };
 
 }  // namespace assay::frontend

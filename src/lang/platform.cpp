@@ -49,7 +49,7 @@ const Platform* platform_with_option(std::string_view name) {
 }
 
 bool have_same_modes(const ProbeOptions& a, const ProbeOptions& b) {
-    return a.amd == b.amd && a.shader == b.shader;
+    return a.amd == b.amd && a.shader == b.shader && a.grouping == b.grouping;
 }
 
 }  // namespace assay

@@ -21,6 +21,9 @@ WrappedModule wrap(const Snippet& snippet, Device& device, const ProbeOptions& o
         unsupported("{} runs {}, and {} is {}; choose {}", device.info().id, other.names.code,
                     snippet.code().source.name, language.traits.title, language.platform.names.devices);
     }
+    if (&language.platform != &usual_platform() && options.grouping != Grouping{}) {
+        unsupported("{} has no clusters or cooperative launches", language.traits.title);
+    }
     return language.wrap_for_rows(snippet, device, options);
 }
 
@@ -28,7 +31,7 @@ WrappedModule wrap(const Snippet& snippet, Device& device, const ProbeOptions& o
 
 Probe::Probe(std::shared_ptr<Device> device, Snippet snippet, ProbeOptions options)
     : device_(std::move(device)), snippet_(std::move(snippet)), options_(std::move(options)) {
-    validate_shape({}, {options_.group_size});
+    validate_shape({{options_.grouping.cluster.value_or(Dim3{}).x}, {options_.group_size}, 0, options_.grouping});
     const LoadingLimit limit(options_.timeout);
     auto kernel = std::make_shared<SnippetKernel>(device_, wrap(snippet_, *device_, options_), options_);
     kernel->compile();
@@ -36,11 +39,11 @@ Probe::Probe(std::shared_ptr<Device> device, Snippet snippet, ProbeOptions optio
 }
 
 Rows Probe::make_inputs(size_t count) const {
-    return {snippet_.inputs(), count, options_.group_size};
+    return {snippet_.inputs(), count, options_.rows_together()};
 }
 
 Rows Probe::make_outputs(size_t count) const {
-    return {snippet_.outputs(), count, options_.group_size};
+    return {snippet_.outputs(), count, options_.rows_together()};
 }
 
 Rows Probe::run(const Rows& inputs) const {
@@ -62,7 +65,7 @@ void Probe::run_with(const Rows& inputs, Rows& outputs, Scratch* scratch) const 
         bad_input("the rows' columns ({}) are not as wide as the snippet's inputs ({}); start from make_inputs",
                   column_names(inputs.columns()), column_names(snippet_.inputs()));
     }
-    const uint64_t padded = round_up(inputs.size(), options_.group_size);
+    const uint64_t padded = round_up(inputs.size(), options_.rows_together());
     if (padded > INT32_MAX) {
         bad_input("{} are over the limit of 2^31 for one launch; run them in parts", counted(inputs.size(), "row"));
     }
@@ -88,7 +91,8 @@ Receipt Probe::receipt() const {
                     .group_size = options_.group_size,
                     .snippet_sha256 = sha256_hex(snippet_.text()),
                     .module_sha256 = module().sha256(),
-                    .shared_bytes = options_.shared_bytes};
+                    .shared_bytes = options_.shared_bytes,
+                    .grouping = options_.grouping};
     kernel_->add_notes(receipt);
     language_of(snippet_).platform.add_to(receipt, *this);
     return receipt;

@@ -16,7 +16,8 @@ SnippetKernel::SnippetKernel(std::shared_ptr<Device> device, WrappedModule wrapp
       warnings_(std::move(wrapped.warnings)),
       own_instructions_(std::move(wrapped.own_instructions)),
       shared_bytes_(options.shared_bytes),
-      timeout_(options.timeout) {}
+      timeout_(options.timeout),
+      grouping_(options.grouping) {}
 
 Error SnippetKernel::translated(const Error& error) const {
     if (const auto origin = origins_.find(error.module_line()); origin != origins_.end()) {
@@ -59,6 +60,7 @@ void SnippetKernel::run(const Launch& launch) const {
 void SnippetKernel::run_rows(uint32_t group_size, const Rows& inputs, Rows& outputs,
                              std::span<const Buffer> first_buffers) const {
     Launch whole = launch(inputs.padded_size() / group_size, group_size);
+    whole.grouping = grouping_;
     for (const Buffer& buffer : first_buffers) {
         whole.add_buffer(buffer);
     }
@@ -83,9 +85,16 @@ void SnippetKernel::add_notes(Receipt& receipt) const {
             receipt.instructions.push_back({note.instruction, note.verification});
         }
         receipt.verification = std::min(receipt.verification.value_or(note.verification), note.verification);
-        if (origin != origins_.end() && !note.warning.empty() && receipt.warnings.size() < most_warnings) {
-            const std::string place = origin->second.snippet.code().source.describe(origin->second.place);
-            receipt.warnings.push_back(fmt::format("{}: {}", place, note.warning));
+        if (note.warning.empty() || receipt.warnings.size() >= most_warnings) {
+            continue;
+        }
+        const std::string warning =
+            origin == origins_.end()
+                ? note.warning
+                : fmt::format("{}: {}", origin->second.snippet.code().source.describe(origin->second.place),
+                              note.warning);
+        if (std::ranges::count(receipt.warnings, warning) == 0) {
+            receipt.warnings.push_back(warning);
         }
     }
 }

@@ -38,6 +38,7 @@ private:
     std::set<std::string> own_instructions_;
     uint32_t shared_bytes_;
     Seconds timeout_;
+    Grouping grouping_;  // Only for rows: a fused sweep's threads have nothing to do with each other.
     Compilation compilation_;
 };
 

@@ -16,7 +16,7 @@ std::shared_ptr<const LoadedKernel> kernel_of(const std::shared_ptr<LoadedModule
 
 KernelCall make_call(std::shared_ptr<const LoadedKernel> kernel, const LaunchShape& shape,
                      std::vector<std::byte> arguments) {
-    validate_shape(shape.grid, shape.group);
+    validate_shape(shape);
     const KernelSignature& signature = kernel->signature();
     if (arguments.size() != signature.argument_bytes()) {
         bad_input("kernel {} takes {} of arguments, and the launch has {}", in_quotes(signature.name),

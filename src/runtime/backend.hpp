@@ -63,21 +63,13 @@ public:
     [[nodiscard]] virtual bool remembers_launches() const { return false; }
 };
 
-/// How the groups of a launch depend on each other. Only a replay sets it, so graphs need not carry it.
-struct LaunchGrouping {
-    Dim3 cluster;
-    bool is_cooperative = false;
-
-    bool operator==(const LaunchGrouping&) const = default;
-};
-
 struct KernelCall {
     std::shared_ptr<const LoadedKernel> kernel;
     LaunchShape shape;
     std::vector<std::byte> arguments;
     Seconds timeout = Seconds::max();  ///< Only a model can stop a kernel; a GPU's worker is killed instead.
-    LaunchGrouping grouping;
-    std::vector<DeviceSpan> buffers;  ///< Of a whole launch, as an allocation may be longer than its buffer.
+    bool is_alone = false;             ///< Neither the host nor another queue touches its memory while it runs.
+    std::vector<DeviceSpan> buffers;   ///< Of a whole launch, as an allocation may be longer than its buffer.
 };
 
 struct CopyCall {

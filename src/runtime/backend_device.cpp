@@ -130,9 +130,9 @@ void BackendDevice::run_between(const Launch& launch, Marker* start, Marker* sto
     if (module->remembers_launches()) {
         module = backend_->load(Module(module->compilation().machine_code));
     }
-    KernelCall call =
-        make_call(kernel_of(module, launch.kernel), {launch.grid, launch.group, launch.shared_bytes}, launch.arguments);
+    KernelCall call = make_call(kernel_of(module, launch.kernel), shape_of(launch), launch.arguments);
     call.timeout = launch.timeout;
+    call.is_alone = true;
 
     std::vector<Placement> placements;
     placements.reserve(launch.buffers.size());

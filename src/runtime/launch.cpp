@@ -1,5 +1,6 @@
 #include "runtime/launch.hpp"
 
+#include <algorithm>
 #include "support/bits.hpp"
 #include "support/fail.hpp"
 #include "support/sha256.hpp"
@@ -43,7 +44,9 @@ std::string_view name(Verification verification) {
     return "manual";
 }
 
-void validate_shape(Dim3 grid, Dim3 group) {
+void validate_shape(const LaunchShape& shape) {
+    const Dim3 grid = shape.grid;
+    const Dim3 group = shape.group;
     if (grid.x > largest_grid.x || grid.y > largest_grid.y || grid.z > largest_grid.z || grid.count() == 0) {
         bad_input("a grid of {} x {} x {} groups cannot run; each side must be from 1 to {} x {} x {}", grid.x, grid.y,
                   grid.z, largest_grid.x, largest_grid.y, largest_grid.z);
@@ -53,10 +56,21 @@ void validate_shape(Dim3 grid, Dim3 group) {
         bad_input("a group of {} x {} x {} threads cannot run; it must have 1 to {} threads, at most {} deep", group.x,
                   group.y, group.z, largest_group, deepest_group);
     }
+    const Dim3 cluster = shape.grouping.cluster.value_or(Dim3{});
+    if (std::max({cluster.x, cluster.y, cluster.z}) > largest_cluster || cluster.count() > largest_cluster ||
+        cluster.count() == 0) {
+        fail(Status::invalid_cluster_size, "a cluster of {} x {} x {} groups cannot run; it must have 1 to {} groups",
+             cluster.x, cluster.y, cluster.z, largest_cluster);
+    }
+    if (grid.x % cluster.x != 0 || grid.y % cluster.y != 0 || grid.z % cluster.z != 0) {
+        fail(Status::invalid_cluster_size,
+             "a grid of {} x {} x {} groups is no whole number of clusters of {} x {} x {}", grid.x, grid.y, grid.z,
+             cluster.x, cluster.y, cluster.z);
+    }
 }
 
 void validate(const Launch& launch) {
-    validate_shape(launch.grid, launch.group);
+    validate_shape(shape_of(launch));
     if (!(launch.timeout.count() > 0)) {
         bad_input("the time-out is {} s; it must be above 0", launch.timeout.count());
     }

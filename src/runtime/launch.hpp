@@ -1,15 +1,19 @@
 #pragma once
 
-#include "assay/device.hpp"
+#include "assay/kernel.hpp"
 
 namespace assay {
 
 inline constexpr size_t buffer_alignment = 256;
 inline constexpr uint32_t largest_group = 1024;
 inline constexpr uint32_t deepest_group = 64;
+inline constexpr uint32_t largest_cluster = 16;
 inline constexpr Dim3 largest_grid{0x7fffffff, 65535, 65535};
 inline constexpr size_t usual_shared_bytes = size_t{48} << 10;  ///< In CUDA, a kernel must ask for more.
 inline constexpr size_t largest_argument_bytes = 32764;
+
+/// Where Hopper has the first argument in its constant bank. A parameter is aligned there.
+inline constexpr size_t first_argument_offset = 0x210;
 
 inline bool is_elf(std::string_view bytes) {
     return bytes.starts_with("\177ELF");
@@ -23,9 +27,13 @@ inline bool is_vulkan(const DeviceInfo& device) {
     return device.target.starts_with("vulkan");
 }
 
+inline LaunchShape shape_of(const Launch& launch) {
+    return {launch.grid, launch.group, launch.shared_bytes, launch.grouping};
+}
+
 /// Refuses a launch that no device could run.
 void validate(const Launch& launch);
-void validate_shape(Dim3 grid, Dim3 group);
+void validate_shape(const LaunchShape& shape);
 
 /// Every device words this alike.
 [[noreturn]] void throw_timeout(Seconds timeout, int module_line = 0);

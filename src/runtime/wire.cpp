@@ -121,6 +121,16 @@ Error decode_error(WireReader& in) {
                  std::string(in.get_text()), in.get<int32_t>()};
 }
 
+void encode(WireWriter& out, const Grouping& grouping) {
+    const Dim3 cluster = grouping.cluster.value_or(Dim3{0, 0, 0});
+    out.put(cluster.x).put(cluster.y).put(cluster.z).put<uint8_t>(grouping.is_cooperative);
+}
+
+Grouping decode_grouping(WireReader& in) {
+    const Dim3 cluster{in.get<uint32_t>(), in.get<uint32_t>(), in.get<uint32_t>()};
+    return {cluster == Dim3{0, 0, 0} ? std::nullopt : std::optional(cluster), in.get<uint8_t>() != 0};
+}
+
 void encode(WireWriter& out, const Launch& launch) {
     out.put_text(launch.kernel);
     for (const Dim3 size : {launch.grid, launch.group}) {

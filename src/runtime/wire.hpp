@@ -53,6 +53,8 @@ private:
 void encode(WireWriter& out, const DeviceInfo& info);
 void encode(WireWriter& out, const Compilation& compilation);
 void encode(WireWriter& out, const Error& error);
+void encode(WireWriter& out, const Grouping& grouping);
+Grouping decode_grouping(WireReader& in);
 DeviceInfo decode_device_info(WireReader& in);
 Compilation decode_compilation(WireReader& in);
 Error decode_error(WireReader& in);
@@ -61,7 +63,7 @@ Error decode_error(WireReader& in);
 void decode_shape(WireReader& in, Launch& launch);
 std::vector<BufferPointer> decode_pointers(WireReader& in);
 
-/// A launch without its module and the contents of its buffers.
+/// A launch without its module, its grouping and the contents of its buffers.
 void encode(WireWriter& out, const Launch& launch);
 
 /// Gives one block of memory for all the buffers, or throws an Error. `input_bytes` of them are for the kernel to read.

@@ -17,6 +17,8 @@ void throw_formatted(Status status, fmt::string_view format, fmt::format_args ar
             case Status::no_code_for_device: return ErrorKind::unsupported;
             case Status::illegal_address:
             case Status::timeout:
+            case Status::assertion_failed:
+            case Status::cooperative_grid_too_large:
             case Status::illegal_instruction:
             case Status::misaligned_address:
             case Status::launch_failure: return ErrorKind::fault;

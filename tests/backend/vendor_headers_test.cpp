@@ -95,6 +95,7 @@ ASSAY_MIRROR(CUDA_KERNEL_NODE_PARAMS_v2, KernelParameters);
 ASSAY_MIRROR(CUDA_MEMSET_NODE_PARAMS, FillParameters);
 ASSAY_MIRROR(CUDA_HOST_NODE_PARAMS, HostParameters);
 ASSAY_MIRROR(CUlaunchConfig, LaunchConfig);
+ASSAY_MIRROR(CUlaunchAttributeValue, LaunchAttributeValue);
 ASSAY_MIRROR(CUmemAllocationProp, AllocationProperties);
 ASSAY_MIRROR(CUmemAccessDesc, AccessDescription);
 static_assert(sizeof(CUlaunchAttribute) == sizeof(cuda::LaunchAttribute));
@@ -135,6 +136,9 @@ TEST(DriverDeclarations, MatchTheVendorsHeader) {
         {misaligned_address, CUDA_ERROR_MISALIGNED_ADDRESS},
         {invalid_address_space, CUDA_ERROR_INVALID_ADDRESS_SPACE},
         {launch_failed, CUDA_ERROR_LAUNCH_FAILED},
+        {assertion, CUDA_ERROR_ASSERT},
+        {cooperative_launch_too_large, CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE},
+        {invalid_cluster_size, CUDA_ERROR_INVALID_CLUSTER_SIZE},
         {device_attribute_compute_capability_major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR},
         {device_attribute_compute_capability_minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR},
         {func_attribute_max_dynamic_shared_size_bytes, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES},

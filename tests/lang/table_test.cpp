@@ -20,7 +20,16 @@ std::string statement_of(const ptx::Form& form) {
     std::vector<std::string> operands;
     for (const ptx::OperandRule& rule : form.operands) {
         const std::string name = fmt::format("r{}", info(rule.type).bits);
-        if (rule.shape == Shape::vector) {
+        if (rule.shape == Shape::box) {
+            operands.push_back(fmt::format("[r64, {{{}}}]", fmt::join(std::vector(rule.length, name), ", ")));
+        } else if (form.has("b128") && rule.length == 2 &&
+                   (form.opcode != "mov" || form.operands[0].length == 4 || operands.empty())) {
+            operands.emplace_back("r128");
+        } else if (form.opcode == "mbarrier" && form.has("shared::cluster") && rule.may_be_sink) {
+            operands.emplace_back("_");
+        } else if (rule.constant_only && form.has("tensormap::generic")) {
+            operands.emplace_back("128");
+        } else if (rule.shape == Shape::vector) {
             operands.push_back(fmt::format("{{{}}}", fmt::join(std::vector(rule.length, name), ", ")));
         } else if (rule.shape != Shape::scalar) {
             operands.emplace_back(rule.shape == Shape::address ? "[r64]" : (form.opcode == "brx" ? "list" : "start"));
@@ -46,7 +55,8 @@ std::vector<ptx::Form> some_forms(const ptx::TableRow& row, size_t every) {
 
 std::string module_of(const std::vector<ptx::Form>& forms) {
     std::string code =
-        "{ .reg .pred r1; .reg .b8 r8; .reg .b16 r16; .reg .b32 r32; .reg .b64 r64;\nstart: list: .branchtargets "
+        "{ .reg .pred r1; .reg .b8 r8; .reg .b16 r16; .reg .b32 r32; .reg .b64 r64; .reg .b128 r128;\nstart: list: "
+        ".branchtargets "
         "start;\n";
     for (const ptx::Form& form : forms) {
         code += statement_of(form);
@@ -54,9 +64,21 @@ std::string module_of(const std::vector<ptx::Form>& forms) {
     return ".version 8.7\n.target sm_90a\n.address_size 64\n.entry k()" + code + "}\n";
 }
 
+/// All but the calls of the driver, which no text can name.
+std::vector<const ptx::TableRow*> rows_with_results() {
+    std::vector<const ptx::TableRow*> rows;
+    for (const auto table : {ptx::instruction_table(), ptx::unprobed_table()}) {
+        for (const ptx::TableRow& row : table) {
+            rows.insert(rows.end(), row.family == ptx::Family::driver ? 0 : 1, &row);
+        }
+    }
+    return rows;
+}
+
 TEST(InstructionTable, EveryFormIsFoundByItsNameAndKnownToTheModel) {
     const std::shared_ptr<Device> model = open_device("model:ptx");
-    for (const ptx::TableRow& row : ptx::instruction_table()) {
+    for (const ptx::TableRow* listed : rows_with_results()) {
+        const ptx::TableRow& row = *listed;
         const std::vector<ptx::Form> forms = some_forms(row, is_sanitized ? 97 : 7);
         const std::vector<Compilation::Note> notes = model->compile(Module(module_of(forms))).notes;
         ASSERT_FALSE(forms.empty()) << row.syntax;
@@ -111,7 +133,8 @@ private:
 };
 
 TEST_F(WithPtxas, EveryFormOfTheTableIsAccepted) {
-    for (const ptx::TableRow& row : ptx::instruction_table()) {
+    for (const ptx::TableRow* listed : rows_with_results()) {
+        const ptx::TableRow& row = *listed;
         // One deliberate error stops ptxas once it has checked the rest.
         EXPECT_EQ(errors_of(module_of(ptx::all_forms(row)) + ".entry stop() { stop; }"), 1) << row.syntax << "\n"
                                                                                             << log.substr(0, 600);

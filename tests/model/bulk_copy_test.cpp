@@ -192,8 +192,7 @@ protected:
     std::mt19937 random{1};
 };
 
-INSTANTIATE_TEST_SUITE_P(HopperGpuAndModel, BulkCopies, testing::Values("model", "hopper"),
-                         [](const auto& run) { return run.param; });
+ASSAY_ON_EACH_HOPPER(BulkCopies);
 
 TEST_P(BulkCopies, MoveRunsBothWays) {
     const TwoMemories before = random_memories(4096);
@@ -280,7 +279,7 @@ protected:
     }
 };
 
-INSTANTIATE_TEST_SUITE_P(Model, BadBulkCopies, testing::Values("model"), [](const auto& run) { return run.param; });
+ASSAY_ON_BOTH_MODELS(BadBulkCopies);
 
 TEST_P(BadBulkCopies, AreFaultsThatNameTheCause) {
     const auto load = [&](const char* operands) { return failure(load_of_a_run + operands); };
@@ -305,23 +304,6 @@ TEST_P(BadBulkCopies, AreFaultsThatNameTheCause) {
                     it.last_change = "@first tensormap.replace.tile.rank.shared::cta.b1024.b32 [draft], 0;";
                 }),
                 fails(3, "2 coordinates"));
-}
-
-TEST_P(BadBulkCopies, AreRefusedWhereOnlyTheChipCouldTell) {
-    const auto setting = [](const char* field) {
-        return [field](TensorCase& it) {
-            it.dimensions[1].corner = 3;
-            it.last_change = fmt::format("@first tensormap.replace.tile.{}.shared::cta.b1024.b32 [draft], 1;", field);
-        };
-    };
-    EXPECT_THAT(failure_with(setting("fill_mode")), fails(4, "NaN"));
-    EXPECT_THAT(failure_with(setting("interleave_layout")), fails(4, "interleaved"));
-    EXPECT_THAT(failure_with([](TensorCase& it) { it.type = 11; }), fails(4, "rounds"));
-    EXPECT_THAT(failure_with([](TensorCase& it) { it.swizzle = 3; }), fails(4, "narrower"));
-    EXPECT_THAT(failure_with([](TensorCase& it) { it.dimensions[0].step = 2; }), fails(4, "element stride"));
-    EXPECT_THAT(failure_with([](TensorCase& it) { it.dimensions[0].size = 7; }, true), fails(4, "tensor ends"));
-    EXPECT_THAT(failure_of([&] { std::ignore = reduced("add.f32", 1, 1); }), fails(4, "0x1 and 0x1"));
-    EXPECT_THAT(failure_of([&] { std::ignore = reduced("min.f16", 0, 0x8000); }), fails(4, "0x8000"));
 }
 
 }  // namespace

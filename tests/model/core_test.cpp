@@ -100,7 +100,7 @@ extern "C" __attribute__((global)) void reverse(unsigned* data) {
 constexpr uint32_t reversed_words = 64;
 
 std::vector<uint32_t> watch_reverse(const std::string& target, CountingWatcher& watcher, Dim3 grid = {},
-                                    LaunchGrouping grouping = {}) {
+                                    Grouping grouping = {}) {
     const auto memory = std::make_shared<model::AddressSpace>();
     const Module module(target.starts_with("gfx") ? compile_hip(reverse_in_hip, target, "-O0") : reverse_in_ptx);
     std::vector<uint32_t> data(reversed_words + 1);
@@ -108,8 +108,7 @@ std::vector<uint32_t> watch_reverse(const std::string& target, CountingWatcher& 
     const uint64_t address = memory->add(std::as_writable_bytes(std::span(data)), true);
     const auto argument = std::as_bytes(std::span(&address, 1));
     KernelCall call = make_call(kernel_of(model::chip_for(target).load(module, memory, {}), "reverse"),
-                                {grid, {reversed_words}}, {argument.begin(), argument.end()});
-    call.grouping = grouping;
+                                {grid, {reversed_words}, 0, grouping}, {argument.begin(), argument.end()});
     dynamic_cast<const model::RunnableKernel&>(*call.kernel)
         .launch(call, *memory, model::VariableUse::shared, &watcher);
     return data;
@@ -147,7 +146,7 @@ TEST(Core, ShowsAWatcherTheAccessesOfMachineCode) {
 
 TEST(Core, KeepsEachClusterInOneBatch) {
     CountingWatcher watcher;
-    watch_reverse("sm_90a", watcher, {30, 14}, {.cluster = {3, 2}});
+    watch_reverse("sm_90a", watcher, {30, 14}, {.cluster = Dim3{3, 2}});
     EXPECT_EQ(watcher.places.size(), 30U * 14);
     EXPECT_EQ(watcher.batch_of_place.size(), 30U * 14);
     for (const auto& [place, batch] : watcher.batch_of_place) {
@@ -157,7 +156,7 @@ TEST(Core, KeepsEachClusterInOneBatch) {
 
 TEST(Core, RefusesAGroupingThatTheChipWould) {
     CountingWatcher watcher;
-    EXPECT_THAT(failure_of([&] { watch_reverse("sm_90a", watcher, {5}, {.cluster = {2}}); }),
+    EXPECT_THAT(failure_of([&] { watch_reverse("sm_90a", watcher, {5}, {.cluster = Dim3{2}}); }),
                 fails(2, "no whole number of clusters"));
     EXPECT_THAT(failure_of([&] { watch_reverse("sm_90a", watcher, {100000}, {.is_cooperative = true}); }),
                 fails(3, "must fit on the chip"));

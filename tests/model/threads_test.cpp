@@ -120,8 +120,7 @@ class WideCells : public OnEachDevice {
 protected:
     const uint32_t rounds = is_sanitized ? 100 : 5000;
 };
-INSTANTIATE_TEST_SUITE_P(Devices, WideCells, testing::Values("model", "hopper"),
-                         [](const auto& run) { return run.param; });
+ASSAY_ON_EACH_HOPPER(WideCells);
 
 TEST_P(WideCells, AreNeverSeenHalfWritten) {
     const std::string code = kernel_with(fmt::format(R"(.reg .b64 low, high; @!first exit;

@@ -16,7 +16,12 @@ struct NodeAdder {
 
     Result operator()(const KernelCall& call) const {
         const PackedLaunch launch(call);
-        return context.driver.cuGraphAddKernelNode_v2(node, graph, after.data(), after.size(), &launch.parameters());
+        const Driver& driver = context.driver;
+        Result result = driver.cuGraphAddKernelNode_v2(node, graph, after.data(), after.size(), &launch.parameters());
+        for (const LaunchAttribute& attribute : attributes_for(driver, call.shape.grouping)) {
+            result = result != 0 ? result : driver.cuGraphKernelNodeSetAttribute(*node, attribute.id, &attribute.value);
+        }
+        return result;
     }
 
     Result operator()(const CopyCall& copy) const {

@@ -46,6 +46,7 @@ const LoadedKernel* CudaModule::find_kernel(const std::string& name) const {
     driver.check(driver.cuModuleGetFunction(&function, module_, name.c_str()), "load the kernel");
     driver.check(driver.cuFuncGetAttribute(&shared_bytes, func_attribute_shared_size_bytes, function),
                  "load the kernel");
+    driver.cuFuncSetAttribute(function, func_attribute_non_portable_cluster_size_allowed, 1);  // Older GPUs refuse.
     KernelSignature signature = signatures_.at(name);
     signature.static_shared_bytes = shared_bytes;
     return &kernels_.try_emplace(name, context_, function, std::move(signature)).first->second;

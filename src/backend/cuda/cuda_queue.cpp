@@ -4,7 +4,6 @@
 
 #include "backend/cuda/cuda_graph.hpp"
 #include "backend/cuda/parameters.hpp"
-#include "support/fail.hpp"
 
 namespace assay::cuda {
 namespace {
@@ -70,8 +69,8 @@ private:
     void enqueue(const KernelCall& call) {
         const PackedLaunch packed(call);
         const KernelParameters& launch = packed.parameters();
-        if (call.grouping != LaunchGrouping{}) {
-            return launch_grouped(launch, call.grouping);
+        if (call.shape.grouping != Grouping{}) {
+            return launch_grouped(launch, attributes_for(driver_, call.shape.grouping));
         }
         driver_.check(driver_.cuLaunchKernel(launch.function, launch.grid[0], launch.grid[1], launch.grid[2],
                                              launch.group[0], launch.group[1], launch.group[2], launch.shared_bytes,
@@ -79,15 +78,7 @@ private:
                       "launch the kernel");
     }
 
-    void launch_grouped(const KernelParameters& launch, const LaunchGrouping& grouping) {
-        if (!driver_.has_replay_calls) {
-            unsupported("clusters and cooperative launches need a driver for CUDA 12 or later; install one");
-        }
-        std::vector<LaunchAttribute> attributes = {{launch_attribute_cooperative, {grouping.is_cooperative ? 1U : 0U}}};
-        if (const Dim3 cluster = grouping.cluster; cluster != Dim3{}) {
-            attributes.push_back({launch_attribute_cluster_dimension, {cluster.x, cluster.y, cluster.z}});
-            driver_.cuFuncSetAttribute(launch.function, func_attribute_non_portable_cluster_size_allowed, 1);
-        }
+    void launch_grouped(const KernelParameters& launch, std::vector<LaunchAttribute> attributes) {
         LaunchConfig config{.shared_bytes = launch.shared_bytes,
                             .stream = stream_,
                             .attributes = attributes.data(),

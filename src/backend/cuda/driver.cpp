@@ -91,6 +91,11 @@ void Driver::fail(Result result, const char* action) const {
         case launch_out_of_resources:
             assay::fail(status, "the kernel needs too many registers for this many threads ({}); lower --group-size",
                         reason);
+        case assertion: assay::fail(status, "the kernel failed an assertion ({}); {}", reason, remedy);
+        case cooperative_launch_too_large:
+            assay::fail(status, "a cooperative grid must fit on the chip at once ({}); use fewer groups", reason);
+        case invalid_cluster_size:
+            assay::fail(status, "the kernel cannot run in these clusters ({}); see the size that it states", reason);
         case invalid_value:
         case host_memory_already_registered:
             assay::fail(status, "the driver refused to {} ({}); check the sizes", action, reason);

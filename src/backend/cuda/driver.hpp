@@ -37,11 +37,14 @@ enum Constant : int {
     illegal_address = 700,
     launch_out_of_resources = 701,
     launch_timeout = 702,
+    assertion = 710,  // "assert" there.
     host_memory_already_registered = 712,
     illegal_instruction = 715,
     misaligned_address = 716,
     invalid_address_space = 717,
     launch_failed = 719,
+    cooperative_launch_too_large = 720,
+    invalid_cluster_size = 912,
 
     device_attribute_warp_size = 10,
     device_attribute_clock_rate = 13,
@@ -131,10 +134,15 @@ struct HostParameters {
     void* data = nullptr;
 };
 
+/// CUlaunchAttributeValue
+struct LaunchAttributeValue {
+    alignas(8) uint32_t words[16] = {};
+};
+
 /// CUlaunchAttribute
 struct LaunchAttribute {
     int id = 0;
-    alignas(8) uint32_t value[16] = {};
+    LaunchAttributeValue value;
 };
 
 /// CUlaunchConfig
@@ -228,6 +236,7 @@ struct AccessDescription {
 // Without these, a replay relocates its memory and has no clusters.
 #define ASSAY_CUDA_REPLAY_ENTRY_POINTS(X) \
     X(cuLaunchKernelEx, const LaunchConfig*, CUfunc_st*, void**, void**) \
+    X(cuGraphKernelNodeSetAttribute, CUgraphNode_st*, int, const LaunchAttributeValue*) \
     X(cuMemGetAllocationGranularity, size_t*, const AllocationProperties*, int) \
     X(cuMemAddressReserve, Pointer*, size_t, size_t, Pointer, unsigned long long) \
     X(cuMemAddressFree, Pointer, size_t) \

@@ -3,6 +3,7 @@
 // Commands in the forms that both the driver's streams and its graphs take.
 
 #include "backend/cuda/cuda_module.hpp"
+#include "support/fail.hpp"
 
 namespace assay::cuda {
 
@@ -29,6 +30,20 @@ private:
     void* extra_[5];
     KernelParameters parameters_;
 };
+
+inline std::vector<LaunchAttribute> attributes_for(const Driver& driver, const Grouping& grouping) {
+    std::vector<LaunchAttribute> attributes;
+    if (grouping.is_cooperative) {
+        attributes.push_back({launch_attribute_cooperative, {{1}}});
+    }
+    if (const std::optional<Dim3>& cluster = grouping.cluster) {
+        attributes.push_back({launch_attribute_cluster_dimension, {{cluster->x, cluster->y, cluster->z}}});
+    }
+    if (!attributes.empty() && !driver.has_replay_calls) {
+        unsupported("clusters and cooperative launches need a driver for CUDA 12 or later; install one");
+    }
+    return attributes;
+}
 
 inline CopyParameters parameters_of(const CopyCall& copy) {
     const auto side = [&](const CopyCall::End& end) {

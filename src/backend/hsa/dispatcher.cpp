@@ -52,7 +52,7 @@ void Dispatcher::submit(const amdgpu::DispatchPacket& packet) {
 
 void Dispatcher::run(const KernelCall& call) {
     constexpr uint64_t ticks_between_looks = 1'000'000;  // 1 to 10 ms.
-    if (call.grouping != LaunchGrouping{}) {
+    if (call.shape.grouping != Grouping{}) {
         unsupported("the hsa device has no clusters or cooperative launches");
     }
     const auto& kernel = static_cast<const HsaKernel&>(*call.kernel);

@@ -2,8 +2,6 @@
 
 #include <cstring>
 
-#include "support/fail.hpp"
-
 namespace assay::model {
 namespace {
 
@@ -19,9 +17,6 @@ struct Executor {
     }
 
     void operator()(const KernelCall& call) const {
-        if (call.grouping != LaunchGrouping{}) {
-            unsupported("the model has no clusters or cooperative launches");
-        }
         static_cast<const RunnableKernel&>(*call.kernel).launch(call, memory, use, nullptr);
     }
 

@@ -29,6 +29,9 @@ void require_only_buffers(const Launch& launch) {
         is_plain = pointer.buffer == index && pointer.argument_offset == index * sizeof(DeviceAddress) &&
                    pointer.buffer_offset == 0;
     }
+    if (launch.grouping != Grouping{}) {
+        cannot_send("clusters or a cooperative launch");
+    }
     if (!is_plain) {
         cannot_send("arguments other than the buffers, in order");
     }

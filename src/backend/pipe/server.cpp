@@ -21,7 +21,8 @@ public:
     void take(uint8_t opcode) {
         if (opcode < remote::first_extension) {
             take_base(static_cast<BaseRequest>(opcode));
-        } else if (opcode <= static_cast<uint8_t>(Request::run)) {
+        } else if (opcode <= static_cast<uint8_t>(Request::run) ||
+                   opcode == static_cast<uint8_t>(Request::run_grouped)) {
             answer(static_cast<Request>(opcode), client_.get_sized("it"));
         } else if (opcode <= static_cast<uint8_t>(Request::set_arguments)) {
             adjust_job(static_cast<Request>(opcode), client_.get_sized("it"));
@@ -31,7 +32,7 @@ public:
     }
 
 private:
-    [[noreturn]] static void throw_unknown() { bad_input("the opcode is unknown; requests are 1 to 7 and 128 to 133"); }
+    [[noreturn]] static void throw_unknown() { bad_input("the opcode is unknown; requests are 1 to 7 and 128 to 134"); }
 
     void take_base(BaseRequest request) {
         switch (request) {
@@ -79,12 +80,12 @@ private:
                 encode(reply.put(protocol_version), responder_.device().info());
                 return Reply::done;
             }
-            return request == Request::compile ? responder_.compile(fields, reply) : run(fields, reply);
+            return request == Request::compile ? responder_.compile(fields, reply) : run(request, fields, reply);
         });
         client_.write_message(static_cast<uint8_t>(status), reply.bytes());
     }
 
-    Reply run(WireReader& fields, WireWriter& reply) {
+    Reply run(Request kind, WireReader& fields, WireWriter& reply) {
         std::vector<std::byte> block;
         const auto make_block = [&](uint64_t block_bytes, uint64_t input_bytes) {
             if (block_bytes >= largest_bytes) {
@@ -97,7 +98,7 @@ private:
             block.resize(block_bytes);
             return std::span(block);
         };
-        return responder_.run(fields, reply, make_block, true);
+        return responder_.run(kind, fields, reply, make_block, true);
     }
 
     Connection& client_;

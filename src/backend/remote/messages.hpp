@@ -19,6 +19,8 @@ enum class Request : uint8_t {
     set_kernel,
     set_timeout,
     set_arguments,
+
+    run_grouped,  ///< A run, after its grouping.
 };
 
 enum class Reply : uint8_t {

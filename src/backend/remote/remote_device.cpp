@@ -36,14 +36,18 @@ Seconds RemoteDevice::launch_there(const Launch& launch, bool is_timed) {
     validate(launch);
     const std::lock_guard lock(mutex_);
     keep_peer();
+    const Request kind = launch.grouping == Grouping{} ? Request::run : Request::run_grouped;
     WireWriter request;
+    if (kind == Request::run_grouped) {
+        encode(request, launch.grouping);
+    }
     encode(request.put_text(launch.module.key()).put<uint8_t>(is_timed), launch);
     send_contents(launch, request);
 
-    std::optional<Answer> answer = exchange(Request::run, request, launch.timeout + grace());
+    std::optional<Answer> answer = exchange(kind, request, launch.timeout + grace());
     if (answer && answer->status == Reply::not_compiled) {
         send_module(launch.module);
-        answer = exchange(Request::run, request, launch.timeout + grace());
+        answer = exchange(kind, request, launch.timeout + grace());
     }
     if (!answer) {
         throw_timeout(launch.timeout);

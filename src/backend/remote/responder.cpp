@@ -10,13 +10,16 @@ Reply Responder::compile(WireReader& request, WireWriter& reply) {
     return Reply::done;
 }
 
-Reply Responder::run(WireReader& request, WireWriter& reply, const BlockSource& block_source, bool contents_follow) {
+Reply Responder::run(Request kind, WireReader& request, WireWriter& reply, const BlockSource& block_source,
+                     bool contents_follow) {
+    const Grouping grouping = kind == Request::run_grouped ? decode_grouping(request) : Grouping{};
     const std::optional<Module> module = modules_.find(request.get_text());
     if (!module) {
         return Reply::not_compiled;
     }
     const bool is_timed = request.get<uint8_t>() != 0;
-    const Launch launch = decode_launch(request, *module, block_source);
+    Launch launch = decode_launch(request, *module, block_source);
+    launch.grouping = grouping;
     if (contents_follow) {
         decode_contents(request, launch, Buffer::Use::output);
     }

@@ -17,7 +17,8 @@ public:
     Reply compile(WireReader& request, WireWriter& reply);
 
     /// With `contents_follow`, the buffers' contents are in the request and go in the reply.
-    Reply run(WireReader& request, WireWriter& reply, const BlockSource& block_source, bool contents_follow);
+    Reply run(Request kind, WireReader& request, WireWriter& reply, const BlockSource& block_source,
+              bool contents_follow);
 
 private:
     std::shared_ptr<Device> device_;

@@ -176,7 +176,7 @@ VkDescriptorSet Batch::bind(const KernelCall& call) {
 }
 
 void Batch::add(const KernelCall& call) {
-    if (call.grouping != LaunchGrouping{}) {
+    if (call.shape.grouping != Grouping{}) {
         unsupported("Vulkan has no clusters or cooperative launches");
     }
     const auto& kernel = static_cast<const VulkanKernel&>(*call.kernel);

@@ -53,12 +53,12 @@ private:
     }
 
     remote::Reply answer(WireReader& request, WireWriter& reply) {
-        switch (static_cast<remote::Request>(channel_.opcode())) {
+        switch (const auto kind = static_cast<remote::Request>(channel_.opcode())) {
             case remote::Request::hello: return open(request, reply);
             case remote::Request::compile: return responder_->compile(request, reply);
             default:
                 return responder_->run(
-                    request, reply, [this](uint64_t bytes, uint64_t) { return block(bytes); }, false);
+                    kind, request, reply, [this](uint64_t bytes, uint64_t) { return block(bytes); }, false);
         }
     }
 

@@ -2,6 +2,7 @@
 #include <memory>
 #include <string>
 
+#include <optional>
 #include "cli/command.hpp"
 #include "compat/d4r.hpp"
 #include "frontend/replay_options.hpp"
@@ -28,6 +29,11 @@ class ReplayCommand : public ReplayArguments {
 public:
     int run() {
         try {
+            const LaunchProgress progress(!quiet);
+            std::optional<DivertedOutput> keeps_json_clean;
+            if (format == "json") {
+                keeps_json_clean.emplace();
+            }
             replay_all(finished_request(), {std::bind_front(&ReplayCommand::tell_report, this),
                                             std::bind_front(&ReplayCommand::tell_refusal, this)});
         } catch (const Error& error) {

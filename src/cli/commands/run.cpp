@@ -49,6 +49,7 @@ public:
         }
         const std::unique_ptr<RowSource> source =
             request.rows_for(snippet, most_rows_log2, "; fix some inputs with NAME=V, or use --random N");
+        const LaunchProgress progress(!quiet);
         OutputFile file(output, format == "npy" ? FileKind::array : FileKind::report, force);
         const std::string origin = request.shows_registers(snippet, *source) ? show_registers(snippet, *source, file)
                                                                              : show_rows(snippet, *source, file);

@@ -41,6 +41,7 @@ constexpr ErrorWords error_words[] = {
     ASSAY_ERROR(cudaErrorLaunchTimeout, "a kernel timed out"),
     ASSAY_ERROR(cudaErrorPeerAccessAlreadyEnabled, "peer access is on already"),
     ASSAY_ERROR(cudaErrorPeerAccessNotEnabled, "peer access is not on"),
+    ASSAY_ERROR(cudaErrorAssert, "a kernel failed an assertion"),
     ASSAY_ERROR(cudaErrorHostMemoryAlreadyRegistered, "the memory is registered already"),
     ASSAY_ERROR(cudaErrorHostMemoryNotRegistered, "the memory is not registered"),
     ASSAY_ERROR(cudaErrorIllegalInstruction, "a kernel reached an illegal instruction"),
@@ -55,6 +56,7 @@ constexpr ErrorWords error_words[] = {
     ASSAY_ERROR(cudaErrorStreamCaptureIsolation, "a dependency would cross the edge of a capture"),
     ASSAY_ERROR(cudaErrorStreamCaptureImplicit, "the default stream would depend on a capture"),
     ASSAY_ERROR(cudaErrorCapturedEvent, "the event is in a capture"),
+    ASSAY_ERROR(cudaErrorInvalidClusterSize, "invalid size of a cluster"),
     ASSAY_ERROR(cudaErrorUnknown, "unknown error"),
 };
 

@@ -31,14 +31,21 @@ std::string hash_blocks(const Rows& rows, size_t block_rows) {
     return digests;
 }
 
+/// A cooperative grid must not be cut, so its chunk is longer than any that a chip holds.
+size_t least_chunk_rows(const ChunkPlan& plan) {
+    constexpr size_t more_than_a_chip_holds = size_t{1} << 19;
+    return plan.options.grouping.is_cooperative
+               ? more_than_a_chip_holds
+               : divide_up(plan.chunk_bytes, std::max(plan.bytes_per_row, sizeof(uint64_t)));
+}
+
 class ChunkRunner {
 public:
     ChunkRunner(RowSource& source, const ChunkPlan& plan)
         : source_(source),
           plan_(plan),
-          block_rows_(plan.group_size * (plan.hash_inputs ? groups_per_hashed_block : 1)),
-          chunk_rows_(
-              round_up(divide_up(plan.chunk_bytes, std::max(plan.bytes_per_row, sizeof(uint64_t))), block_rows_)) {}
+          block_rows_(plan.options.rows_together() * (plan.hash_inputs ? groups_per_hashed_block : 1)),
+          chunk_rows_(round_up(least_chunk_rows(plan), block_rows_)) {}
 
     ChunkTotals run() {
         const size_t chunk_bytes = chunk_rows_ * std::max<size_t>(plan_.bytes_per_row, 1);
@@ -55,7 +62,7 @@ public:
 
 private:
     void take_chunks(unsigned thread) {
-        Chunk chunk{.inputs = Rows(plan_.columns, 0, plan_.group_size), .thread = thread};
+        Chunk chunk{.inputs = Rows(plan_.columns, 0, plan_.options.rows_together()), .thread = thread};
         try {
             while (take_chunk(chunk)) {
             }
@@ -152,8 +159,8 @@ ChunkTotals for_each_chunk(RowSource& source, const ChunkPlan& plan) {
     return ChunkRunner(source, plan).run();
 }
 
-std::string sha256_of_rows(const Rows& rows, uint32_t group_size) {
-    return sha256_hex(hash_blocks(rows, group_size * groups_per_hashed_block));
+std::string sha256_of_rows(const Rows& rows, uint32_t rows_together) {
+    return sha256_hex(hash_blocks(rows, rows_together * groups_per_hashed_block));
 }
 
 size_t row_bytes(const std::vector<Column>& columns) {

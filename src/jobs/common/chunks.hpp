@@ -17,7 +17,7 @@ struct Chunk {
 
 struct ChunkPlan {
     std::vector<Column> columns;
-    uint32_t group_size = 1;
+    ProbeOptions options;      ///< Of the launches.
     size_t bytes_per_row = 1;  ///< Of inputs and outputs together.
     size_t chunk_bytes = 0;    ///< About.
     bool hash_inputs = false;
@@ -34,7 +34,7 @@ struct ChunkPlan {
 inline constexpr size_t cached_chunk_bytes = size_t{512} << 10;
 inline constexpr size_t bus_chunk_bytes = size_t{4} << 20;
 
-/// Where inputs are hashed, a chunk has a multiple of this many groups.
+/// Where inputs are hashed, a chunk has a multiple of this many groups, or clusters.
 inline constexpr size_t groups_per_hashed_block = 64;
 
 struct ChunkTotals {
@@ -50,7 +50,7 @@ void put_in(DiffReport& report, const ChunkTotals& totals);
 ChunkTotals for_each_chunk(RowSource& source, const ChunkPlan& plan);
 
 /// The same hash, of rows in memory.
-std::string sha256_of_rows(const Rows& rows, uint32_t group_size);
+std::string sha256_of_rows(const Rows& rows, uint32_t rows_together);
 
 size_t row_bytes(const std::vector<Column>& columns);
 

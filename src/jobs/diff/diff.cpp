@@ -20,6 +20,9 @@ public:
             bad_input("the sides have groups of {} and {} threads; give them one size", a.options().group_size,
                       b.options().group_size);
         }
+        if (a.options().grouping != b.options().grouping) {
+            bad_input("the sides have other clusters, or only one is cooperative; launch them alike");
+        }
     }
 
     DiffReport of_rows(RowSource& source) {
@@ -52,7 +55,7 @@ private:
         const bool uses_gpu = a_.device()->info().is_hardware || b_.device()->info().is_hardware;
         const ChunkTotals totals = inputs.for_each_chunk({
             .columns = pairing_.inputs,
-            .group_size = a_.options().group_size,
+            .options = a_.options(),
             .bytes_per_row =
                 row_bytes(pairing_.inputs) + row_bytes(a_.snippet().outputs()) + row_bytes(b_.snippet().outputs()),
             .chunk_bytes = uses_gpu ? bus_chunk_bytes : cached_chunk_bytes,

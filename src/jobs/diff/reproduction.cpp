@@ -21,7 +21,7 @@ std::optional<Rows> rows_around(const DiffExample& example, const DiffReport& re
     if (!inputs.is_sweep()) {
         return std::nullopt;
     }
-    const uint64_t group_size = report.receipt_a.group_size;
+    const uint64_t group_size = report.receipt_a.group_size * report.receipt_a.grouping.cluster.value_or(Dim3{}).x;
     const uint64_t first = example.index / group_size * group_size;
     Rows group(pairing.inputs, std::min(group_size, report.inputs_of_all_shards - first));
     Sweep(pairing.inputs, inputs.sweep(pairing.inputs)).fill(first, group);
@@ -70,9 +70,9 @@ std::string run_command_for(const SnippetRequest& request, const Probe& probe) {
         line += fmt::format(" --group-size {}", probe.options().group_size);
     }
     line += request.shared_bytes ? fmt::format(" --shared {}", *request.shared_bytes) : "";
-    if (const Platform& platform = language_of(snippet).platform; &platform != &usual_platform()) {
-        line += fmt::format(" --isa {}{}", name(snippet.isa()), platform.flags_for(request.settings));
-    }
+    const Platform& platform = language_of(snippet).platform;
+    line += &platform == &usual_platform() ? "" : fmt::format(" --isa {}", name(snippet.isa()));
+    line += platform.flags_for(request.settings);
     for (const auto& [flag, names] : {std::pair(" --in ", &request.inputs), {" --out ", &request.outputs}}) {
         line += *names ? flag + shell_word(fmt::format("{}", fmt::join(**names, ","))) : "";
     }
@@ -81,7 +81,7 @@ std::string run_command_for(const SnippetRequest& request, const Probe& probe) {
 
 Reproduction reproduce(Reproduction starts, const DiffReport& report, const Pairing& pairing,
                        const InputRequest& inputs) {
-    if (report.examples.empty()) {
+    if (report.examples.empty() || report.receipt_a.grouping.is_cooperative) {
         return {};
     }
     const std::optional<Rows> rows = rows_around(report.examples.front(), report, pairing, inputs);

@@ -21,7 +21,7 @@ uint64_t rows_per_launch(const Probe& probe) {
     const bool wants_cache = snippet.code().is_per_thread && !probe.device()->info().is_hardware;
     const uint64_t rows = std::min(
         most_rows, std::bit_floor((wants_cache ? cached_chunk_bytes / 2 : most_bytes) / std::max<uint64_t>(bytes, 1)));
-    return std::max<uint64_t>(rows / probe.options().group_size, 1) * probe.options().group_size;
+    return std::max<uint64_t>(rows / probe.options().rows_together(), 1) * probe.options().rows_together();
 }
 
 /// Copies as many rows as fit, to row `first` on.

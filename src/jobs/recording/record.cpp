@@ -31,7 +31,7 @@ void record_ranges(ProbeRecord& record, const Probe& probe, const Sweep& sweep) 
     const uint64_t smallest_range = uint64_t{1} << (sweep.is_random() ? 22 : 15);
     const uint64_t range_rows = std::max(smallest_range, std::bit_ceil(divide_up(sweep.size(), most_ranges)));
     record.phases.resize(sweep.is_random() ? 0 : phases);
-    const uint64_t group_rows = probe.snippet().code().is_per_thread ? 1 : probe.options().group_size;
+    const uint64_t group_rows = probe.snippet().code().is_per_thread ? 1 : probe.options().rows_together();
     record.range_rows = round_up(range_rows / record.cells_per_range(), group_rows) * record.cells_per_range();
     record.ranges.resize(divide_up(sweep.size(), record.range_rows));
 

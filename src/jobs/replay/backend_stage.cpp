@@ -88,7 +88,7 @@ public:
         KernelCall call =
             make_call(kernel_of(held_->modules[launch.module], launch.kernel), launch.shape, launch.arguments);
         call.timeout = timeout;
-        call.grouping = launch.grouping;
+        call.is_alone = true;
         Queue& queue = *held_->queue;
         queue.record(*held_->start);
         for (unsigned round = 0; round < count; ++round) {

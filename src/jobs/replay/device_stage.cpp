@@ -46,13 +46,10 @@ public:
     void read(std::span<std::byte> to, DeviceAddress from) override { std::copy_n(at(from), to.size(), to.begin()); }
 
     Seconds run(const StagedLaunch& staged, unsigned count, Seconds timeout) override {
-        if (staged.grouping != LaunchGrouping{}) {
-            unsupported(
-                "a remote device cannot take clusters or cooperative launches; copy the folder, and replay it there");
-        }
         Launch launch{modules_[staged.module],   staged.kernel,   staged.shape.grid, staged.shape.group,
                       staged.shape.shared_bytes, staged.arguments};
         launch.timeout = timeout;
+        launch.grouping = staged.shape.grouping;
         for (std::vector<std::byte>& bytes : memory_) {
             launch.buffers.push_back({bytes});
         }

@@ -88,7 +88,7 @@ Program::Program(const Fixture& fixture, Stage& stage, size_t index, const std::
       path_(path),
       timeout_(options.timeout),
       conventions_(fixture.is_capture ? nullptr : options.conventions),
-      launch_{index, {}, fixture.shape, fixture.grouping} {
+      launch_{index, {}, fixture.shape} {
     const Module module(read_module(path, stage.info(), options.kernel.empty() ? fixture.kernel : options.kernel));
     sha256_ = module.sha256();
     has_lines_ = !module.is_machine_code();
@@ -186,14 +186,14 @@ void Program::point_at(const StagedMemory& memory) {
     if (preparation_) {
         const LaunchShape shape =
             blaming_the_module([&] { return conventions_->preparing_shape(preparation_->name, read); });
-        preparing_launch_ = {launch_.module, preparation_->name, shape, {}, launch_.arguments, launch_.pointer_offsets};
+        preparing_launch_ = {launch_.module, preparation_->name, shape, launch_.arguments, launch_.pointer_offsets};
         fit_arguments(*preparing_launch_, preparation_->argument_bytes());
     }
     fit_arguments(launch_, argument_bytes_);
     if (conventions_ != nullptr) {
         launch_.shape = conventions_->shape(launch_.shape, read);
     }
-    blaming_the_module([&] { validate_shape(launch_.shape.grid, launch_.shape.group); });
+    blaming_the_module([&] { validate_shape(launch_.shape); });
 }
 
 void Program::prepare() const {

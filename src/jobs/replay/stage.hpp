@@ -8,7 +8,6 @@ struct StagedLaunch {
     size_t module = 0;
     std::string kernel;
     LaunchShape shape;
-    LaunchGrouping grouping;
     std::vector<std::byte> arguments;
     std::vector<uint32_t> pointer_offsets;  ///< Of the arguments that are addresses from `place`.
 };

@@ -51,7 +51,7 @@ Rows gather_rows(RowSource& source, const std::vector<Column>& columns) {
 RegisterRun run_registers(const Probe& probe, const Rows& inputs, bool only_changed) {
     RegisterRun run{.inputs = inputs, .receipt = probe.receipt()};
     probe.run(inputs, run.outputs, run.scratch);
-    run.receipt.inputs_sha256 = sha256_of_rows(inputs, probe.options().group_size);
+    run.receipt.inputs_sha256 = sha256_of_rows(inputs, probe.options().rows_together());
     if (only_changed) {
         run.outputs = changed_outputs(*language_of(probe.snippet()).raw_words(), inputs, run.outputs);
     }

@@ -10,7 +10,7 @@ Receipt run_rows(const Probe& probe, RowSource& source,
     std::vector<Rows> outputs(thread_count());
     const ChunkPlan plan{
         .columns = probe.snippet().inputs(),
-        .group_size = probe.options().group_size,
+        .options = probe.options(),
         .bytes_per_row = row_bytes(probe.snippet().inputs()) + row_bytes(probe.snippet().outputs()),
         .chunk_bytes = bus_chunk_bytes,  // On every device alike, as a snippet can read its group's number.
         .hash_inputs = true,

@@ -33,6 +33,18 @@ std::string share_of_fatbin(std::string_view bytes, const DeviceInfo& device, co
     unsupported("the fatbin has no code for {0}; build it with -arch={0}", device.target);
 }
 
+/// Null for a plain launch.
+Json json_of(const Grouping& grouping) {
+    Json json;
+    if (grouping.cluster) {
+        json["cluster_size"] = grouping.cluster->x;
+    }
+    if (grouping.is_cooperative) {
+        json["cooperative"] = true;
+    }
+    return json;
+}
+
 class Nvidia final : public Platform {
 public:
     Nvidia() : Platform({"NVIDIA's code", "cuda", "-d cuda or -d model"}) {}
@@ -42,6 +54,44 @@ public:
 
     [[nodiscard]] bool compile_alike(const DeviceInfo& a, const DeviceInfo& b) const override {
         return release_of(a.compiler) == release_of(b.compiler);
+    }
+
+    [[nodiscard]] std::vector<PlatformOption> options() const override {
+        return {{"cluster-size", "N", "NVIDIA: so many neighbouring groups form a cluster, up to 16"},
+                {"cooperative", "", "NVIDIA: all the rows run at once, in a cooperative launch"}};
+    }
+
+    void apply(ProbeOptions& options, const PlatformSetting& setting) const override {
+        if (setting.name == "cooperative") {
+            options.grouping.is_cooperative = setting.number(1) != 0;
+        } else {
+            options.grouping.cluster = Dim3{static_cast<uint32_t>(setting.number(largest_cluster))};
+            validate_shape({.grid = {std::max(options.grouping.cluster->x, 1U)}, .grouping = options.grouping});
+        }
+    }
+
+    [[nodiscard]] bool has_settings_in(const ProbeOptions& options) const override {
+        return options.grouping != Grouping{};
+    }
+
+    [[nodiscard]] Json stored(const ProbeOptions& options) const override { return json_of(options.grouping); }
+
+    void restore(ProbeOptions& options, const JsonField& kept) const override {
+        if (const std::optional<JsonField> size = kept.find("cluster_size")) {
+            options.grouping.cluster = Dim3{static_cast<uint32_t>(size->number(1, largest_cluster))};
+        }
+        options.grouping.is_cooperative = kept.find("cooperative") && kept["cooperative"].flag();
+    }
+
+    void describe_modes(const Receipt& receipt, Json& modes) const override {
+        if (receipt.grouping != Grouping{}) {
+            modes.update(json_of(receipt.grouping));
+        }
+    }
+
+    void describe_modes(const Receipt& receipt, std::string& modes) const override {
+        modes += receipt.grouping.cluster ? fmt::format(", clusters of {}", receipt.grouping.cluster->x) : "";
+        modes += receipt.grouping.is_cooperative ? ", cooperative" : "";
     }
 
     [[nodiscard]] bool is_module(std::string_view /*code*/) const override { return true; }

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
 #include <map>
 #include <utility>
 
+#include "lang/ptx/operation_rules.hpp"
 #include "lang/ptx/scopes.hpp"
 #include "lang/ptx/special_registers.hpp"
 #include "support/loading_limit.hpp"
@@ -17,44 +17,7 @@ namespace {
 
 using Shape = OperandRule::Shape;
 
-/// An instruction that does not fit the table. It has no rendered text, as a snippet may have many that are kept.
-struct Misfit {
-    Place place;
-    std::string message;
-    ErrorKind kind = ErrorKind::bad_input;
-};
-
 constexpr std::string_view policy_modifier = ".L2::cache_hint";
-
-void require(bool holds, Place place, std::string_view complaint, ErrorKind kind = ErrorKind::bad_input) {
-    if (!holds) {
-        throw Misfit{place, std::string(complaint), kind};
-    }
-}
-
-bool takes_cache_policy(const Form& form) {
-    const bool is_access = form.opcode == "ld" || form.opcode == "st" || form.family() == Family::atomic;
-    const bool is_global = space_of(form) == Space::global || space_of(form) == Space::generic;
-    return (is_access && is_global && !form.has("volatile") && !form.has("cas")) ||
-           (form.opcode == "cp" && form.has("global"));
-}
-
-void require_constant_in_range(const Operation& operation) {
-    const Form& form = *operation.form;
-    const uint64_t last = operation.operands.empty() ? 0 : operation.operands.back().front().bits;
-    if (form.opcode == "setmaxnreg") {
-        require(last >= 24 && last <= 256 && last % 8 == 0, operation.place,
-                "the count must be a multiple of 8 from 24 to 256");
-    } else if (form.opcode == "applypriority") {
-        require(last == 128, operation.place, "the size must be 128");
-    } else if (form.opcode == "createpolicy" && form.has("fractional")) {
-        const auto fraction = std::bit_cast<float>(static_cast<uint32_t>(last));
-        require(operation.operands.back().front().kind != Value::Kind::constant || (fraction > 0 && fraction <= 1),
-                operation.place, "the fraction must be above 0, and at most 1");
-    } else if (form.opcode == "pmevent") {
-        require(last <= (form.has("mask") ? UINT16_MAX : 15), operation.place, "there are only the events 0 to 15");
-    }
-}
 
 std::string describe_width(unsigned bits) {
     return bits == 1 ? "a predicate" : fmt::format("{} bits wide", bits);
@@ -194,6 +157,12 @@ private:
                                             ? form.opcode == "ld" || form.opcode == "st" || form.opcode == "ldu"
                                             : argument.kind == Argument::Kind::address && argument.elements.empty();
                 wanted = is_address ? "" : "an address in [ ]";
+            } else if (rule.shape == Shape::box) {
+                const bool is_box = argument.kind == Argument::Kind::address && argument.elements.size() == 1 &&
+                                    elements_of(argument.elements.front()).size() == rule.length;
+                wanted = is_box ? ""
+                                : fmt::format("a tensor map and {}, as in [map, {{x, y}}]",
+                                              counted(rule.length, "coordinate"));
             } else if (rule.shape == Shape::vector) {
                 wanted =
                     elements_of(argument).size() == rule.length ? "" : counted(rule.length, "register") + " in { }";
@@ -272,36 +241,18 @@ private:
             }
         }
         require_constant_in_range(result);
-        require_fitting_variables(result);
+        require_fitting_variables(result, body_.variables);
         return result;
-    }
-
-    void require_fitting_variables(const Operation& operation) const {
-        const Form& form = *operation.form;
-        for (size_t index = 0; index < operation.operands.size() && operation.targets.empty(); ++index) {
-            const Value& value = operation.operands[index].front();
-            if (value.kind != Value::Kind::variable) {
-                continue;
-            }
-            const Variable& variable = body_.variables[value.index];
-            const std::string name = in_quotes(variable.name);
-            require(variable.obstacle.empty(), operation.place, name + ' ' + variable.obstacle, ErrorKind::unsupported);
-            const bool is_address = form.operands[index].shape == Shape::address || form.opcode == "cvta";
-            const Space space = form.opcode == "cp" && index == 1 ? Space::global : space_of(form);
-            require(!is_address || space == Space::generic || space == variable.space, operation.place,
-                    fmt::format("{} is not in the state space of {}", name, form.name));
-            require(form.opcode != "prefetchu" || variable.space == Space::global, operation.place,
-                    name + " has no generic address; use cvta");
-            const bool is_float = info(value.type).kind == ValueKind::floating;
-            require(is_address || (!is_float && (variable.space != Space::global || info(value.type).bits == 64)),
-                    operation.place, fmt::format("the address of {} is no {}; use .u64", name, info(value.type).name),
-                    is_float ? ErrorKind::bad_input : ErrorKind::unsupported);
-        }
     }
 
     Operand operand(const Argument& argument, OperandRule rule, const Form& form) {
         if (rule.shape == Shape::address) {
-            return {address(argument, form)};
+            return {address(argument, rule.space, form)};
+        }
+        if (rule.shape == Shape::box) {
+            Operand box = operand(argument.elements.front(), {.shape = Shape::vector, .type = ValueType::s32}, form);
+            box.insert(box.begin(), address(argument, Space::generic, form));
+            return box;
         }
         if (argument.kind == Argument::Kind::pair) {
             rule.may_be_sink = true;
@@ -325,14 +276,13 @@ private:
         return values;
     }
 
-    Value address(const Argument& argument, const Form& form) {
+    Value address(const Argument& argument, Space space, const Form& form) {
         if (argument.name.empty()) {
-            require(space_of(form) == Space::local, argument.place,
+            require(space == Space::local, argument.place,
                     "only .local takes a constant address; put it in a register");
             return {
                 .kind = Value::Kind::constant, .type = ValueType::u64, .bits = static_cast<uint64_t>(argument.offset)};
         }
-        const Space space = space_of(form);
         const bool is_short = space != Space::global && space != Space::generic && form.opcode != "cp";
         ValueType type = is_short ? ValueType::u32 : ValueType::u64;
         const std::optional<Value> found = scopes_.find(argument.name);
@@ -494,15 +444,6 @@ private:
 Body resolve(const Source& source, std::span<const Statement> statements, std::span<const Variable> outer_variables,
              const ResolveOptions& options) {
     return Resolver(source, options).run(statements, outer_variables);
-}
-
-Space space_of(const Form& form) {
-    for (const std::string& modifier : form.modifiers) {
-        if (const std::optional<Space> space = find_space(modifier)) {
-            return *space;
-        }
-    }
-    return Space::generic;
 }
 
 }  // namespace assay::ptx

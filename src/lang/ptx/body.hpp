@@ -19,6 +19,7 @@ struct Register {
     unsigned bits = 0;
     std::optional<ValueType> declared_type;  ///< Nothing for a name that a snippet just uses.
     bool in_outer_scope = true;
+    bool is_half_of_128 = false;  ///< It has no name of its own in PTX.
 };
 
 /// One register, constant or address in an operand.
@@ -42,7 +43,7 @@ struct Value {
     bool written = false;
 };
 
-/// A scalar or address has one value; "d|p" has two.
+/// A scalar or address has one value; "d|p" has two. A box has its map, and then its coordinates.
 using Operand = std::vector<Value>;
 
 struct Operation {
@@ -73,8 +74,5 @@ struct ResolveOptions {
 
 Body resolve(const Source& source, std::span<const Statement> statements, std::span<const Variable> outer_variables,
              const ResolveOptions& options = {});
-
-/// The state space that a form names; generic if none.
-Space space_of(const Form& form);
 
 }  // namespace assay::ptx

@@ -34,6 +34,12 @@ public:
         if (common_.type.empty()) {
             lexer_.fail_expected("a type such as .b32");
         }
+        if (common_.space == Space::reg && common_.type == "b128" && common_.vector_length == 1) {
+            common_.type = "b64";
+            common_.element_bytes = sizeof(uint64_t);
+            common_.vector_length = 2;
+            common_.is_128_bits = true;
+        }
         const unsigned bytes = common_.element_bytes * common_.vector_length;
         require(common_.type != "pred" || (common_.space == Space::reg && common_.vector_length == 1), start,
                 "a predicate can only be a single register");

@@ -55,10 +55,10 @@ std::vector<Slot> slots_of(const TableRow& row) {
 
 const std::vector<std::reference_wrapper<const TableRow>>& all_rows() {
     static const auto rows = [] {
-        std::vector<std::reference_wrapper<const TableRow>> both(instruction_table().begin(),
-                                                                 instruction_table().end());
-        both.insert(both.end(), hint_table().begin(), hint_table().end());
-        return both;
+        std::vector<std::reference_wrapper<const TableRow>> all(instruction_table().begin(), instruction_table().end());
+        all.insert(all.end(), unprobed_table().begin(), unprobed_table().end());
+        all.insert(all.end(), hint_table().begin(), hint_table().end());
+        return all;
     }();
     return rows;
 }
@@ -105,6 +105,10 @@ unsigned vector_length(const Form& form) {
     return modifier.empty() ? 1 : modifier[1] - '0';
 }
 
+unsigned tensor_rank(const Form& form) {
+    return form.which({"1d", "2d", "3d", "4d", "5d"}).front() - '0';
+}
+
 unsigned fragment_length(const Form& form, char matrix, std::string_view type) {
     if (form.family() == Family::wmma && type == "f16" && matrix != 'C') {
         return 8;  // Whatever the shape, with elements repeated.
@@ -147,8 +151,14 @@ OperandRule operand_rule(const Form& form, std::string_view word) {
                      .may_be_symbol = marked('&'),
                      .may_have_selector = marked('.'),
                      .may_have_predicate = take_ending("|pred")};
-    if (word == "[]" || word == "label") {
+    if (word == "[box]") {
+        rule.shape = OperandRule::Shape::box;
+        rule.length = tensor_rank(form);
+        return rule;
+    }
+    if (word.starts_with('[') || word == "label") {
         rule.shape = word == "label" ? OperandRule::Shape::label : OperandRule::Shape::address;
+        rule.space = find_space(word.substr(1, word.size() - 2)).value_or(space_of(form));
         return rule;
     }
     const char length = word.starts_with('{') ? word[1] : '\0';
@@ -160,7 +170,7 @@ OperandRule operand_rule(const Form& form, std::string_view word) {
     } else {
         rule.type = *find_type(type);
         if (length != 0) {
-            rule.length = length == 'v' ? vector_length(form) : length - '0';
+            rule.length = length == 'v' ? vector_length(form) : (length == 'o' ? tensor_rank(form) - 2 : length - '0');
         }
     }
     if (marked('*')) {
@@ -238,11 +248,20 @@ MatrixShape Form::shape() const {
     return result;
 }
 
+Space space_of(const Form& form) {
+    for (const std::string& modifier : form.modifiers) {
+        if (const std::optional<Space> space = find_space(modifier)) {
+            return *space;
+        }
+    }
+    return Space::generic;
+}
+
 std::string name_without_hints(const Form& form) {
     static const std::vector<std::string_view> hints =
         words("weak volatile relaxed acquire release acq_rel sc cta cluster gpu sys ca cg cs lu cv nc wb wt uni");
     const bool takes_hints = !is_per_thread(form.family()) && form.family() != Family::warp &&
-                             form.opcode != "membar" && form.opcode != "fence";
+                             form.family() != Family::cluster && form.opcode != "membar" && form.opcode != "fence";
     std::string name;
     for (const std::string_view word : split(form.name, '.')) {
         if (!takes_hints ||
@@ -303,6 +322,9 @@ std::string explain_unknown(std::string_view instruction) {
     size_t fewest_faults = SIZE_MAX;
     for (const TableRow& row : all_rows()) {
         const std::vector<Slot> slots = slots_of(row);
+        if (row.family == Family::driver) {
+            continue;
+        }
         opcodes.insert(opcodes.end(), slots[0].choices.begin(), slots[0].choices.end());
         if (!has_opcode(row, given.front())) {
             continue;

@@ -6,17 +6,19 @@
 #include <vector>
 
 #include "assay/value_type.hpp"
+#include "lang/ptx/syntax.hpp"
 #include "lang/ptx/table.hpp"
 
 namespace assay::ptx {
 
 /// What one operand of a form must be.
 struct OperandRule {
-    enum class Shape { scalar, vector, address, label };
+    enum class Shape { scalar, vector, address, label, box };
 
     Shape shape = Shape::scalar;
     ValueType type = ValueType::b32;  ///< Of each register.
-    unsigned length = 1;
+    unsigned length = 1;              ///< Of a vector, or of a box's coordinates.
+    Space space = Space::generic;     ///< Of an address.
     bool read = true;
     bool written = false;
     bool optional = false;
@@ -58,6 +60,9 @@ struct Form {
     [[nodiscard]] MatrixShape shape() const;
     [[nodiscard]] bool is_sparse() const { return !which({"sp", "sp::ordered_metadata"}).empty(); }
 };
+
+/// The first state space that a form names; generic if none.
+Space space_of(const Form& form);
 
 /// The form's name without the hints on memory ordering and caches, which cannot change one thread's result.
 std::string name_without_hints(const Form& form);

@@ -91,9 +91,9 @@ std::optional<Value> Scopes::find(std::string_view name) {
             if (!names_one_register) {
                 return std::nullopt;
             }
-            const std::optional<ValueType> type = find_type(declared->type);
-            return add_register(scope, {std::string(name), declared->place, type ? info(*type).bits : 128,
-                                        type.value_or(ValueType::b64)});
+            const ValueType type = find_type(declared->type).value();
+            return add_register(
+                scope, {std::string(name), declared->place, info(type).bits, type, true, declared->is_128_bits});
         }
         if (scope == 0) {
             return std::nullopt;

@@ -10,7 +10,8 @@ namespace assay::ptx {
 KernelSignature signature_of(const Function& kernel) {
     KernelSignature signature{kernel.name};
     for (const Variable& parameter : kernel.parameters) {
-        const uint64_t offset = round_up(signature.argument_bytes(), parameter.alignment);
+        const uint64_t offset =
+            round_up(first_argument_offset + signature.argument_bytes(), parameter.alignment) - first_argument_offset;
         if (offset + parameter.bytes() > largest_argument_bytes) {
             bad_input("the parameters of kernel {} are over the limit of {}", in_quotes(kernel.name),
                       counted(largest_argument_bytes, "byte"));

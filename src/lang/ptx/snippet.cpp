@@ -127,7 +127,7 @@ public:
         for (const auto& [name, index] : by_name_) {
             const bool needs_zero =
                 order_is_unknown || usage_[index].read_before_written || !usage_[index].surely_written;
-            if (needs_zero && registers_[index].bits <= 64 && !find_column(snippet_.inputs, name)) {
+            if (needs_zero && !registers_[index].is_half_of_128 && !find_column(snippet_.inputs, name)) {
                 result.push_back(index);
             }
         }
@@ -182,7 +182,7 @@ private:
         for (const size_t index : indices) {
             const Register& reg = registers_[index];
             const Usage& use = usage_[index];
-            if (reg.bits > 64) {
+            if (reg.is_half_of_128) {
                 snippet_.source.fail(reg.place, "an input or output has at most 64 bits; split this one with mov");
             }
             const std::optional<ValueType> other = use.output_type ? use.output_type : use.input_type;

@@ -308,10 +308,8 @@ private:
 
     void function_directives(Function& function) {
         // These steer only the compiler.
-        constexpr std::string_view with_a_count[] = {".maxnreg",        ".minnctapersm", ".maxnctapersm",
-                                                     ".maxclusterrank", ".abi_preserve", ".abi_preserve_control"};
-        std::optional<Dim3> cluster;
-        bool is_in_clusters = false;
+        constexpr std::string_view with_a_count[] = {".maxnreg", ".minnctapersm", ".maxnctapersm", ".abi_preserve",
+                                                     ".abi_preserve_control"};
         while (lexer_.peek().is_directive()) {
             const Token directive = lexer_.take();
             if (directive.text == ".reqntid") {
@@ -319,9 +317,13 @@ private:
             } else if (directive.text == ".maxntid") {
                 function.largest_group = dimensions();
             } else if (directive.text == ".reqnctapercluster") {
-                cluster = dimensions();
-            } else if (directive.text == ".explicitcluster" || directive.text == ".blocksareclusters") {
-                is_in_clusters = true;
+                function.required_cluster = dimensions();
+            } else if (directive.text == ".maxclusterrank") {
+                function.largest_cluster = parse_count(lexer_, UINT32_MAX);
+            } else if (directive.text == ".explicitcluster") {
+                function.needs_cluster = true;
+            } else if (directive.text == ".blocksareclusters") {
+                function.grid_counts_clusters = true;
             } else if (directive.text == ".pragma") {
                 skip_past(";");
             } else if (std::ranges::count(with_a_count, directive.text) != 0) {
@@ -332,7 +334,6 @@ private:
                              ErrorKind::unsupported);
             }
         }
-        function.needs_clusters = cluster ? cluster->count() != 1 : is_in_clusters;
     }
 
     void function(ModuleSyntax& into) {

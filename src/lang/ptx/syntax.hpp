@@ -51,7 +51,8 @@ struct Variable {
     uint64_t name_count = 0;               ///< N in name<N>.
     std::vector<Argument> initial_values;  ///< generic(name) has the kind `address`.
     bool is_external = false;
-    std::string obstacle;  ///< Why an instruction that assay knows cannot use it; mostly empty.
+    std::string obstacle;      ///< Why an instruction that assay knows cannot use it; mostly empty.
+    bool is_128_bits = false;  ///< A register of .b128, which is kept as a vector of two .b64.
 
     [[nodiscard]] Variable without_initial_values() const {
         return {place,     name,     space,      type, element_bytes, vector_length,
@@ -82,7 +83,10 @@ struct Function {
     std::optional<Dim3> largest_group;
     std::vector<Statement> body;
     Place place;
-    bool needs_clusters = false;
+    std::optional<Dim3> required_cluster;
+    std::optional<uint32_t> largest_cluster;
+    bool needs_cluster = false;
+    bool grid_counts_clusters = false;
 };
 
 struct ModuleSyntax {

@@ -41,11 +41,18 @@ constexpr std::pair<std::string_view, std::string_view> sets[] = {
     {"$tile", "m16n16k16|m8n32k16|m32n8k16"},
     {"$fp8", "e4m3|e5m2"},
     {"$sp", "sp|sp::ordered_metadata"},
+    {"$far", "shared::cluster"},
+    {"$delivered", "shared::cluster|shared::cta"},
+    {"$counted", "mbarrier::complete_tx::bytes"},
+    {"$rank", "1d|2d|3d|4d|5d"},
+    {"$images", "3d|4d|5d"},
+    {"$reduced", "add|min|max|inc|dec|and|or|xor"},
+    {"$all", "global|shared|shared::cta|shared::cluster"},
 };
 
 // In a wgmma shape, N stands for each multiple of 8 up to 256, and I for 8, 24 and each multiple of 16.
 constexpr TableRow rows[] = {
-    {move, "mov :pred", ">0 !0"},
+    {move, "mov :pred", ">0 !&0"},
     {move, "mov :$word", ">0 &0"},
     {move, "mov :b16", ">0 {2}b8"},
     {move, "mov :b32", ">0 {2}b16"},
@@ -235,8 +242,8 @@ constexpr TableRow rows[] = {
     {memory, "membar cta|gl|sys", ""},
     {memory, "fence sc|acq_rel? $scope", ""},
     {memory, "fence proxy async global|shared::cta|shared::cluster?", ""},
-    {memory, "cp async ca|cg ^$shared ^global $prefetch?", "[] [] #u32 pred"},
-    {memory, "cp async ca|cg ^$shared ^global $prefetch?", "[] [] #u32 u32?"},
+    {memory, "cp async ca|cg ^$shared ^global $prefetch?", "[] [global] #u32 pred"},
+    {memory, "cp async ca|cg ^$shared ^global $prefetch?", "[] [global] #u32 u32?"},
     {memory, "cp async commit_group|wait_all", ""},
     {memory, "cp async wait_group", "#u32"},
 
@@ -387,6 +394,11 @@ constexpr TableRow hints[] = {
     {memory, "setmaxnreg inc|dec sync aligned :u32", "#0"},
     {memory, "griddepcontrol launch_dependents|wait", ""},
     {memory, "pmevent mask?", "#u32"},
+    {memory, "discard global? L2", "[] #u32"},
+    {memory, "prefetch const|param? tensormap", "[]"},
+    {bulk, "cp async bulk prefetch L2 global", "[] u32"},
+    {bulk, "cp async bulk prefetch tensor $rank L2 global tile?", "[box]"},
+    {bulk, "cp async bulk prefetch tensor $images L2 global im2col", "[box] {o}b16"},
 };
 // clang-format on
 
@@ -394,9 +406,10 @@ constexpr TableRow hints[] = {
 
 std::string_view name(Family family) {
     constexpr std::string_view names[] = {
-        "move",   "integer", "bits", "video",   "floating", "special_function", "compare", "convert", "control",
-        "memory", "atomic",  "warp", "barrier", "mbarrier", "matrix_move",      "mma",     "wmma",    "wgmma"};
-    static_assert(std::size(names) == static_cast<size_t>(wgmma) + 1);
+        "move",   "integer", "bits",    "video",   "floating", "special_function", "compare", "convert", "control",
+        "memory", "atomic",  "warp",    "barrier", "mbarrier", "matrix_move",      "mma",     "wmma",    "wgmma",
+        "wide",   "bulk",    "cluster", "driver"};
+    static_assert(std::size(names) == static_cast<size_t>(driver) + 1);
     return names[static_cast<size_t>(family)];
 }
 

@@ -27,6 +27,10 @@ enum class Family {
     mma,
     wmma,
     wgmma,
+    wide,
+    bulk,
+    cluster,
+    driver,
 };
 
 std::string_view name(Family family);
@@ -47,7 +51,8 @@ constexpr bool is_per_thread(Family family) {
 ///     ~  the register may be wider           &  may be a variable or special register
 ///     .  may have a byte or half selector    -  may be negated      *  twice as wide as the type
 ///     {N}  a vector of N; {v} as long as the .vN or .xN modifier says; {A} {B} {C} a matrix fragment
-///     []  an address     label  a label
+///     []  an address, in the first state space that the form names; [global] or [shared] in that one
+///     [box]  a tensor map and its coordinates     {o}  the offsets of im2col     label  a label
 ///     |pred  may be followed by a predicate that is written        ?  may be left out
 struct TableRow {
     Family family;
@@ -56,6 +61,12 @@ struct TableRow {
 };
 
 std::span<const TableRow> instruction_table();
+
+/// Instructions that need clusters, tensor maps or the driver, and so have no probes in the Hopper suite.
+std::span<const TableRow> unprobed_table();
+
+/// The opcode of the calls that a module leaves to the driver. No text can have it.
+inline constexpr std::string_view driver_call = "<call>";
 
 /// Instructions that steer only caches, registers or profilers, and so have no result that could be recorded.
 std::span<const TableRow> hint_table();

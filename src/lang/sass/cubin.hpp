@@ -13,6 +13,8 @@ public:
 
     static constexpr uint8_t entry_flag = 0x10;  ///< In the st_other of a kernel's symbol.
 
+    static constexpr std::string_view code_prefix = ".text.";  ///< Of the names of sections.
+
     struct Kernel {
         KernelSignature signature;
         const ElfFile::Section* code = nullptr;
@@ -36,6 +38,8 @@ public:
 
     /// 90 for sm_90 and sm_90a.
     [[nodiscard]] unsigned architecture() const;
+
+    static bool is_code(const ElfFile::Section& section) { return section.name.starts_with(code_prefix); }
 
     [[nodiscard]] const std::vector<Kernel>& kernels() const { return kernels_; }
 

@@ -18,10 +18,13 @@ enum class Attribute : uint8_t {
     regcount = 0x2f,
     cuda_api_version = 0x37,
     cluster_size = 0x3d,
+    explicit_cluster = 0x3e,
+    max_cluster_rank = 0x3f,
     kparam_info_v2 = 0x45,
     vrc_cta_init_count = 0x4a,
     num_barriers = 0x4c,
     annotations = 0x55,
+    blocks_are_clusters = 0x5b,
 };
 
 inline constexpr char sized_record_format = 4;

@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include <functional>
 #include "lang/sass/cubin.hpp"
 #include "lang/sass/instruction.hpp"
 #include "lang/sass/word_text.hpp"
@@ -14,12 +15,10 @@
 namespace assay::sass {
 namespace {
 
-constexpr std::string_view code_prefix = ".text.";
-
 /// Those of the kernels, and of the functions that they call.
 std::vector<ElfFile::Section> code_sections(const Cubin& file) {
     std::vector<ElfFile::Section> sections = file.elf().sections();
-    std::erase_if(sections, [](const ElfFile::Section& section) { return !section.name.starts_with(code_prefix); });
+    std::erase_if(sections, std::not_fn(Cubin::is_code));
     return sections;
 }
 
@@ -32,7 +31,7 @@ std::optional<std::string> list_instructions(const std::string& cubin) {
     }
     std::string text;
     for (const ElfFile::Section& code : code_sections(file)) {
-        text += fmt::format("{}:\n", printable(std::string(code.name.substr(code_prefix.size()))));
+        text += fmt::format("{}:\n", printable(std::string(code.name.substr(Cubin::code_prefix.size()))));
         size_t offset = 0;
         for (const Word word : words_of_bytes(code.bytes, code.name)) {
             const std::optional<Instruction> instruction = decode(word);

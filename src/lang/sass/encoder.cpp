@@ -259,13 +259,14 @@ private:
             std::string_view term = sum.substr(0, sum.find_first_of("+-", 1));
             sum.remove_prefix(term.size());
             drop_prefix(sum, "+");
-            const bool is_wide = drop_suffix(term, ".64");
+            const bool has_width = !operand.register_width.empty() && drop_suffix(term, operand.register_width);
             if (const auto reg = register_in(term, Operand::Kind::reg);
-                reg && !base && is_wide == operand.has_descriptor) {
+                reg && !base && has_width != operand.register_width.empty()) {
                 base = reg;
-            } else if (const auto common = register_in(term, Operand::Kind::uniform); common && !uniform && !is_wide) {
+            } else if (const auto common = register_in(term, Operand::Kind::uniform);
+                       common && !uniform && !has_width) {
                 uniform = common;
-            } else if (const auto number = integer_in(term); number && !offset && !is_wide) {
+            } else if (const auto number = integer_in(term); number && !offset && !has_width) {
                 offset = number;
             } else {
                 return false;

@@ -68,6 +68,11 @@ struct Instruction {
     [[nodiscard]] std::string name() const;
 };
 
+/// Of a special register's name, or of a form that has one.
+inline bool names_a_clock(std::string_view text) {
+    return text.find("SR_CLOCK") != std::string_view::npos || text.find("SR_GLOBALTIMER") != std::string_view::npos;
+}
+
 /// Nothing unless the table explains every bit, and the chip would run it.
 std::optional<Instruction> decode(Word word);
 

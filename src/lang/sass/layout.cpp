@@ -151,6 +151,7 @@ private:
     void place_address(OperandLayout& operand, std::string_view text) {
         operand.kind = Kind::address;
         operand.has_descriptor = text.starts_with("desc");
+        operand.register_width = operand.has_descriptor ? ".64" : "";
         if (text.starts_with("c[")) {
             place_constant(operand);
         }
@@ -223,6 +224,8 @@ private:
         operand.is_reversed |= letter == 'r';
         if (letter == 'g' || letter == 'e') {
             operand.descriptor_name = letter == 'g' ? "gdesc" : "desc";
+        } else if (letter == 'u' || letter == 'l') {
+            operand.register_width = letter == 'u' ? ".U32" : ".64";
         }
     }
 

@@ -56,6 +56,7 @@ struct OperandLayout {
     std::vector<Choice> suffixes;
 
     std::string_view descriptor_name;  ///< If any, the register is written in brackets after it.
+    std::string_view register_width;   ///< If any, it follows the register of an address.
     Notation notation = Notation::unsigned_hex;
     unsigned value_scale = 1;
     bool has_descriptor = false;

@@ -55,8 +55,8 @@ std::string address_text(const OperandLayout& layout, const Operand& operand) {
     const bool adds_uniform = layout.uniform && !layout.has_descriptor;
     std::vector<std::string> terms;
     if (layout.number &&
-        (operand.number != zero_register || layout.has_descriptor || (!adds_uniform && operand.value == 0))) {
-        terms.push_back(register_text(Operand::Kind::reg, operand.number) + (layout.has_descriptor ? ".64" : ""));
+        (operand.number != zero_register || !layout.register_width.empty() || (!adds_uniform && operand.value == 0))) {
+        terms.push_back(register_text(Operand::Kind::reg, operand.number).append(layout.register_width));
     }
     if (adds_uniform) {
         terms.push_back(register_text(Operand::Kind::uniform, operand.uniform));

@@ -34,6 +34,7 @@ namespace assay::sass {
 ///   w                it follows a space, not a comma
 ///   r                a predicate's number is stored inverted; a target is printed as it is stored
 ///   g e              it is printed as gdesc[...] or desc[...]
+///   u l              an address's R is printed with .U32, as its U has 64 bits, or with .64
 /// Each ;MODIFIER after that is a suffix.
 struct TableRow {
     enum Trait : uint8_t {

@@ -1,10 +1,14 @@
 #include "model/bulk/copies.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <cstring>
 #include <vector>
 
-#include "model/bulk/tensor_map.hpp"
+#include "model/nvidia/hopper.hpp"
+#include "model/nvidia/mbarrier.hpp"
 #include "support/fail.hpp"
+#include "support/text.hpp"
 
 namespace assay::model::bulk {
 namespace {
@@ -14,150 +18,175 @@ std::span<std::byte> reach(Batch& batch, size_t lane, Space space, uint64_t addr
     return {batch.memory().reach(space, lane, address, bytes, access, alignment), bytes};
 }
 
-void write_global(Batch& batch, size_t lane, uint64_t address, std::span<const std::byte> source,
-                  std::optional<Reduction> reduction) {
-    const std::span<std::byte> target =
-        reach(batch, lane, Space::global, address, source.size(), reduction ? Access::update : Access::write);
+void write_to(Batch& batch, size_t lane, Space space, uint64_t address, std::span<const std::byte> source,
+              std::optional<Reduction> reduction) {
+    const size_t alignment = std::min<size_t>(source.size(), piece_bytes);
+    std::byte* const target = reach(batch, lane, space, address, source.size(),
+                                    reduction ? Access::update : Access::write, std::bit_floor(alignment))
+                                  .data();
     if (reduction) {
-        reduce(batch, *reduction, address, target.data(), source);
+        reduce(batch, *reduction, space, address, target, source);
     } else {
-        std::ranges::copy(source, target.begin());
+        std::memmove(target, source.data(), source.size());
     }
 }
 
-/// A box as rows along its first dimension.
-class BoxRows {
-public:
-    /// The bytes of a row that lie in the tensor.
-    struct Inside {
-        uint64_t address = 0;
-        size_t first = 0;
-        size_t bytes = 0;
+/// Calls `write(address)` for each group that gets the bytes.
+template <typename Write>
+void deliver(Batch& batch, size_t lane, Delivery to, uint64_t bytes, const Write& write) {
+    constexpr unsigned rank_bit = nvidia::memory_rules.rank_bit;
+    const auto deliver_at = [&](uint64_t address, uint64_t mbarrier) {
+        write(address);
+        nvidia::change_mbarrier(batch, lane, Space::cluster, mbarrier, {.transactions = -static_cast<int64_t>(bytes)});
     };
-
-    BoxRows(Batch& batch, size_t lane, const Box& box, Access shared_access)
-        : box_(box),
-          map_(read_tensor_map(
-              reach(batch, lane, Space::generic, box.map, TensorMap::bytes, Access::read, TensorMap::alignment)
-                  .first<TensorMap::bytes>())) {
-        constexpr size_t shared_alignment = 128;
-        if (map_.rank != box.corner.size()) {
-            fault("{} gives {} coordinates for a tensor map of {} dimensions", batch.describe(lane), box.corner.size(),
-                  map_.rank);
+    if (!to.ranks) {
+        if (bit_field(to.address ^ to.mbarrier, rank_bit, 8) != 0) {
+            fault("{} writes to shared address {:#x}, and its mbarrier at {:#x} is in another group",
+                  batch.describe(lane), to.address, to.mbarrier);
         }
-        if (box.corner[0] * element_bytes() % piece_bytes != 0) {
-            fail(Status::misaligned_address, "{} starts a box at element {}, which is not at a multiple of {} bytes",
-                 batch.describe(lane), box.corner[0], piece_bytes);
+        return deliver_at(to.address, to.mbarrier);
+    }
+    if (const uint64_t groups = batch.launch().cluster().count(); *to.ranks >> groups != 0) {
+        fault("{} sends to the groups {:#x}, and its cluster has only {}", batch.describe(lane), *to.ranks,
+              counted(groups, "group"));
+    }
+    for (uint32_t rest = *to.ranks; rest != 0; rest &= rest - 1) {
+        const uint64_t start = uint64_t{static_cast<unsigned>(std::countr_zero(rest))} << rank_bit;
+        deliver_at(start + bit_field(to.address, 0, rank_bit), start + bit_field(to.mbarrier, 0, rank_bit));
+    }
+}
+
+void require_whole_pieces(const Batch& batch, size_t lane, uint32_t bytes) {
+    if (bytes % piece_bytes != 0) {
+        fail(Status::misaligned_address, "{} copies {}, which is misaligned: the size must be a multiple of {}",
+             batch.describe(lane), counted(bytes, "byte"), piece_bytes);
+    }
+}
+
+/// Checks where the box starts and ends, so that a box too large for shared memory costs no time.
+void require_room(Batch& batch, size_t lane, Space space, uint64_t start, const BoxRows& rows) {
+    constexpr size_t alignment = 128;
+    if (start % alignment != 0) {
+        fail(Status::misaligned_address,
+             "{} has a box at shared address {:#x}, which is misaligned; make it a multiple of {}",
+             batch.describe(lane), start, alignment);
+    }
+    if (const uint64_t bytes = rows.count() * rows.map().row_bytes(); bytes > batch.launch().shared_bytes) {
+        reach(batch, lane, space, start, bytes, Access::read);
+    }
+}
+
+/// To nearest even, with one NaN for all.
+void round_to_tf32(std::span<std::byte> floats) {
+    constexpr unsigned dropped_bits = 13;
+    constexpr uint32_t nan = 0x7fffe000;
+    for (size_t offset = 0; offset < floats.size(); offset += sizeof(uint32_t)) {
+        const auto bits = load<uint32_t>(&floats[offset]);
+        const uint32_t raised = bits + low_bits(dropped_bits - 1) + bit_field(bits, dropped_bits, 1);
+        store(&floats[offset], f32_format.is_nan(bits) ? nan : raised >> dropped_bits << dropped_bits);
+    }
+}
+
+std::vector<std::byte> gather(Batch& batch, size_t lane, BoxRows& rows) {
+    constexpr uint16_t half_of_nan = 0x7ff7;  // Repeated, it is a NaN in every format.
+    const size_t row_bytes = rows.map().row_bytes();
+    std::vector<std::byte> all(rows.count() * row_bytes);
+    for (size_t offset = 0; rows.map().fills_with_nan && offset < all.size(); offset += sizeof half_of_nan) {
+        store(&all[offset], half_of_nan);
+    }
+    for (uint64_t row = 0; row < rows.count(); ++row) {
+        const BoxRows::Inside inside = rows.next();
+        const std::span<std::byte> target = std::span(all).subspan(row * row_bytes + inside.first, inside.bytes);
+        if (inside.bytes != 0) {
+            std::ranges::copy(reach(batch, lane, Space::global, inside.address, inside.bytes, Access::read),
+                              target.begin());
         }
-        for (size_t index = 1; index < map_.rank; ++index) {
-            count_ *= taken_along(index);
+        if (rows.map().rounds_to_tf32) {
+            round_to_tf32(target);
         }
-        shared_ =
-            reach(batch, lane, Space::shared, box.shared, count_ * map_.row_bytes(), shared_access, shared_alignment);
     }
+    return all;
+}
 
-    [[nodiscard]] const TensorMap& map() const { return map_; }
-    [[nodiscard]] uint64_t count() const { return count_; }
-
-    [[nodiscard]] Inside inside(uint64_t row) const {
-        uint64_t address = map_.address;
-        for (size_t index = 1; index < map_.rank; ++index) {
-            const TensorMap::Dimension& dimension = map_.dimensions[index];
-            const int64_t place = box_.corner[index] + static_cast<int64_t>(row % taken_along(index) * dimension.step);
-            if (static_cast<uint64_t>(place) >= dimension.size) {
-                return {};
-            }
-            address += place * dimension.stride_bytes;
-            row /= taken_along(index);
-        }
-        const int64_t start = box_.corner[0] * element_bytes();
-        const int64_t first = std::max<int64_t>(start, 0);
-        const int64_t end = std::min<int64_t>(start + map_.row_bytes(),
-                                              static_cast<int64_t>(map_.dimensions[0].size) * element_bytes());
-        return first < end
-                   ? Inside{address + first, static_cast<size_t>(first - start), static_cast<size_t>(end - first)}
-                   : Inside{};
+/// The rest of its last piece is written too, as far as the allocation has it: a chip's has room to spare.
+size_t bytes_stored(const Batch& batch, BoxRows::Inside inside, size_t element_bytes) {
+    const Region* const region = batch.launch().find_global(inside.address);
+    size_t bytes = round_up(inside.bytes, piece_bytes);
+    while (bytes > inside.bytes && region != nullptr && !region->holds(inside.address, bytes)) {
+        bytes -= element_bytes;
     }
-
-    /// Where shared memory has the piece at that offset of a row. A swizzle flips the piece's number by the number of
-    /// its line of 128 bytes.
-    [[nodiscard]] std::byte* piece(uint64_t row, size_t offset) const {
-        constexpr uint64_t line_bytes = 128;
-        const uint64_t in_box = row * map_.row_bytes() + offset;
-        const uint64_t pattern_lines = std::max(map_.swizzle_bytes / piece_bytes, 1U);
-        return &shared_[in_box ^ (box_.shared + in_box) / line_bytes % pattern_lines * piece_bytes];
-    }
-
-private:
-    [[nodiscard]] int64_t element_bytes() const { return static_cast<int64_t>(map_.dimensions[0].stride_bytes); }
-
-    [[nodiscard]] uint64_t taken_along(size_t index) const {
-        return divide_up(map_.dimensions[index].box, map_.dimensions[index].step);
-    }
-
-    const Box& box_;
-    TensorMap map_;
-    uint64_t count_ = 1;
-    std::span<std::byte> shared_;
-};
+    return bytes;
+}
 
 }  // namespace
 
-void load_run(Batch& batch, size_t lane, Run run) {
-    if (run.bytes != 0) {
-        const std::span<const std::byte> source =
-            reach(batch, lane, Space::global, run.global, run.bytes, Access::read);
-        std::ranges::copy(source, reach(batch, lane, Space::shared, run.shared, run.bytes, Access::write).begin());
+void load_run(Batch& batch, size_t lane, Delivery to, uint64_t global, uint32_t bytes) {
+    require_whole_pieces(batch, lane, bytes);
+    if (bytes != 0) {
+        const std::span<const std::byte> source = reach(batch, lane, Space::global, global, bytes, Access::read);
+        deliver(batch, lane, to, bytes,
+                [&](uint64_t address) { write_to(batch, lane, Space::cluster, address, source, {}); });
     }
 }
 
-void store_run(Batch& batch, size_t lane, Run run, std::optional<Reduction> reduction) {
-    if (run.bytes != 0) {
-        write_global(batch, lane, run.global, reach(batch, lane, Space::shared, run.shared, run.bytes, Access::read),
-                     reduction);
+void store_run(Batch& batch, size_t lane, uint64_t global, uint64_t shared, uint32_t bytes,
+               std::optional<Reduction> reduction) {
+    require_whole_pieces(batch, lane, bytes);
+    if (bytes != 0) {
+        write_to(batch, lane, Space::global, global, reach(batch, lane, Space::shared, shared, bytes, Access::read),
+                 reduction);
     }
 }
 
-uint32_t load_box(Batch& batch, size_t lane, const Box& box) {
-    const BoxRows rows(batch, lane, box, Access::write);
-    std::vector<std::byte> elements(rows.map().row_bytes());
+void pass_run(Batch& batch, size_t lane, Delivery to, uint64_t shared, uint32_t bytes,
+              std::optional<Reduction> reduction) {
+    require_whole_pieces(batch, lane, bytes);
+    if (bytes != 0) {
+        pass_value(batch, lane, to, reach(batch, lane, Space::shared, shared, bytes, Access::read), reduction);
+    }
+}
+
+void pass_value(Batch& batch, size_t lane, Delivery to, std::span<const std::byte> value,
+                std::optional<Reduction> reduction) {
+    if (reduction && info(reduction->type).kind == ValueKind::floating) {
+        fail(Status::illegal_instruction, "the chip reduces only integers in shared memory");
+    }
+    deliver(batch, lane, to, value.size(),
+            [&](uint64_t address) { write_to(batch, lane, Space::cluster, address, value, reduction); });
+}
+
+void load_box(Batch& batch, size_t lane, Delivery to, const Box& box) {
+    BoxRows rows(batch, lane, box, Access::read);
+    require_room(batch, lane, Space::cluster, to.address, rows);
+    const std::vector<std::byte> elements = gather(batch, lane, rows);
+    deliver(batch, lane, to, elements.size(), [&](uint64_t start) {
+        const std::byte* piece = elements.data();
+        for (uint64_t row = 0; row < rows.count(); ++row) {
+            for (size_t offset = 0; offset < rows.map().row_bytes(); offset += piece_bytes, piece += piece_bytes) {
+                const uint64_t address = rows.shared_address(start, row, offset);
+                std::memcpy(batch.memory().reach(Space::cluster, lane, address, piece_bytes, Access::write), piece,
+                            piece_bytes);
+            }
+        }
+    });
+}
+
+void store_box(Batch& batch, size_t lane, const Box& box, uint64_t shared, std::optional<op::Update> update) {
+    BoxRows rows(batch, lane, box, Access::write);
+    require_room(batch, lane, Space::shared, shared, rows);
+    const TensorMap& map = rows.map();
+    const auto reduction = update ? std::optional(Reduction{*update, map.type, map.flushes_sums}) : std::nullopt;
+    std::vector<std::byte> elements(map.row_bytes());
     for (uint64_t row = 0; row < rows.count(); ++row) {
-        const BoxRows::Inside inside = rows.inside(row);
-        if (inside.bytes < elements.size() && rows.map().fills_with_nan) {
-            unsupported("the model does not know the NaN that fills a box outside its tensor; run it on a GPU");
-        }
-        std::ranges::fill(elements, std::byte{});
-        if (inside.bytes != 0) {
-            std::ranges::copy(reach(batch, lane, Space::global, inside.address, inside.bytes, Access::read),
-                              &elements[inside.first]);
-        }
-        for (size_t offset = 0; offset < elements.size(); offset += piece_bytes) {
-            std::copy_n(&elements[offset], piece_bytes, rows.piece(row, offset));
-        }
-    }
-    return rows.count() * elements.size();
-}
-
-void store_box(Batch& batch, size_t lane, const Box& box, std::optional<op::Update> update) {
-    const BoxRows rows(batch, lane, box, Access::read);
-    if (std::ranges::min(box.corner) < 0) {
-        fail(Status::illegal_instruction, "{} stores a box at a negative coordinate; only a load may start there",
-             batch.describe(lane));
-    }
-    const auto reduction = update ? std::optional(Reduction{*update, rows.map().type}) : std::nullopt;
-    std::vector<std::byte> elements(rows.map().row_bytes());
-    for (uint64_t row = 0; row < rows.count(); ++row) {
-        const BoxRows::Inside inside = rows.inside(row);
-        if (inside.bytes % piece_bytes != 0) {
-            unsupported(
-                "the model does not know what a store does where the tensor ends within {} bytes; run it on a GPU",
-                piece_bytes);
-        }
+        const BoxRows::Inside inside = rows.next();
         for (size_t offset = 0; offset < inside.bytes; offset += piece_bytes) {
-            std::copy_n(rows.piece(row, offset), piece_bytes, &elements[offset]);
+            const uint64_t address = rows.shared_address(shared, row, offset);
+            std::memcpy(&elements[offset],
+                        batch.memory().reach(Space::shared, lane, address, piece_bytes, Access::read), piece_bytes);
         }
         if (inside.bytes != 0) {
-            write_global(batch, lane, inside.address, std::span(elements).first(inside.bytes), reduction);
+            const size_t bytes = bytes_stored(batch, inside, info(map.type).bytes());
+            write_to(batch, lane, Space::global, inside.address, std::span(elements).first(bytes), reduction);
         }
     }
 }

@@ -1,35 +1,38 @@
 #pragma once
 
-// Copies of many bytes between global and shared memory, which one thread asks for. They finish at once.
+// Copies to and from shared memory that a thread starts, and does not wait for. They finish at once.
 
 #include <optional>
 #include <span>
 
+#include "model/bulk/box_rows.hpp"
 #include "model/bulk/reduction.hpp"
 
 namespace assay::model::bulk {
 
-/// A run of bytes. The addresses and the size are multiples of 16.
-struct Run {
-    uint64_t global = 0;
-    uint64_t shared = 0;
-    uint32_t bytes = 0;
+/// A place in the shared memory of a cluster, and the mbarrier in the same group that learns of the bytes.
+struct Delivery {
+    uint64_t address = 0;
+    uint64_t mbarrier = 0;
+
+    /// If given, the bytes go to the same offsets in each group whose rank has a bit here.
+    std::optional<uint32_t> ranks;
 };
 
-void load_run(Batch& batch, size_t lane, Run run);
-void store_run(Batch& batch, size_t lane, Run run, std::optional<Reduction> reduction);
+// Addresses and sizes of runs are multiples of 16.
+void load_run(Batch& batch, size_t lane, Delivery to, uint64_t global, uint32_t bytes);
+void store_run(Batch& batch, size_t lane, uint64_t global, uint64_t shared, uint32_t bytes,
+               std::optional<Reduction> reduction);
+void pass_run(Batch& batch, size_t lane, Delivery to, uint64_t shared, uint32_t bytes,
+              std::optional<Reduction> reduction);
 
-/// The box of a tensor, which in shared memory has no gaps.
-struct Box {
-    uint64_t map = 0;  ///< The generic address of the tensor map.
-    std::span<const int32_t> corner;
-    uint64_t shared = 0;
-};
+/// From a thread's registers, aligned to its size.
+void pass_value(Batch& batch, size_t lane, Delivery to, std::span<const std::byte> value,
+                std::optional<Reduction> reduction);
 
-/// Returns the bytes that it wrote. Elements outside the tensor are zeros.
-uint32_t load_box(Batch& batch, size_t lane, const Box& box);
+void load_box(Batch& batch, size_t lane, Delivery to, const Box& box);
 
-/// Elements outside the tensor are left out. The map gives the type for an update.
-void store_box(Batch& batch, size_t lane, const Box& box, std::optional<op::Update> update);
+/// The map gives the type for an update. Like the chip, it writes whole pieces of 16 bytes, even past the end of a row.
+void store_box(Batch& batch, size_t lane, const Box& box, uint64_t shared, std::optional<op::Update> update);
 
 }  // namespace assay::model::bulk

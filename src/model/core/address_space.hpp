@@ -7,19 +7,9 @@
 #include <span>
 #include <vector>
 
+#include "model/core/heap.hpp"
+
 namespace assay::model {
-
-/// Host memory at a device address.
-struct Region {
-    uint64_t base = 0;
-    std::span<std::byte> bytes;
-    bool writable = true;
-
-    [[nodiscard]] bool holds(uint64_t address, uint64_t size) const {
-        return address - base <= bytes.size() && size <= bytes.size() - (address - base);
-    }
-    [[nodiscard]] std::byte* at(uint64_t address) const { return bytes.data() + (address - base); }
-};
 
 /// Global memory at one moment.
 class Regions {
@@ -40,6 +30,7 @@ public:
     /// The addresses that it chooses. The host has none of these, so pinned memory can keep its own.
     static constexpr uint64_t first_base = uint64_t{0x20} << 40;
     static constexpr uint64_t first_window = first_base - (uint64_t{1} << 40);  ///< Of the other state spaces.
+    static constexpr uint64_t heap_base = first_base - Heap::extent;
     static constexpr uint64_t end_of_bases = uint64_t{0x50} << 40;
 
     /// Chooses a base for up to `room` bytes, and leaves it empty.
@@ -60,6 +51,9 @@ public:
 
     [[nodiscard]] std::shared_ptr<const Regions> snapshot() const;
 
+    /// It lasts from launch to launch.
+    [[nodiscard]] Heap& heap() const { return heap_; }
+
 private:
     struct Entry {
         Region region;
@@ -70,6 +64,7 @@ private:
     std::map<uint64_t, Entry> entries_;
     uint64_t next_base_ = first_base;
     mutable std::shared_ptr<const Regions> snapshot_;
+    mutable Heap heap_{heap_base};
 };
 
 }  // namespace assay::model

@@ -7,8 +7,6 @@
 namespace assay::model {
 
 /// The atomics of one step. Lanes that touch one address take turns by rising number; a GPU promises no order.
-/// Every atomic of every instruction set passes through `apply`, with its batch. Batches are cut and numbered without
-/// regard to the host's threads, so that is the place to give the updates of different batches a fixed order.
 class Atomics {
 public:
     Atomics(Batch& batch, Space space) : batch_(batch), space_(space) {}
@@ -24,22 +22,30 @@ public:
         if (!is_global(address)) {
             const auto old = load<Cell>(memory);  // No other batch can reach it.
             store<Cell>(memory, update(old));
+            note_any_change(old != load<Cell>(memory));
             return old;
         }
         const Exchange<Cell> exchange = update_atomically<Cell>(memory, update);
-        has_changed_ |= exchange.after != exchange.before;
+        note_any_change(exchange.after != exchange.before);
         first_address_ = std::exchange(has_begun_, true) ? first_address_ : address;
         return exchange.before;
     }
 
     /// Call it last, if the old values are used: asking again and again for one that stays the same is waiting.
     void note_any_wait() const {
+        batch_.memory().visits().note_synchronisation();
         if (has_begun_ && !has_changed_) {
             batch_.pacer().note_look_at(first_address_);
         }
     }
 
 private:
+    void note_any_change(bool has_changed) {
+        if (has_changed && !std::exchange(has_changed_, true)) {
+            batch_.memory().note_change();
+        }
+    }
+
     Batch& batch_;
     Space space_;
     uint64_t first_address_ = 0;

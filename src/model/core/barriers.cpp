@@ -22,6 +22,28 @@ LaneMask Barriers::release(const LaneMask& arrived, const LaneMask& alive) {
     return released;
 }
 
+LaneMask Barriers::release_clusters(const LaneMask& arrived, const LaneMask& alive) const {
+    const Word counts = batch_.program().cluster_arrivals.value();
+    batch_.spell_out(counts.slot());
+    const size_t warps = batch_.launch().cluster().count() * batch_.lanes_per_group() / warp_size;
+    LaneMask released(alive.size());
+    for (size_t first = 0; first < alive.size(); first += warps) {
+        const auto for_each_lane = [&](const LaneMask& mask, const auto& visit) {
+            for (size_t warp = first; warp < first + warps; ++warp) {
+                for (uint32_t rest = mask[warp]; rest != 0; rest &= rest - 1) {
+                    visit(warp * warp_size + std::countr_zero(rest));
+                }
+            }
+        };
+        uint32_t fewest = UINT32_MAX;
+        for_each_lane(alive, [&](size_t lane) { fewest = std::min(fewest, batch_[counts][lane]); });
+        for_each_lane(arrived, [&](size_t lane) {
+            released[lane / warp_size] |= (batch_[counts][lane] <= fewest ? 1U : 0U) << lane % warp_size;
+        });
+    }
+    return released;
+}
+
 std::optional<Barriers::Arrival> Barriers::arrival_of(size_t warp, uint32_t lanes) const {
     if (!batch_.program().mailboxes) {
         return Arrival{};
@@ -59,6 +81,7 @@ void Barriers::count(size_t warp, const LaneMask& alive, LaneMask& released) {
         is_counted_[warp] = true;
     } else {
         released[warp] = alive[warp];
+        batch_.memory().note_change();  // Such arrivals add up, and no register shows it.
     }
     complete_if_full(index, alive, released);
 }

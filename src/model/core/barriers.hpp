@@ -4,7 +4,7 @@
 
 namespace assay::model {
 
-/// The numbered barriers of a batch's groups. Like the chip's, they count whole warps.
+/// The barriers of a batch's groups and clusters. Like the chip's, the numbered ones count whole warps.
 class Barriers {
 public:
     explicit Barriers(Batch& batch) : batch_(batch) {}
@@ -16,6 +16,9 @@ public:
 
     /// Of the lanes `arrived`, whose operands are in the mailboxes, those that may go on. It sets their results.
     LaneMask release(const LaneMask& arrived, const LaneMask& alive);
+
+    /// The same for lanes that wait for their cluster.
+    [[nodiscard]] LaneMask release_clusters(const LaneMask& arrived, const LaneMask& alive) const;
 
 private:
     static constexpr uint32_t barriers_per_group = 16;

@@ -35,6 +35,7 @@ Batch::Batch(const Program& program, uint32_t most_groups, uint32_t threads_per_
 void Batch::start(const LaunchState& launch, uint64_t first_group, uint32_t groups) {
     launch_ = &launch;
     pacer_.reset();
+    clock_.reset();
     first_group_ = first_group;
     groups_ = groups;
     memory_.start();

@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 
+#include "model/core/clock.hpp"
 #include "model/core/launch_state.hpp"
 #include "model/core/memory.hpp"
 #include "model/core/pacer.hpp"
@@ -137,7 +138,16 @@ public:
         return static_cast<State&>(*extra_);
     }
 
+    [[nodiscard]] bool has_extra() const { return extra_ != nullptr; }
+
     [[nodiscard]] Pacer& pacer() { return pacer_; }
+    [[nodiscard]] Clock& clock() { return clock_; }
+
+    /// For a read through which groups talk to each other.
+    void note_strong_read(uint64_t address) {
+        pacer_.note_look_at(address);
+        memory_.visits().note_synchronisation();
+    }
 
     /// Such as "thread 3 of group 0".
     [[nodiscard]] std::string describe(size_t lane) const;
@@ -165,6 +175,7 @@ private:
     Memory memory_{*this};
     std::unique_ptr<ExtraState> extra_;
     Pacer pacer_;
+    Clock clock_;
 
     const LaneMask* active_ = nullptr;
     const Step* step_ = nullptr;

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <array>
-#include <chrono>
 #include <optional>
 #include <span>
 
+#include <cstdio>
 #include "model/core/address_space.hpp"
 #include "model/core/program.hpp"
 #include "model/core/watcher.hpp"
@@ -16,7 +16,7 @@ namespace assay::model {
 struct LaunchState {
     Dim3 grid;
     Dim3 group;
-    LaunchGrouping grouping;
+    Grouping grouping;
     uint64_t resident_groups = 1;  ///< Those that the chip holds at once.
 
     uint64_t shared_bytes = 0;          ///< Of a group.
@@ -26,6 +26,9 @@ struct LaunchState {
     std::span<const std::byte> constants;
     const Regions* memory = nullptr;
     std::optional<Region> own_variables;  ///< Stands in for the region at its base.
+    Region workspace;                     ///< The driver's, for a cooperative grid.
+    Heap* heap = nullptr;
+    std::FILE* output = nullptr;  ///< For what the kernel prints.
 
     size_t first_step = 0;
     Action set_up;  ///< If set, for each batch after the program's own.
@@ -34,8 +37,10 @@ struct LaunchState {
 
     Watcher* watcher = nullptr;
 
-    Seconds timeout = Seconds::max();
-    std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
+    Seconds timeout = Seconds::max();  ///< For so long without progress.
+    bool is_alone = false;             ///< Nothing outside the launch can end a wait.
+
+    [[nodiscard]] Dim3 cluster() const { return grouping.cluster.value_or(Dim3{}); }
 
     /// The last region that starts at or below the address, if any.
     [[nodiscard]] const Region* find_global(uint64_t address) const {
@@ -45,9 +50,6 @@ struct LaunchState {
 
     /// Where a group is in the grid. Groups are numbered cluster by cluster, with x changing fastest.
     [[nodiscard]] std::array<uint32_t, 3> place_of(uint64_t group_number) const;
-
-    /// Throws an Error once the time is up, or the user interrupts.
-    void check_time(int line = 0) const;
 };
 
 /// Of item number `index`, with x changing fastest.

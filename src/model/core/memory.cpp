@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include <algorithm>
 #include "model/core/batch.hpp"
 #include "support/bits.hpp"
 #include "support/fail.hpp"
@@ -23,8 +24,8 @@ std::string_view name_of(Space space, const MemoryRules& rules) {
     }
 }
 
-Region read_only(std::span<const std::byte> bytes) {
-    return {0, {const_cast<std::byte*>(bytes.data()), bytes.size()}, false};
+Region read_only(uint64_t base, std::span<const std::byte> bytes) {
+    return {base, {const_cast<std::byte*>(bytes.data()), bytes.size()}, false};
 }
 
 std::string why_outside(Space space, const MemoryRules& rules, const Region& region, uint64_t address) {
@@ -38,6 +39,9 @@ std::string why_outside(Space space, const MemoryRules& rules, const Region& reg
         return fmt::format("the address is past the end of the buffer of {} at {:#x}; check the offset",
                            counted(region.bytes.size(), "byte"), region.base);
     }
+    if (address - AddressSpace::heap_base < Heap::extent) {
+        return "the address is in no block that malloc gave, or in one that was freed";
+    }
     return "the address is outside every buffer; use that of a variable or an argument";
 }
 
@@ -45,24 +49,62 @@ std::string why_outside(Space space, const MemoryRules& rules, const Region& reg
 
 void Memory::start() {
     last_ = {};
-    shared_.assign(batch_.groups() * batch_.launch().shared_bytes, std::byte{});
+    traffic_ = {};
+    log_ = nullptr;
+    const uint64_t shared_bytes = batch_.launch().shared_bytes + batch_.program().memory.reserved_shared_bytes;
+    shared_.assign(batch_.groups() * shared_bytes, std::byte{});
     local_.assign(batch_.lanes() * batch_.launch().local_bytes, std::byte{});
+    visits_.start();
 }
 
-Region Memory::region(Space space, size_t lane, uint64_t address) {
+uint64_t Memory::own_shared_address(size_t lane, uint64_t offset) const {
+    const uint64_t ranks = batch_.launch().cluster().count();
+    return ranks == 1 ? offset : offset + (lane / batch_.lanes_per_group() % ranks << batch_.program().memory.rank_bit);
+}
+
+/// An address with no rank of the cluster is just outside the group's own memory.
+size_t Memory::owner_of(size_t group, uint64_t shared_address) const {
+    const uint64_t ranks = batch_.launch().cluster().count();
+    const uint64_t rank = shared_address >> batch_.program().memory.rank_bit;
+    return ranks > 1 && rank < ranks ? group / ranks * ranks + rank : group;
+}
+
+Region Memory::global_region(uint64_t address) const {
     const LaunchState& launch = batch_.launch();
-    switch (space) {
-        case Space::shared:
-            return {
-                batch_.program().memory.first_shared_address,
-                std::span(shared_).subspan(lane / batch_.lanes_per_group() * launch.shared_bytes, launch.shared_bytes)};
-        case Space::local: return {0, std::span(local_).subspan(lane * launch.local_bytes, launch.local_bytes)};
-        case Space::constant: return read_only(launch.constants);
-        case Space::parameter: return read_only(launch.arguments);
-        default: break;
+    if (launch.heap != nullptr && launch.heap->spans(address)) {
+        return launch.heap->find(address);
+    }
+    if (launch.workspace.holds(address, 1)) {
+        return launch.workspace;
     }
     const Region* found = launch.find_global(address);
     return found == nullptr ? Region{} : *found;
+}
+
+Region Memory::region(Space space, size_t lane, size_t group, uint64_t address) {
+    const LaunchState& launch = batch_.launch();
+    const MemoryRules& rules = batch_.program().memory;
+    switch (space) {
+        case Space::shared: {
+            const uint64_t bytes = launch.shared_bytes + rules.reserved_shared_bytes;
+            return {own_shared_address(group * batch_.lanes_per_group(),
+                                       rules.first_shared_address - rules.reserved_shared_bytes),
+                    std::span(shared_).subspan(group * bytes, bytes)};
+        }
+        case Space::local: return {0, std::span(local_).subspan(lane * launch.local_bytes, launch.local_bytes)};
+        case Space::constant: return read_only(0, launch.constants);
+        case Space::parameter: return read_only(rules.first_parameter_address, launch.arguments);
+        default: return global_region(address);
+    }
+}
+
+void Memory::count(const Look& look, Access access) {
+    traffic_.last_global_address = look.space == Space::global ? look.address : traffic_.last_global_address;
+    ++(access == Access::write ? traffic_.changes : traffic_.looks);
+    const auto is_alike = [&](const Look& other) { return other.step == look.step && other.space == look.space; };
+    if (log_ != nullptr && access != Access::write && std::ranges::none_of(*log_, is_alike)) {
+        log_->push_back(look);
+    }
 }
 
 std::byte* Memory::look_up(Space space, size_t lane, uint64_t address, size_t bytes, Access access, size_t alignment) {
@@ -73,10 +115,13 @@ std::byte* Memory::look_up(Space space, size_t lane, uint64_t address, size_t by
         space = rules.space_at(address);
         address -= rules.window(space);
     } else if (space != Space::global) {
+        space = space == Space::cluster ? Space::shared : space;
         address &= low_bits(MemoryRules::window_bits);
     }
+    const size_t own_group = space == Space::shared ? lane / batch_.lanes_per_group() : 0;
+    const size_t group = space == Space::shared ? owner_of(own_group, address) : 0;
 
-    const Region found = region(space, lane, address);
+    const Region found = region(space, lane, group, address);
     const auto refuse = [&](Status status, std::string_view reason) {
         const auto& origin_of = batch_.launch().origin_of_address;
         const std::string origin = space == Space::global && origin_of ? origin_of(address) : "";
@@ -95,24 +140,41 @@ std::byte* Memory::look_up(Space space, size_t lane, uint64_t address, size_t by
         refuse(Status::illegal_address, "that memory is read-only");
     }
 
+    if (group != own_group && named_space == Space::shared) {
+        refuse(Status::illegal_instruction,
+               "that is another group's memory, which only an access to the cluster's may reach");
+    }
+
+    if (group != own_group) {
+        visits_.note_visit(group, lane, address, access);
+    } else if (space == Space::shared && access != Access::write) {
+        visits_.note_own_read(group);
+    }
+    if (space == Space::shared || space == Space::global) {
+        count({&batch_.step(), lane, space, address, found.at(address)}, access);
+    }
+    last_ = {};
     if (Watcher* watcher = batch_.launch().watcher) {
         watcher->on_access(batch_, lane, space, address, bytes, access);
-    } else {
+    } else if (log_ == nullptr && group == own_group && address - AddressSpace::heap_base >= Heap::extent) {
         const size_t sharers =
             space == Space::local ? 1 : (space == Space::shared ? batch_.lanes_per_group() : batch_.lanes());
         last_ = {named_space,
+                 access,
                  lane / sharers * sharers,
                  sharers,
-                 {found.base + (named_address - address), found.bytes, found.writable}};
+                 {found.base + (named_address - address), found.bytes}};
     }
     return found.at(address);
 }
 
-std::byte* Memory::reach_at_once(uint64_t address, size_t bytes, Access access) const {
+std::byte* Memory::reach_at_once(uint64_t address, size_t bytes, Access access) {
     const Region* found = batch_.launch().watcher == nullptr ? batch_.launch().find_global(address) : nullptr;
-    const bool is_allowed =
-        found != nullptr && found->holds(address, bytes) && (access == Access::read || found->writable);
-    return is_allowed ? found->at(address) : nullptr;
+    if (found == nullptr || !found->holds(address, bytes) || (access != Access::read && !found->writable)) {
+        return nullptr;
+    }
+    count({&batch_.step(), 0, Space::global, address, found->at(address)}, access);
+    return found->at(address);
 }
 
 void Memory::fence() const {

@@ -2,12 +2,31 @@
 
 #include <vector>
 
+#include <span>
 #include "model/core/address_space.hpp"
 #include "model/core/spaces.hpp"
+#include "model/core/visits.hpp"
 
 namespace assay::model {
 
 class Batch;
+struct Step;
+
+/// A read or an update of shared or global memory.
+struct Look {
+    const Step* step = nullptr;
+    size_t lane = 0;
+    Space space = Space::global;
+    uint64_t address = 0;
+    const std::byte* cell = nullptr;
+};
+
+/// What a batch has done to shared and global memory. Accesses like the one before count only after `forget_last`.
+struct Traffic {
+    uint64_t looks = 0;
+    uint64_t changes = 0;
+    uint64_t last_global_address = 0;
+};
 
 /// All the memory that a batch can reach. Every access passes through here, to be checked and watched.
 class Memory {
@@ -22,7 +41,7 @@ public:
     std::byte* reach(Space space, size_t lane, uint64_t address, size_t bytes, Access access, size_t alignment) {
         const bool is_as_last = space == last_.space && lane - last_.first_lane < last_.lanes &&
                                 last_.region.holds(address, bytes) && (address & (alignment - 1)) == 0 &&
-                                (access == Access::read || last_.region.writable);
+                                (access == Access::read || access == last_.access);
         return is_as_last ? last_.region.at(address) : look_up(space, lane, address, bytes, access, alignment);
     }
 
@@ -32,28 +51,53 @@ public:
     }
 
     /// Global memory for many lanes at once. Null where they must go one by one, to fault or to be watched.
-    [[nodiscard]] std::byte* reach_at_once(uint64_t address, size_t bytes, Access access) const;
+    [[nodiscard]] std::byte* reach_at_once(uint64_t address, size_t bytes, Access access);
+
+    /// The address in the lane's own shared memory, for an offset there.
+    [[nodiscard]] uint64_t own_shared_address(size_t lane, uint64_t offset) const;
 
     /// Every access takes effect at once and in program order, so only the host's threads have anything to order.
     void fence() const;
 
+    /// An update must say so if it changes its cell.
+    void note_change() { ++traffic_.changes; }
+
+    void forget_last() { last_ = {}; }
+    [[nodiscard]] const Traffic& traffic() const { return traffic_; }
+
+    /// While a log is set, it gets the first look of each step in each space.
+    void log_looks(std::vector<Look>* log) {
+        log_ = log;
+        forget_last();
+    }
+
+    [[nodiscard]] std::span<const std::byte> all_local() const { return local_; }
+    [[nodiscard]] Visits& visits() { return visits_; }
+
 private:
     /// The memory of the last access, at the addresses that it used, and the lanes that share it.
-    /// It stays empty under a watcher, which is why the quick way needs no test for one.
+    /// It stays empty under a watcher or a log, which is why the quick way needs no test for those.
     struct Reached {
         Space space = Space::global;
+        Access access = Access::read;
         size_t first_lane = 0;
         size_t lanes = 0;
         Region region;
     };
 
     std::byte* look_up(Space space, size_t lane, uint64_t address, size_t bytes, Access access, size_t alignment);
-    Region region(Space space, size_t lane, uint64_t address);
+    Region region(Space space, size_t lane, size_t group, uint64_t address);
+    [[nodiscard]] Region global_region(uint64_t address) const;
+    [[nodiscard]] size_t owner_of(size_t group, uint64_t shared_address) const;
+    void count(const Look& look, Access access);
 
     const Batch& batch_;
     std::vector<std::byte> shared_;
     std::vector<std::byte> local_;
     Reached last_;
+    Traffic traffic_;
+    std::vector<Look>* log_ = nullptr;
+    Visits visits_{batch_};
 };
 
 }  // namespace assay::model

@@ -36,6 +36,7 @@ struct Step {
         meet_members,
         meet_warps,  ///< All threads of `warps` neighbouring warps.
         barrier,     ///< Without mailboxes, all of the group meet at one.
+        cluster,     ///< Until each thread of the cluster has counted as many `cluster_arrivals`, or has left.
     };
 
     int line = 0;
@@ -47,6 +48,12 @@ struct Step {
     size_t target = 0;
     std::function<size_t(Batch&, size_t lane)> target_of;
     unsigned warps = 1;
+
+    /// What it does depends on the order of the batches, so it waits until all earlier ones have ended.
+    bool needs_turn = false;
+
+    /// For a report of a deadlock, if what it reads is more than a word that should change.
+    std::string (*describe_wait)(const std::byte* cell, uint64_t address) = nullptr;
 
     std::vector<Slot> reads;
     std::vector<Action> on_arrival;
@@ -73,6 +80,7 @@ struct Program {
     std::vector<Constant> constants;
     std::vector<Action> set_up;  ///< For each batch, before its first step.
     std::optional<Mailboxes> mailboxes;
+    std::optional<Word> cluster_arrivals;  ///< A register.
 };
 
 }  // namespace assay::model

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/core/deadlock.hpp"
 #include "support/bits.hpp"
 #include "support/fail.hpp"
 
@@ -10,7 +11,7 @@ namespace {
 
 using Flow = Step::Flow;
 
-bool is_empty(const LaneMask& mask) {
+bool is_empty(std::span<const uint32_t> mask) {
     return std::ranges::all_of(mask, [](uint32_t word) { return word == 0; });
 }
 
@@ -20,11 +21,6 @@ void include(LaneMask& mask, const LaneMask& more) {
 
 void exclude(LaneMask& mask, const LaneMask& removed) {
     std::ranges::transform(mask, removed, mask.begin(), [](uint32_t a, uint32_t b) { return a & ~b; });
-}
-
-size_t first_lane_of(const LaneMask& mask) {
-    const auto word = std::ranges::find_if(mask, [](uint32_t bits) { return bits != 0; });
-    return (word - mask.begin()) * warp_size + std::countr_zero(*word);
 }
 
 }  // namespace
@@ -45,13 +41,22 @@ void Scheduler::start() {
     runnable_.clear();
     waiting_.clear();
     barriers_.reset();
+    probe_.reset();
+    if (!reached_pages_.empty()) {
+        reached_pages_ = {};
+    }
 }
 
-Pause Scheduler::resume() {
+Pause Scheduler::resume(const Slice& slice) {
+    slice_ = slice;
+    batch_.clock().set_skipped(slice.skipped_time);
+    batch_.memory().forget_last();
+    changes_before_ = batch_.memory().traffic().changes;
     try {
         for (pause_ = Pause::done; pause_ == Pause::done;) {
             follow_path();
-            if (!take_next_path()) {
+            // Waiting for its turn leaves no trace, or the order of its threads would depend on the host's.
+            if (pause_ != Pause::for_turn && !take_next_path()) {
                 return Pause::done;
             }
         }
@@ -79,7 +84,9 @@ bool Scheduler::take_next_path() {
             return false;
         }
         if (!release_waiting()) {
-            report_deadlock();
+            position_ = waiting_.begin()->first;
+            throw deadlock_in(batch_, {}, waiting_,
+                              "check the numbers, counts and masks there, and the branches around");
         }
     }
     auto next = runnable_.lower_bound(first_preferred_);
@@ -131,11 +138,16 @@ void Scheduler::run_actions(const Step& step, const std::vector<Action>& actions
 
 /// Returns whether the current path goes on, at the new position.
 bool Scheduler::execute(const Step& step) {
+    batch_.enter(step);
     if (step.shortcut && !step.guard && is_whole() && step.shortcut(batch_)) {
         ++position_;
         return true;
     }
     const LaneMask& mask = guarded(step);
+    if (step.needs_turn && !slice_.has_turn && !is_empty(mask)) {
+        pause_ = Pause::for_turn;
+        return false;
+    }
     switch (step.flow) {
         case Flow::next:
             run_actions(step, step.actions, mask);
@@ -194,24 +206,66 @@ void Scheduler::jump(const Step& step, const LaneMask& taken) {
 }
 
 void Scheduler::jump_back(const Step& step) {
-    constexpr uint64_t jumps_per_check = 16;
     constexpr uint64_t jumps_per_turn = 256;
+    const bool is_probing = probe_.is_running();
+    const Pause wanted = batch_.pacer().after_jump_back();
+    const bool has_failed_test = batch_.pacer().take_failed_test();
     if (++jumps_back_ % jumps_per_check == 0) {
-        batch_.launch().check_time(step.line);
+        check_progress(step);
     }
-    pause_ = batch_.pacer().after_jump_back();
-    if (jumps_back_ % jumps_per_turn == 0 || pause_ == Pause::waiting) {
+    pause_ = probe_.is_running() ? Pause::done : wanted;
+    if (jumps_back_ % jumps_per_turn == 0 || wanted == Pause::waiting || has_failed_test || is_probing) {
         first_preferred_ = position_ + 1;
         release_waiting();
     }
+    if (is_probing && probe_.after_jump_back(hash_of_schedule(), alive_)) {
+        pause_ = Pause::stuck;
+    }
+}
+
+/// A loop is getting on as long as it comes to memory that it has not been to.
+void Scheduler::check_progress(const Step& step) {
+    constexpr uint64_t page_bytes = 1024;
+    constexpr size_t pages_of_any_loop = 2;
+    Memory& memory = batch_.memory();
+    const bool is_new = reached_pages_.insert(memory.traffic().last_global_address / page_bytes).second;
+    if (is_new && reached_pages_.size() > pages_of_any_loop) {
+        slice_.overseer->note_progress();
+    }
+    slice_.overseer->check(step.line);
+    probe_.consider(jumps_per_check);
+    memory.forget_last();
+}
+
+size_t Scheduler::hash_of_schedule() const {
+    std::vector<uint32_t> words = current_;
+    words.push_back(first_preferred_);
+    for (const Paths* paths : {&runnable_, &waiting_}) {
+        words.push_back(paths->size());
+        for (const auto& [step, mask] : *paths) {
+            words.push_back(step);
+            words.insert(words.end(), mask.begin(), mask.end());
+        }
+    }
+    return std::hash<std::string_view>()(
+        {reinterpret_cast<const char*>(words.data()), words.size() * sizeof(uint32_t)});
+}
+
+Error Scheduler::deadlock(std::string_view remark) const {
+    return deadlock_in(batch_, probe_.looks(), waiting_, remark);
 }
 
 void Scheduler::exit(const LaneMask& mask) {
     has_exits_ = has_exits_ || !is_empty(mask);
     exclude(alive_, mask);
     if (Watcher* watcher = batch_.launch().watcher) {
-        batch_.enter(steps_[position_]);
         watcher->on_exit(batch_, mask);
+    }
+    const size_t warps = batch_.lanes_per_group() / warp_size;
+    for (size_t group = 0; batch_.launch().cluster().count() > 1 && group < batch_.groups(); ++group) {
+        if (is_empty(std::span(alive_).subspan(group * warps, warps))) {
+            batch_.memory().visits().note_departure(group);
+        }
     }
 }
 
@@ -280,8 +334,8 @@ bool Scheduler::release_meeting(size_t step_index) {
     std::vector<size_t> partners;
     LaneMask arrived(alive_.size());
     for (const auto& [index, mask] : waiting_) {
-        const bool is_alike = step.flow == Flow::barrier
-                                  ? steps_[index].flow == Flow::barrier
+        const bool is_alike = step.flow == Flow::barrier || step.flow == Flow::cluster
+                                  ? steps_[index].flow == step.flow
                                   : step.flow == Flow::meet_members && steps_[index].instruction == step.instruction;
         if (index == step_index || is_alike) {
             partners.push_back(index);
@@ -291,6 +345,8 @@ bool Scheduler::release_meeting(size_t step_index) {
     LaneMask ready(alive_.size());
     if (step.flow == Flow::barrier) {
         ready = barriers_.release(arrived, alive_);
+    } else if (step.flow == Flow::cluster) {
+        ready = barriers_.release_clusters(arrived, alive_);
     } else {
         for (size_t warp = 0; warp < ready.size(); ++warp) {
             if (arrived[warp] != 0) {
@@ -327,16 +383,6 @@ void Scheduler::let_go(const std::vector<size_t>& step_indices, const LaneMask& 
             waiting_.erase(index);
         }
     }
-}
-
-void Scheduler::report_deadlock() {
-    position_ = waiting_.begin()->first;
-    const Step& step = steps_[position_];
-    fault(
-        "deadlock: {} waits at {}{}, which can never complete, as the threads that it needs wait elsewhere or do not "
-        "exist; check the {} and the branches around it",
-        batch_.describe(first_lane_of(waiting_.begin()->second)), step.flow == Flow::barrier ? "the barrier " : "",
-        step.instruction, step.flow == Flow::barrier ? "barrier's number and thread count" : "member mask");
 }
 
 }  // namespace assay::model

@@ -2,10 +2,21 @@
 
 #include <map>
 
+#include <string_view>
+#include <unordered_set>
 #include "model/core/barriers.hpp"
 #include "model/core/batch.hpp"
+#include "model/core/overseer.hpp"
+#include "model/core/wait_probe.hpp"
 
 namespace assay::model {
+
+/// What a batch is told each time that it goes on.
+struct Slice {
+    Overseer* overseer = nullptr;
+    bool has_turn = false;      ///< For the steps that need it.
+    uint64_t skipped_time = 0;  ///< For its clock.
+};
 
 /// Runs a batch. Threads at one instruction run together, the earliest instruction first, which brings
 /// diverged threads together again. A loop gives way now and then, so a thread may spin until another acts.
@@ -17,10 +28,21 @@ public:
     void start();
 
     /// Runs until the batch ends, or should give way to others.
-    Pause resume();
+    Pause resume(const Slice& slice);
+
+    /// Whether it changed any memory since it was last resumed.
+    [[nodiscard]] bool has_changed_memory() const { return batch_.memory().traffic().changes != changes_before_; }
+
+    [[nodiscard]] bool has_run_long() const { return jumps_back_ >= jumps_per_check; }
+    [[nodiscard]] const WaitProbe& probe() const { return probe_; }
+
+    /// For a batch that is stuck.
+    [[nodiscard]] Error deadlock(std::string_view remark = {}) const;
 
 private:
     using Paths = std::map<size_t, LaneMask>;  // By step.
+
+    static constexpr uint64_t jumps_per_check = 16;
 
     static void add_path(Paths& paths, size_t step, const LaneMask& mask);
     /// Whether every thread of the batch is on the current path.
@@ -34,6 +56,8 @@ private:
     bool branch(const Step& step, const LaneMask& taken);
     void jump(const Step& step, const LaneMask& taken);
     void jump_back(const Step& step);
+    void check_progress(const Step& step);
+    [[nodiscard]] size_t hash_of_schedule() const;
     void exit(const LaneMask& mask);
 
     void arrive(const Step& step, const LaneMask& mask);
@@ -42,11 +66,14 @@ private:
     [[nodiscard]] uint32_t members_ready(size_t warp, uint32_t arrived) const;
     [[nodiscard]] uint32_t warp_ready(const Step& step, const LaneMask& arrived, size_t warp) const;
     void let_go(const std::vector<size_t>& step_indices, const LaneMask& ready);
-    [[noreturn]] void report_deadlock();
 
     Batch& batch_;
     const std::vector<Step>& steps_;
     Barriers barriers_;
+    WaitProbe probe_{batch_};
+    Slice slice_;
+    uint64_t changes_before_ = 0;
+    std::unordered_set<uint64_t> reached_pages_;
 
     size_t position_ = 0;
     LaneMask current_;

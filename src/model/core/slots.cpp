@@ -21,6 +21,14 @@ const Mailboxes& Slots::mailboxes() {
     return *program_.mailboxes;
 }
 
+const Slots::ClusterCounts& Slots::cluster_counts() {
+    if (!cluster_counts_) {
+        cluster_counts_ = {{add_register(false).index}, {add_register(false).index}};
+        program_.cluster_arrivals = cluster_counts_->arrivals;
+    }
+    return *cluster_counts_;
+}
+
 Slot Slots::temporary(bool is_wide) {
     std::vector<Slot>& pool = temporaries_[is_wide ? 1 : 0];
     size_t& in_use = temporaries_in_use_[is_wide ? 1 : 0];

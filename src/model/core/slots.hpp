@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include <optional>
 #include "model/core/program.hpp"
 
 namespace assay::model {
@@ -23,6 +24,13 @@ public:
     Slot constant(uint64_t bits, bool is_wide);
     const Mailboxes& mailboxes();
 
+    struct ClusterCounts {
+        Word arrivals;
+        Word awaited;  ///< Of those.
+    };
+
+    const ClusterCounts& cluster_counts();
+
     /// Temporaries last until `release_temporaries`. Reusing them keeps them in the processor's cache.
     Slot temporary(bool is_wide);
     void release_temporaries() { temporaries_in_use_ = {}; }
@@ -30,6 +38,7 @@ public:
 private:
     Program& program_;
     std::map<std::pair<uint64_t, bool>, Slot> constants_;
+    std::optional<ClusterCounts> cluster_counts_;
     std::array<std::vector<Slot>, 2> temporaries_;
     std::array<size_t, 2> temporaries_in_use_{};
 };

@@ -17,7 +17,7 @@ void transfer_lanes(Batch& batch, Space space, const uint64_t* addresses, std::s
     bool is_first_look = is_strong && !stores;
     batch.for_each_lane([&](size_t lane) {
         if (std::exchange(is_first_look, false)) {
-            batch.pacer().note_look_at(addresses[lane]);
+            batch.note_strong_read(addresses[lane]);
         }
         std::byte* memory = batch.memory().reach(space, lane, addresses[lane], data.size() * sizeof(Stored),
                                                  stores ? Access::write : Access::read);
@@ -72,6 +72,15 @@ auto update_of_halves(op::Update update) {
     };
 }
 
+/// Where a kernel reads the old values of integers, it expects any order.
+bool depends_on_order(Atomic atomic) {
+    using enum op::Update;
+    const bool overwrites = atomic.update == replace || atomic.update == replace_if_equal;
+    const bool rounds = info(atomic.type).kind == ValueKind::floating && atomic.update == add;
+    return (atomic.space == Space::global || atomic.space == Space::generic) &&
+           (rounds || (overwrites && !atomic.gives_old_values));
+}
+
 }  // namespace
 
 void add_transfer(StepBuilder& builder, Transfer transfer, Wide address, const std::vector<Slot>& data) {
@@ -108,6 +117,7 @@ void add_copy_to_shared(StepBuilder& builder, uint64_t size, Wide to, Wide from,
 std::vector<Wide> add_atomic(StepBuilder& builder, Atomic atomic, Wide address, const std::vector<Wide>& operands,
                              Wide second_operand) {
     std::vector<Wide> old_values(operands.size());
+    builder.step().needs_turn |= depends_on_order(atomic);
     std::ranges::generate(old_values, [&] { return builder.temporary<uint64_t>(); });
     const auto add = [&]<typename Cell>(Cell, auto updated) {
         builder.add(atomic_action<Cell>(atomic, address, operands, second_operand, old_values, updated));

@@ -1,31 +1,35 @@
 #pragma once
 
-// Barriers in shared memory. The manual leaves their 64 bits opaque, and the model's layout in memory is its own.
-
 #include "model/core/step_builder.hpp"
 
 namespace assay::model::nvidia {
 
-/// What each lane does to its barrier, with one operand.
-struct MbarrierOperation {
-    enum class Kind : uint8_t {
-        initialise,  ///< The operand is the count.
-        invalidate,
-        test_state,   ///< Whether the phase of the operand, which an arrival gave, is over.
-        test_parity,  ///< The same for the phase whose parity the operand has.
-        change,       ///< As below. It gives the state before.
-    };
+/// A barrier in shared memory, as the chip lays it out. Arrivals are counted up to zero, so the counts are negated.
+struct Mbarrier {
+    static constexpr uint32_t count_limit = 1 << 20;
 
-    Kind kind = Kind::change;
-    bool arrives = false;  ///< Once if it has transactions, and else as often as the operand says.
-    bool drops = false;    ///< Those arrivals are not expected in later phases.
-    int transactions = 0;  ///< 1 to expect as many more as the operand says, -1 to complete them.
+    uint64_t is_invalidated : 1;  ///< The chip does not use this bit.
+    uint64_t expected : 20;
+    uint64_t transactions : 21;
+    uint64_t is_locked : 1;
+    uint64_t pending : 20;
+    uint64_t phase : 1;
+
+    [[nodiscard]] uint32_t missing_arrivals() const { return (count_limit - pending) % count_limit; }
 };
 
-WideTerm add_mbarrier_operation(StepBuilder& builder, MbarrierOperation operation, Space space, Wide address,
-                                Wide operand);
+struct MbarrierChange {
+    uint32_t arrivals = 0;
+    int64_t transactions = 0;  ///< More to expect, or if negative those that are complete.
+    bool drops = false;        ///< The arrivals are not expected in later phases.
+};
 
-/// Of a state that an arrival gave.
-WordTerm pending_count(WideTerm state);
+std::byte* reach_mbarrier(Batch& batch, size_t lane, Space space, uint64_t address, Access access);
+
+/// Returns the barrier as it was.
+Mbarrier change_mbarrier(Batch& batch, size_t lane, Space space, uint64_t address, MbarrierChange change);
+
+/// Whether the phase whose parity is in each lane is over.
+WordTerm test_mbarrier(StepBuilder& builder, Space space, Wide address, Word parity);
 
 }  // namespace assay::model::nvidia

@@ -53,6 +53,7 @@ struct SharedLines {
 
     void read(Batch& batch, size_t lane, const MatrixDescriptor& descriptor, MatrixBits& matrix) const {
         matrix.resize(size_t{lines} * depth);
+        const uint64_t own_start = batch.memory().own_shared_address(lane, 0);
         const bool across = descriptor.is_transposed();
         const unsigned per_unit = unit_bytes * 8 / bits;
         for (unsigned run = 0; run < (across ? depth : lines); ++run) {
@@ -60,7 +61,7 @@ struct SharedLines {
                 const uint32_t address =
                     descriptor.address(run + (across ? 0 : first_line), (first + (across ? first_line : 0)) * bits / 8);
                 const auto unit = load<std::array<uint32_t, 4>>(
-                    batch.memory().reach(Space::shared, lane, address, unit_bytes, Access::read));
+                    batch.memory().reach(Space::shared, lane, own_start + address, unit_bytes, Access::read));
                 for (unsigned index = 0; index < per_unit; ++index) {
                     const unsigned along = first + index;
                     matrix[across ? along * line_step + run * depth_step : run * line_step + along * depth_step] =

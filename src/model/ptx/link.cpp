@@ -7,6 +7,7 @@
 
 #include <algorithm>
 
+#include "lang/ptx/form.hpp"
 #include "model/ptx/statement_builder.hpp"
 #include "support/bits.hpp"
 #include "support/fail.hpp"
@@ -82,7 +83,6 @@ void pass(StatementBuilder& out, const Variable& formal, const StatementBuilder:
 /// What all the functions of one kernel add to.
 struct Linkage {
     const CallGraph& graph;
-    std::vector<Compilation::Note>& notes;
     StatementBuilder out;
     std::map<const Function*, std::vector<std::string>> return_sites;
     size_t labels = 0;
@@ -241,7 +241,7 @@ private:
         }
         const std::vector<const Function*> targets = linkage_.graph.targets(call);
         if (!call.is_indirect && targets.empty()) {
-            write_system_call(call);
+            write_driver_call(call);
         } else if (!call.is_indirect) {
             write_jump_to(*targets.front(), call);
         } else {
@@ -258,45 +258,38 @@ private:
         out_.label(done);
     }
 
-    /// nvcc loads a result into a register of its own, whether or not anything reads that.
-    [[nodiscard]] bool uses_result_of(const Call& call) const {
-        const auto mentions = [](const Statement& statement, const std::string& name) {
-            return std::ranges::count(statement.arguments, name, &Argument::name) != 0;
-        };
-        const auto is_after = [&](const Statement& statement) {
-            return statement.place.line > call.target->place.line ||
-                   (statement.place.line == call.target->place.line &&
-                    statement.place.column > call.target->place.column);
-        };
-        auto next = std::ranges::find_if(function_.body, is_after);
-        for (; !call.results.empty() && next != function_.body.end() && next->kind != Statement::Kind::close_scope;
-             ++next) {
-            if (mentions(*next, call.results.front().name)) {
-                const auto reads_it = [&](const Statement& other) {
-                    return &other != &*next && mentions(other, next->arguments.front().name);
-                };
-                return !next->name.starts_with("ld.param") || std::ranges::any_of(function_.body, reads_it);
-            }
-        }
-        return false;
-    }
-
-    void write_system_call(const Call& call) {
+    /// The driver's functions are instructions here, on registers.
+    void write_driver_call(const Call& call) {
         const Argument& target = *call.target;
-        if (target.name == "__assertfail") {
-            out_.add("trap", {});
-        } else if (target.name == "vprintf") {
-            if (uses_result_of(call)) {
-                refuse(ErrorKind::unsupported, target.place,
-                       "the model does not print, so it cannot give printf's result");
-            }
-            linkage_.notes.push_back(
-                {target.place.line, "call", Verification::manual, "the model prints nothing for printf"});
-        } else {
+        const std::string instruction = fmt::format("{}.{}", ptx::driver_call, target.name);
+        const std::vector<ptx::Form> forms = ptx::find_forms(instruction);
+        if (forms.empty()) {
             refuse(ErrorKind::unsupported, target.place,
                    fmt::format("the module calls {}, and does not define it; the model has no such function",
                                in_quotes(target.name)));
         }
+        const std::vector<ptx::OperandRule>& rules = forms.front().operands;
+        std::vector<Argument> actuals(call.results.begin(), call.results.end());
+        actuals.insert(actuals.end(), call.arguments.begin(), call.arguments.end());
+        if (actuals.size() != rules.size() || call.results.size() != (rules.front().written ? 1 : 0)) {
+            refuse(ErrorKind::bad_input, target.place,
+                   fmt::format("the call does not fit the driver's {}", in_quotes(target.name)));
+        }
+        out_.open_scope();
+        std::vector<StatementBuilder::Operand> operands(actuals.begin(), actuals.end());
+        const auto type_of = [&](size_t index) { return std::string(info(rules[index].type).name); };
+        for (size_t index = 0; index < actuals.size(); ++index) {
+            if (is_own_param(actuals[index].name)) {
+                operands[index] = fmt::format("<operand {}>", index);
+                out_.declare_register(operands[index].name, type_of(index));
+                out_.add("ld.local." + type_of(index), {operands[index], StatementBuilder::at(actuals[index].name, 0)});
+            }
+        }
+        out_.add(instruction, operands);
+        if (!call.results.empty() && is_own_param(actuals.front().name)) {
+            out_.add("st.local." + type_of(0), {StatementBuilder::at(actuals.front().name, 0), operands.front()});
+        }
+        out_.close_scope();
     }
 
     void write_jump_to(const Function& callee, const Call& call) {
@@ -392,7 +385,7 @@ private:
 
 }  // namespace
 
-std::vector<Statement> link(const Function& kernel, const CallGraph& graph, std::vector<Compilation::Note>& notes) {
+std::vector<Statement> link(const Function& kernel, const CallGraph& graph) {
     constexpr size_t most_functions = 4096;
     if (std::ranges::none_of(kernel.body, [](const Statement& statement) { return Call::of(statement).has_value(); })) {
         return kernel.body;
@@ -401,7 +394,7 @@ std::vector<Statement> link(const Function& kernel, const CallGraph& graph, std:
     if (functions.size() > most_functions) {
         unsupported("kernel {} calls over {} functions, the model's limit", in_quotes(kernel.name), most_functions);
     }
-    Linkage linkage{graph, notes};
+    Linkage linkage{graph};
     StatementBuilder& out = linkage.out;
     const std::string stack = "<stack>";
     out.move_to(kernel.body.front().place);

@@ -2,11 +2,13 @@
 
 #include <set>
 #include "model/nvidia/hopper.hpp"
-#include "model/ptx/compiler_freedom.hpp"
+#include "model/nvidia/special_registers.hpp"
 #include "model/ptx/evidence.hpp"
 #include "model/ptx/families/families.hpp"
 #include "model/ptx/link.hpp"
 #include "model/ptx/shortcuts.hpp"
+#include "model/ptx/special_registers.hpp"
+#include "runtime/launch.hpp"
 #include "support/loading_limit.hpp"
 #include "support/text.hpp"
 
@@ -34,6 +36,10 @@ void define(Recipe& recipe) {
         case mma: return define_mma(recipe);
         case wmma: return define_wmma(recipe);
         case wgmma: return define_wgmma(recipe);
+        case wide: return define_wide(recipe);
+        case bulk: return define_bulk(recipe);
+        case cluster: return define_cluster(recipe);
+        case driver: return define_driver(recipe);
     }
 }
 
@@ -42,12 +48,19 @@ void use_generic_addresses(ptx::Body& body) {
     for (ptx::Operation& operation : body.operations) {
         for (size_t index = 0; index < operation.operands.size(); ++index) {
             ptx::Value& value = operation.operands[index].front();
-            if (value.kind == ptx::Value::Kind::variable && ptx::space_of(*operation.form) == ptx::Space::generic &&
-                operation.form->operands[index].shape == ptx::OperandRule::Shape::address) {
+            const ptx::OperandRule& rule = operation.form->operands[index];
+            const bool is_address =
+                rule.shape == ptx::OperandRule::Shape::address || rule.shape == ptx::OperandRule::Shape::box;
+            if (value.kind == ptx::Value::Kind::variable && is_address && rule.space == ptx::Space::generic) {
                 value.bits += nvidia::memory_rules.window(memory_space(body.variables[value.index].space));
             }
         }
     }
+}
+
+bool reads_clock(const ptx::Operation& operation) {
+    return std::ranges::any_of(operation.operands,
+                               [](const ptx::Operand& operand) { return std::ranges::any_of(operand, is_clock); });
 }
 
 Step lower_operation(Storage& storage, const ptx::Operation& operation) {
@@ -59,7 +72,9 @@ Step lower_operation(Storage& storage, const ptx::Operation& operation) {
         }
         define(recipe);
         recipe.finish();
-        add_shortcut(recipe);
+        if (!reads_clock(operation)) {
+            add_shortcut(recipe);
+        }
     } catch (const Error& error) {
         throw Error(error.kind(), error.what(), step.line);
     }
@@ -93,8 +108,8 @@ void require_policies_unread(const ptx::Body& body) {
 }
 
 void require_target_for(const ptx::Operation& operation, const std::string& target) {
-    if (target != "sm_90a" &&
-        (operation.form->family() == ptx::Family::wgmma || operation.form->opcode == "setmaxnreg")) {
+    if (target != "sm_90a" && (operation.form->family() == ptx::Family::wgmma ||
+                               operation.form->opcode == "setmaxnreg" || operation.form->has("replace"))) {
         throw Error(ErrorKind::bad_input,
                     fmt::format("{} needs .target sm_90a, and the module's is {}", operation.form->opcode, target),
                     operation.place.line);
@@ -133,13 +148,13 @@ std::vector<ptx::Variable> KernelLowerer::variables_named_in(std::span<const ptx
 }
 
 LoweredKernel KernelLowerer::lower(const ptx::Function& kernel, std::vector<Compilation::Note>& notes) const {
-    if (kernel.needs_clusters) {
-        throw Error(
-            ErrorKind::unsupported,
-            fmt::format("kernel {} must be launched in clusters, which the model lacks", in_quotes(kernel.name)),
-            kernel.place.line);
+    if (kernel.grid_counts_clusters) {
+        throw Error(ErrorKind::unsupported,
+                    fmt::format("the grid of kernel {} counts clusters, which the model lacks; run it on a GPU",
+                                in_quotes(kernel.name)),
+                    kernel.place.line);
     }
-    const std::vector<ptx::Statement> statements = link(kernel, calls_, notes);
+    const std::vector<ptx::Statement> statements = link(kernel, calls_);
     std::vector<ptx::Variable> outer_variables = variables_named_in(statements);
     const auto is_parameter = [&](const ptx::Variable& variable) {
         return std::ranges::count(kernel.parameters, variable.name, &ptx::Variable::name) != 0;
@@ -152,8 +167,8 @@ LoweredKernel KernelLowerer::lower(const ptx::Function& kernel, std::vector<Comp
     require_policies_unread(body);
 
     Program program{.memory = nvidia::memory_rules};
+    program.memory.first_parameter_address = first_argument_offset;
     Storage storage(program, variables_, body, first_parameter, kernel.parameters.size());
-    const std::vector<std::string_view> warnings = find_compiler_freedom(body);
     for (const ptx::Operation& operation : body.operations) {
         LoadingLimit::check("the model");
         require_target_for(operation, module_.target);
@@ -161,11 +176,12 @@ LoweredKernel KernelLowerer::lower(const ptx::Function& kernel, std::vector<Comp
             program.steps.push_back({.line = operation.place.line, .instruction = operation.form->name});
             continue;
         }
-        // The evidence is for an instruction on its own, so it does not reach what the compiler may rewrite.
-        const std::string_view warning = warnings[program.steps.size()];
-        const Verification verification = warning.empty() ? verification_of(*operation.form) : Verification::manual;
         program.steps.push_back(lower_operation(storage, operation));
-        notes.push_back({operation.place.line, operation.form->name, verification, std::string(warning)});
+        notes.push_back({operation.place.line, operation.form->name, verification_of(*operation.form)});
+        if (reads_clock(operation)) {
+            notes.back().verification = Verification::approximate;
+            notes.back().warning = nvidia::warning_of_clocks;
+        }
     }
     program.steps.push_back({.flow = Step::Flow::exit});
     return {std::move(program), storage.sizes()};

@@ -49,7 +49,7 @@ op::Update update_of(const ptx::Form& form);
 
 Space memory_space(ptx::Space space);
 inline Space memory_space(const ptx::Form& form) {
-    return memory_space(ptx::space_of(form));
+    return form.has("shared::cluster") ? Space::cluster : memory_space(ptx::space_of(form));
 }
 
 /// Whether a load or store is of the kind through which groups talk to each other while they run.

@@ -2,13 +2,14 @@
 
 #include <algorithm>
 
+#include "model/ptx/special_registers.hpp"
 #include "number/operations/fields.hpp"
 
 namespace assay::model {
 
 template <typename Value>
 Term<Value> Recipe::read(const ptx::Value& value) {
-    const Slot slot = storage_.slot_of(value);
+    const Slot slot = is_clock(value) ? read_clock(*this, value.name).slot() : storage_.slot_of(value);
     const Term<Value> lanes =
         slot.is_wide ? op::resize<Value>(read_slot(Wide{slot.index})) : op::resize<Value>(read_slot(Word{slot.index}));
     const bool is_constant = value.kind == ptx::Value::Kind::constant;

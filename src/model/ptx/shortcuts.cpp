@@ -57,6 +57,9 @@ bool is_plain_access(Recipe& recipe) {
 
 void add_shortcut(Recipe& recipe) {
     const ptx::Form& form = recipe.form();
+    if (form.family() == ptx::Family::wide || form.family() == ptx::Family::bulk) {
+        return;
+    }
     const bool loads = form.opcode == "ld";
     if ((loads || form.opcode == "st") && is_plain_access(recipe)) {
         add_access_shortcut(recipe.step(), memory_space(form), loads ? Access::read : Access::write,

@@ -2,8 +2,10 @@
 
 #include <utility>
 
+#include "model/core/batch.hpp"
 #include "model/nvidia/hopper.hpp"
 #include "model/ptx/special_registers.hpp"
+#include "runtime/launch.hpp"
 #include "support/bits.hpp"
 #include "support/fail.hpp"
 
@@ -56,7 +58,7 @@ void Storage::place_variables(size_t first_parameter, size_t parameters) {
                 continue;
             }
             if (index - first_parameter < parameters) {
-                addresses_[index] = take_room(sizes_.arguments, variable);
+                addresses_[index] = first_argument_offset + take_room(sizes_.arguments, variable);
             } else if (is_used[index]) {
                 addresses_[index] = place(variable, index < first_parameter);
             }
@@ -79,9 +81,35 @@ Slot Storage::slot_of(const ptx::Value& value) {
             program_.set_up.push_back(special_register_setter(value.name, lanes));
             special_registers_.emplace(value.name, lanes.slot());
         }
+        if (value.name == reserved_scratch_register) {
+            program_.memory.reserved_shared_bytes = program_.memory.first_shared_address;
+        }
         return special_registers_.at(value.name);
     }
+    if (value.kind == ptx::Value::Kind::variable && body_.variables[value.index].space == ptx::Space::shared) {
+        return own_shared_address(addresses_[value.index], is_wide);
+    }
     return slots_.constant(value.kind == ptx::Value::Kind::variable ? addresses_[value.index] : value.bits, is_wide);
+}
+
+/// It has the rank of the group in its cluster.
+Slot Storage::own_shared_address(uint64_t offset, bool is_wide) {
+    const auto [entry, is_new] = shared_addresses_.try_emplace({offset, is_wide});
+    if (is_new) {
+        entry->second = slots_.add(is_wide);
+        program_.set_up.emplace_back([offset, slot = entry->second](Batch& batch) {
+            if (batch.launch().cluster().count() == 1) {
+                return batch.set_linear(slot, {offset});
+            }
+            batch.will_write(slot, false);
+            for (size_t lane = 0; lane < batch.lanes(); ++lane) {
+                const uint64_t address = batch.memory().own_shared_address(lane, offset);
+                slot.is_wide ? void(batch[Wide{slot.index}][lane] = address)
+                             : void(batch[Word{slot.index}][lane] = address);
+            }
+        });
+    }
+    return entry->second;
 }
 
 Word Storage::carry_flag() {

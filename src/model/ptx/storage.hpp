@@ -36,6 +36,7 @@ public:
 private:
     void place_variables(size_t first_parameter, size_t parameters);
     uint64_t place(const ptx::Variable& variable, bool is_outside_kernels);
+    Slot own_shared_address(uint64_t offset, bool is_wide);
 
     Program& program_;
     Slots slots_{program_};
@@ -45,6 +46,7 @@ private:
     std::vector<std::optional<Slot>> registers_;
     std::vector<uint64_t> addresses_;
     std::map<std::string, Slot> special_registers_;
+    std::map<std::pair<uint64_t, bool>, Slot> shared_addresses_;
     std::optional<Word> carry_flag_;
 };
 

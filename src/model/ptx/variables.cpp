@@ -27,7 +27,9 @@ uint64_t capacity(ptx::Space space) {
 }  // namespace
 
 uint64_t take_room(uint64_t& used, const ptx::Variable& variable) {
-    const uint64_t base = variable.space == ptx::Space::shared ? nvidia::first_shared_address : 0;
+    const uint64_t base = variable.space == ptx::Space::shared
+                              ? nvidia::first_shared_address
+                              : (variable.space == ptx::Space::param ? first_argument_offset : 0);
     const uint64_t offset = round_up(base + used, variable.alignment) - base;
     used = offset + variable.bytes();
     if (used > capacity(variable.space)) {

@@ -86,7 +86,8 @@ Code::Code(std::string_view bytes, uint64_t address, const amdgpu::Target& targe
 }
 
 Step Code::step_of(Effect effect, uint64_t address, std::string text) const {
-    Step step{.line = line_at(address), .instruction = std::move(text), .flow = effect.flow};
+    Step step{
+        .line = line_at(address), .instruction = std::move(text), .flow = effect.flow, .needs_turn = effect.needs_turn};
     if (effect.act) {
         step.actions.push_back(action_of(std::move(effect.act)));
     }

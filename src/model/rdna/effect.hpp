@@ -32,6 +32,7 @@ struct Effect {
     uint64_t target = 0;  ///< The address of a branch's.
     std::optional<Condition> condition;
     bool changes_mode = false;
+    bool needs_turn = false;
 };
 
 // Each gives nothing for an instruction that is not of its kind, and throws an Error for a form that it lacks.

@@ -164,7 +164,7 @@ Effect transfer(const Addressing& addressing, Width width, const std::vector<Pie
 
 Effect atomic_step(const Addressing& addressing, const Atomic& atomic, std::optional<unsigned> result, unsigned first,
                    unsigned second) {
-    return {[=](Run& run) {
+    const auto act = [=](Run& run) {
         Atomics atomics(run.batch, addressing.space());
         const uint64_t* const addresses = addressing.addresses(run);
         const auto data_in = [&](unsigned number, size_t lane) {
@@ -190,7 +190,8 @@ Effect atomic_step(const Addressing& addressing, const Atomic& atomic, std::opti
         if (result) {
             atomics.note_any_wait();
         }
-    }};
+    };
+    return {.act = act, .needs_turn = atomic.is_float && addressing.space() != Space::shared};
 }
 
 Effect scalar_load(const Instruction& instruction) {

@@ -19,7 +19,6 @@ using sass::Operand;
 enum class Hidden : uint8_t {
     low_spare,
     high_spare,
-    timer,
     barrier_count,    ///< Of the last barrier that counted votes.
     awaited_barrier,  ///< The convergence barrier at which it waits, plus 1; else 0.
     team,             ///< The threads that the last WARPSYNC named.

@@ -4,14 +4,11 @@
 #include <set>
 
 #include "lang/sass/form.hpp"
+#include "model/nvidia/special_registers.hpp"
 #include "support/sha256.hpp"
 
 namespace assay::model::sm90 {
 namespace {
-
-bool is_code(const ElfFile::Section& section) {
-    return section.name.starts_with(".text.");
-}
 
 void add_notes_on(const ElfFile::Section& code, std::string_view evidence, std::vector<Compilation::Note>& notes) {
     std::vector<sass::Word> words(code.bytes.size() / sass::Word::bytes);
@@ -21,7 +18,9 @@ void add_notes_on(const ElfFile::Section& code, std::string_view evidence, std::
         for (const Evidence& found : find_evidence(evidence, form)) {
             strongest = std::max(strongest, found.label(fingerprint()));
         }
-        if (form != "BPT.TRAP") {  // It has no part in any answer.
+        if (sass::names_a_clock(form)) {
+            notes.push_back({0, form, Verification::approximate, nvidia::warning_of_clocks});
+        } else if (form != "BPT.TRAP") {  // It has no part in any answer.
             notes.push_back({.instruction = form, .verification = strongest});
         }
     }
@@ -37,7 +36,8 @@ std::string key_of_code(const sass::Cubin& cubin) {
     constexpr size_t digits = 16;
     Sha256 hash;
     for (const ElfFile::Section& section : cubin.elf().sections()) {
-        if (is_code(section) || section.name.starts_with(".nv.constant") || section.name.starts_with(".nv.global")) {
+        if (sass::Cubin::is_code(section) || section.name.starts_with(".nv.constant") ||
+            section.name.starts_with(".nv.global")) {
             hash.add(section.name).add(section.bytes);
         }
     }
@@ -61,7 +61,7 @@ void add_notes(Compilation& compilation, const sass::Cubin& cubin, std::string_v
         of_kernels.insert(kernel.code);
     }
     for (const ElfFile::Section& section : cubin.elf().sections()) {
-        if (is_code(section) && !of_kernels.contains(&section)) {
+        if (sass::Cubin::is_code(section) && !of_kernels.contains(&section)) {
             add_notes_on(section, evidence, compilation.notes);
         }
     }

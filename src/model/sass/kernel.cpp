@@ -1,10 +1,11 @@
 #include "model/sass/kernel.hpp"
 
 #include <algorithm>
-#include <memory>
 #include <string_view>
 #include <vector>
 
+#include <optional>
+#include <utility>
 #include "lang/sass/cubin_records.hpp"
 #include "model/nvidia/hopper.hpp"
 #include "model/sass/banks.hpp"
@@ -26,31 +27,36 @@ KernelSignature signature_with_shared(const sass::Cubin::Kernel& kernel) {
     return signature;
 }
 
-std::optional<Dim3> group_stated(const sass::Cubin::Kernel& kernel, Attribute wanted) {
-    std::optional<Dim3> group;
+nvidia::LaunchBounds bounds_of(const sass::Cubin::Kernel& kernel) {
+    nvidia::LaunchBounds bounds{.registers =
+                                    kernel.register_count.empty() ? 0 : load<uint32_t>(kernel.register_count.data())};
     sass::for_each_record(kernel.info, [&](Attribute attribute, std::string_view value) {
-        group = attribute == wanted && value.size() == sizeof(Dim3) ? std::optional(load<Dim3>(value.data())) : group;
+        const auto take = [&]<typename Value>(Attribute wanted, std::optional<Value>& into) {
+            into = attribute == wanted && value.size() == sizeof(Value) ? load<Value>(value.data()) : into;
+        };
+        take(Attribute::reqntid, bounds.required_group);
+        take(Attribute::max_threads, bounds.largest_group);
+        take(Attribute::cluster_size, bounds.required_cluster);
+        take(Attribute::max_cluster_rank, bounds.largest_cluster);
+        bounds.needs_cluster |= attribute == Attribute::explicit_cluster;
+        if (attribute == Attribute::blocks_are_clusters) {
+            unsupported("the grid of kernel {} counts clusters, which the model lacks; run it on a GPU",
+                        in_quotes(demangle(kernel.signature.name)));
+        }
     });
-    return group;
+    return bounds;
 }
 
 }  // namespace
 
 SassKernel::SassKernel(const sass::Cubin& cubin, const sass::Cubin::Kernel& kernel, const CubinData& data,
                        const Recompile& with_lines)
-    : RunnableKernel(signature_with_shared(kernel)),
+    : HopperKernel(signature_with_shared(kernel), bounds_of(kernel)),
       cubin_(cubin),
       data_(data),
       with_lines_(with_lines),
       code_(link(cubin, kernel, data)),
-      required_group_(group_stated(kernel, Attribute::reqntid)),
-      largest_group_(group_stated(kernel, Attribute::max_threads)),
-      executable_(lowered()) {
-    if (group_stated(kernel, Attribute::cluster_size).value_or(Dim3{}).count() != 1) {
-        unsupported("kernel {} needs clusters, which the model lacks; run it on a GPU",
-                    in_quotes(demangle(signature().name)));
-    }
-}
+      executable_(lowered()) {}
 
 Program SassKernel::lowered() const {
     try {
@@ -60,44 +66,18 @@ Program SassKernel::lowered() const {
     }
 }
 
-void SassKernel::prepare(const LaunchShape& shape) const {
-    if (const uint64_t bytes = signature().static_shared_bytes + shape.shared_bytes;
-        bytes > nvidia::most_shared_bytes) {
-        bad_input("a group would have {} of shared memory, over the limit of {}", counted(bytes, "byte"),
-                  with_commas(nvidia::most_shared_bytes));
-    }
-    if (required_group_.value_or(shape.group) != shape.group ||
-        largest_group_.value_or(shape.group).count() < shape.group.count()) {
-        bad_input("kernel {} does not allow groups of {} x {} x {} threads; see its launch bounds",
-                  in_quotes(signature().name), shape.group.x, shape.group.y, shape.group.z);
-    }
-}
-
 void SassKernel::launch(const KernelCall& call, const AddressSpace& memory, VariableUse use, Watcher* watcher) const {
-    const std::shared_ptr<const Regions> regions = memory.snapshot();
     const uint64_t shared_bytes = signature().static_shared_bytes + call.shape.shared_bytes;
-    const std::vector<std::byte> bank = launch_constants(call, code_.local_bytes);
+    const std::vector<std::byte> bank =
+        launch_constants(full_shape(call.shape), shared_bytes, code_.local_bytes, call.arguments);
     LaunchState state{
-        .grid = call.shape.grid,
-        .group = call.shape.group,
-        .grouping = call.grouping,
-        .resident_groups = nvidia::resident_groups(call.shape.group.count(), shared_bytes),
-        .shared_bytes = shared_bytes,
-        .dynamic_shared_bytes = call.shape.shared_bytes,
         .local_bytes = code_.local_bytes,
         .arguments = bank,
         .constants = data_.constant_variables(),
-        .memory = regions.get(),
         .origin_of_address = [&](uint64_t address) { return origin_of(address, signature(), call.arguments); },
-        .watcher = watcher,
-        .timeout = call.timeout};
-    std::vector<std::byte> own_variables;
-    if (use == VariableUse::own_copy) {
-        own_variables = data_.globals();
-        state.own_variables = {data_.global_base(), own_variables};
-    }
+        .watcher = watcher};
     try {
-        executable_.run(state);
+        run(executable_, std::move(state), call, memory, use, {data_.global_base(), data_.globals()});
     } catch (const Error& error) {
         throw placed(error, cubin_, code_, with_lines_);
     }

@@ -1,10 +1,7 @@
 #pragma once
 
-#include <optional>
-
 #include "lang/sass/cubin.hpp"
-#include "model/core/grid.hpp"
-#include "model/core/runnable_kernel.hpp"
+#include "model/nvidia/kernel.hpp"
 #include "model/sass/fault_place.hpp"
 #include "model/sass/kernel_code.hpp"
 #include "model/sass/variables.hpp"
@@ -12,13 +9,12 @@
 namespace assay::model::sm90 {
 
 /// A kernel of a cubin, ready for launches. What it is made from must outlive it.
-class SassKernel final : public RunnableKernel {
+class SassKernel final : public nvidia::HopperKernel {
 public:
     /// Throws an Error, with the place, for code that the model cannot decode.
     SassKernel(const sass::Cubin& cubin, const sass::Cubin::Kernel& kernel, const CubinData& data,
                const Recompile& with_lines);
 
-    void prepare(const LaunchShape& shape) const override;
     void launch(const KernelCall& call, const AddressSpace& memory, VariableUse use, Watcher* watcher) const override;
 
 private:
@@ -28,8 +24,6 @@ private:
     const CubinData& data_;
     const Recompile& with_lines_;
     KernelCode code_;
-    std::optional<Dim3> required_group_;
-    std::optional<Dim3> largest_group_;
     Executable executable_;
 };
 

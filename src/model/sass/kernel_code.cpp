@@ -14,7 +14,8 @@
 namespace assay::model::sm90 {
 namespace {
 
-constexpr External externals[] = {External::assertion_failure, External::print, External::unknown};
+constexpr External externals[] = {driver::Function::assertion_failure, driver::Function::print,
+                                  driver::Function::allocate, driver::Function::release, std::nullopt};
 
 struct Semantics {
     void (*define)(Builder& builder);
@@ -141,7 +142,6 @@ Program lower(KernelCode code) {
     for (const sass::Instruction& instruction : instructions) {
         registers.used_barriers |= instruction.operation == "BSYNC" ? 1U << instruction.operands.back().number : 0;
         code.registers = instruction.operation == "SETMAXREG" ? sass::zero_register : code.registers;
-        registers.sleeps |= instruction.operation == "NANOSLEEP";
         calls_outside |= instruction.operation == "CALL" && instruction.has("ABS");
     }
 
@@ -156,7 +156,7 @@ Program lower(KernelCode code) {
     };
     add_step([](Builder&) { fail(Status::illegal_instruction, "it ran past its end"); });
     for (const External function : externals) {
-        add_step([&](Builder& builder) { define_external(builder, calls_outside ? function : External::unknown); });
+        add_step([&](Builder& builder) { define_external(builder, calls_outside ? function : std::nullopt); });
     }
     program.steps.push_back({.flow = Step::Flow::exit});
     return program;

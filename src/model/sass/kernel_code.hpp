@@ -7,6 +7,7 @@
 #include <optional>
 #include "lang/sass/word.hpp"
 #include "model/core/program.hpp"
+#include "model/driver/functions.hpp"
 
 namespace assay::model::sm90 {
 
@@ -17,11 +18,12 @@ constexpr uint64_t code_address(size_t section) {
     return (uint64_t{0x1e} << 40) + section * most_function_bytes;
 }
 
-/// Functions that a cubin leaves to the driver. Their addresses lie just below the code.
-enum class External : uint8_t { assertion_failure, print, unknown };
+/// A function that a cubin leaves to the driver, or nothing for one that the model does not know.
+using External = std::optional<driver::Function>;
 
+/// They lie just below the code.
 constexpr uint64_t address_of(External function) {
-    return code_address(0) - (static_cast<uint64_t>(function) + 1) * sass::Word::bytes;
+    return code_address(0) - (function ? static_cast<uint64_t>(*function) + 2 : 1) * sass::Word::bytes;
 }
 
 /// One kernel with the functions that it calls.

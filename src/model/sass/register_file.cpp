@@ -38,6 +38,9 @@ Word RegisterFile::constant(unsigned bank, uint64_t offset) {
     if (bank == launch_bank && !is_known_launch_constant(offset)) {
         unsupported("the model does not know what the driver puts at {:#x} of constant bank 0", offset);
     }
+    if (bank == launch_bank && offset == reserved_scratch_offset) {
+        program_.memory.reserved_shared_bytes = program_.memory.first_shared_address;
+    }
     if (fixed != code.fixed_banks.end()) {
         return {slots.constant(load<uint32_t>(&fixed->second[offset]), false).index};
     }

@@ -34,7 +34,6 @@ public:
         std::make_shared<std::vector<KernelCode::Part>>(code.parts);  ///< For steps to keep.
     Slots slots;
     const Slot linear_address = slots.add(true);  ///< It is never spelled out.
-    bool sleeps = false;                          ///< The code has a NANOSLEEP.
     uint16_t used_barriers = 0;                   ///< A bit for each convergence barrier in the code.
 
     /// Between some instructions, warp operations are among a team, and not among the active threads.

@@ -128,8 +128,7 @@ uint64_t CubinData::value_of(const ElfFile& elf, size_t symbol_number, bool is_g
     if (symbol.section != SHN_UNDEF) {
         return code_address(symbol.section) + symbol.offset;
     }
-    return address_of(symbol.name == "__assertfail" ? External::assertion_failure
-                                                    : (symbol.name == "vprintf" ? External::print : External::unknown));
+    return address_of(driver::function_named(symbol.name));
 }
 
 std::span<const sass::Relocation> CubinData::relocations_of(size_t section) const {

@@ -127,7 +127,7 @@ ChunkTotals for_each_result(const Probe& probe, const DiffInputs& inputs, const 
     };
     return inputs.for_each_chunk(
         {.columns = probe.snippet().inputs(),
-         .group_size = probe.options().group_size,
+         .options = probe.options(),
          .bytes_per_row = host_bytes_per_row(probe.snippet()),
          .chunk_bytes = probe.device()->info().is_hardware ? bus_chunk_bytes : cached_chunk_bytes,
          .work = work,

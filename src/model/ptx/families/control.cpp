@@ -1,5 +1,6 @@
 #include <string>
 
+#include "model/nvidia/special_registers.hpp"
 #include "model/ptx/families/families.hpp"
 #include "support/fail.hpp"
 
@@ -37,8 +38,9 @@ void define_control(Recipe& recipe) {
             batch.for_each_lane(
                 [&](size_t lane) { fault("{} reached a trap, which stops the kernel", batch.describe(lane)); });
         });
+    } else {
+        nvidia::add_sleep(recipe, recipe.read(0));
     }
-    // That leaves nanosleep, and the model has no time.
 }
 
 }  // namespace assay::model

@@ -25,5 +25,9 @@ void define_matrix_move(Recipe& recipe);
 void define_mma(Recipe& recipe);
 void define_wmma(Recipe& recipe);
 void define_wgmma(Recipe& recipe);
+void define_wide(Recipe& recipe);
+void define_bulk(Recipe& recipe);
+void define_cluster(Recipe& recipe);
+void define_driver(Recipe& recipe);
 
 }  // namespace assay::model

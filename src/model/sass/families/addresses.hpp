@@ -5,16 +5,22 @@
 #include <algorithm>
 #include <vector>
 
+#include "model/nvidia/wide_cells.hpp"
 #include "model/sass/banks.hpp"
 #include "model/sass/builder.hpp"
 #include "number/operations/updates.hpp"
 
 namespace assay::model::sm90 {
 
-/// As the core's memory takes it. A global or generic address has two registers, and any other one.
+/// As the core's memory takes it. A global or generic address has two registers, or one on top of two uniform ones.
 inline WideTerm address_in(Builder& builder, Space space, const Operand& operand) {
     const Operand base{.number = operand.number};
-    if (space == Space::global || space == Space::generic) {
+    const bool is_long = space == Space::global || space == Space::generic;
+    if (is_long && !operand.has_descriptor && operand.uniform != sass::zero_uniform_register) {
+        return each([offset = operand.value](uint64_t common, uint32_t own) { return common + own + offset; },
+                    builder.raw_pair({.kind = Operand::Kind::uniform, .number = operand.uniform}), builder.raw(base));
+    }
+    if (is_long) {
         const std::vector<WordTerm> halves = builder.raw_run(base, 2);
         return each(
             [offset = operand.value](uint32_t low, uint32_t high) { return (uint64_t{high} << 32 | low) + offset; },
@@ -35,6 +41,11 @@ inline Space space_of(const Builder& builder) {
         case 'L': return Space::local;
         default: return Space::generic;
     }
+}
+
+/// Of an access of 16 bytes in one piece.
+inline std::vector<WordTerm> wide_cell_in(Builder& builder, size_t number) {
+    return builder.raw_run(builder.operand(number), nvidia::wide_cell_bytes / sizeof(uint32_t));
 }
 
 inline unsigned access_bytes(const Builder& builder) {

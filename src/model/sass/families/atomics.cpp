@@ -3,10 +3,10 @@
 #include <vector>
 
 #include "model/nvidia/accesses.hpp"
+#include "model/nvidia/cluster.hpp"
 #include "model/nvidia/hopper.hpp"
 #include "model/sass/families/addresses.hpp"
 #include "model/sass/families/families.hpp"
-#include "model/sass/wide_cells.hpp"
 
 namespace assay::model::sm90 {
 namespace {
@@ -65,13 +65,46 @@ void define_wide_atomic(Builder& builder) {
         lacks("that atomic for 128 bits");
     }
     const Space space = space_of(builder);
-    const WideChange change{.replacement = builder.operand(builder.last()),
-                            .expected = builder.has("CAS") ? std::optional(builder.operand(place + 1)) : std::nullopt};
-    builder.write_run(place - 1, add_wide_access(builder, space, address_in(builder, space, builder.operand(place)),
-                                                 Access::update, change));
+    const nvidia::WideChange change{
+        .replacement = wide_cell_in(builder, builder.last()),
+        .expected = builder.has("CAS") ? wide_cell_in(builder, place + 1) : std::vector<WordTerm>()};
+    const WideTerm address = address_in(builder, space, builder.operand(place));
+    builder.write_run(place - 1, nvidia::add_wide_access(builder, space, address, Access::update, change));
 }
 
-/// .CAST gives whether it swapped. A generic atomic with a predicate is done only in global memory, and says if it was.
+/// Whether the chip does a generic atomic itself. Otherwise the code that follows does, mostly in a loop.
+WordTerm is_done_by_chip(Builder& builder, op::Update update, ValueType type, Wide address) {
+    const bool in_own_shared = update == op::Update::replace || update == op::Update::replace_if_equal ||
+                               type == ValueType::u32 || type == ValueType::s32;
+    const bool in_other_shared = type != ValueType::f32 && type != ValueType::f64;
+    const WordTerm is_done = builder.temporary();
+    builder.add([=](Batch& batch) {
+        batch.for_each_lane([&](size_t lane) {
+            const uint64_t where = batch[address][lane];
+            const Space space = nvidia::memory_rules.space_at(where);
+            const bool in_shared = nvidia::is_of_another_group(batch, lane, where) ? in_other_shared : in_own_shared;
+            batch[is_done][lane] = space == Space::global || (space == Space::shared && in_shared) ? 1 : 0;
+        });
+    });
+    return is_done;
+}
+
+/// In the shared memory of another group, the chip adds a pair of halves as if it were an integer.
+Wide add_to_halves(Builder& builder, nvidia::Atomic atomic, Wide address, Wide operand, WordTerm is_done) {
+    const WordTerm is_remote = op::select(is_done, nvidia::is_in_space(builder, Space::cluster, address), is_done);
+    const WordTerm is_global = op::select(is_remote, builder.constant(0), is_done);
+    const auto update_where = [&](ValueType type, Word holds) {
+        const Wide old = nvidia::add_atomic(builder, {atomic.space, atomic.update, type, atomic.gives_old_values},
+                                            address, {operand}, operand)
+                             .front();
+        limit_last_action(builder, holds);
+        return WideTerm{old, &builder};
+    };
+    const WideTerm as_integer = update_where(ValueType::u32, is_remote);
+    return op::select(is_remote, as_integer, update_where(atomic.type, is_global));
+}
+
+/// .CAST gives whether it swapped. A generic atomic with a predicate says whether it was done.
 void define_atomic(Builder& builder) {
     if (builder.has("128")) {
         return define_wide_atomic(builder);
@@ -96,12 +129,18 @@ void define_atomic(Builder& builder) {
 
     const bool has_predicate = place == 2 && !builder.operand(0).is_fixed();
     const bool gives_old_values = place > 0 && !builder.operand(place - 1).is_fixed();
-    const auto is_global = [](uint64_t where) { return nvidia::memory_rules.space_at(where) == Space::global; };
-    const WordTerm is_done = has_predicate ? each(is_global, address) : WordTerm{};
-    const std::vector<Wide> old_values =
-        nvidia::add_atomic(builder, {space, update, type, gives_old_values}, address, operands, second);
+    const WordTerm is_done = has_predicate ? is_done_by_chip(builder, update, type, address) : WordTerm{};
+    const nvidia::Atomic atomic{space, update, type, gives_old_values};
+    std::vector<Wide> old_values;
+    if (has_predicate && info(type).elements == 2 && count == 1 && update == op::Update::add) {
+        old_values = {add_to_halves(builder, atomic, address, operands.front(), is_done)};
+    } else {
+        old_values = nvidia::add_atomic(builder, atomic, address, operands, second);
+        if (has_predicate) {
+            limit_last_action(builder, is_done);
+        }
+    }
     if (has_predicate) {
-        limit_last_action(builder, is_done);
         builder.write(0, is_done);
     }
     if (!gives_old_values) {

@@ -1,12 +1,8 @@
-#include <algorithm>
 #include <bit>
 #include <optional>
-#include <string>
-#include <string_view>
 
 #include "model/sass/families/families.hpp"
 #include "support/fail.hpp"
-#include "support/text.hpp"
 
 namespace assay::model::sm90 {
 namespace {
@@ -122,53 +118,20 @@ void define_register_request(Builder& builder) {
 
 void define_nothing(Builder& /*builder*/) {}
 
-std::string text_at(Batch& batch, size_t lane, uint64_t address) {
-    std::string text;
-    while (const auto letter =
-               static_cast<char>(*batch.memory().reach(Space::generic, lane, address++, 1, Access::read))) {
-        text += letter;
-    }
-    return text;
-}
-
-/// What printf returns on a GPU.
-uint32_t count_arguments(std::string_view format) {
-    uint32_t count = 0;
-    for (size_t at = format.find('%'); at != std::string_view::npos; at = format.find('%', at + 1)) {
-        const size_t end = format.find_first_of("%cdiouxXpeEfFgGaAs", at + 1);
-        if (end == std::string_view::npos) {
-            break;
-        }
-        count += std::ranges::count(format.substr(at, end - at), '*') + (format[end] == '%' ? 0 : 1);
-        at = end;
-    }
-    return count;
-}
-
 }  // namespace
 
+/// Arguments lie in registers in their order, and one of 64 bits in an even pair.
 void define_external(Builder& builder, External function) {
-    if (function == External::unknown) {
-        lacks("functions outside the kernel, such as malloc");
+    if (!function) {
+        lacks("functions outside the kernel, such as those that launch from the device");
     }
-    const Wide text = builder.raw_pair({.number = first_argument_register});
-    if (function == External::assertion_failure) {
-        const Wide file = builder.raw_pair({.number = first_argument_register + 2});
-        const Word line = builder.raw({.number = first_argument_register + 4});
-        return builder.add([=](Batch& batch) {
-            batch.for_each_lane([&](size_t lane) {
-                fail(Status::launch_failure, "{} fails the assertion {} at {}:{}", batch.describe(lane),
-                     in_quotes(text_at(batch, lane, batch[text][lane])),
-                     printable(text_at(batch, lane, batch[file][lane])), batch[line][lane]);
-            });
-        });
-    }
-    const WordTerm arguments = builder.temporary();
-    builder.add([=](Batch& batch) {
-        batch.for_each_lane(
-            [&](size_t lane) { batch[arguments][lane] = count_arguments(text_at(batch, lane, batch[text][lane])); });
-    });
-    builder.write({.number = first_argument_register}, arguments);
+    const auto pair = [&](unsigned index) -> Wide {
+        return builder.raw_pair({.number = first_argument_register + 2 * index});
+    };
+    builder.step().instruction = "CALL";
+    const WideTerm result = driver::add_call(builder, *function, {pair(0), pair(1), pair(2), pair(3)});
+    builder.write({.number = first_argument_register}, op::resize<uint32_t>(result));
+    builder.write({.number = first_argument_register + 1}, op::high_word(result));
     jump_to(builder, {.number = return_address_register}, 0);
 }
 

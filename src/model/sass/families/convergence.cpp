@@ -129,6 +129,13 @@ void define_yield(Builder& builder) {
     }
 }
 
+void define_sleep(Builder& builder) {
+    define_yield(builder);
+    if (!builder.has("SYNCS")) {
+        nvidia::add_sleep(builder, builder.raw(1));
+    }
+}
+
 void define_barrier_move(Builder& builder) {
     builder.write(0, builder.raw(1));
     if (builder.has("CLEAR")) {
@@ -167,7 +174,7 @@ Definitions convergence_instructions() {
                                          {"BSYNC", define_reconvergence},
                                          {"BREAK", define_break},
                                          {"YIELD", define_yield},
-                                         {"NANOSLEEP", define_yield},
+                                         {"NANOSLEEP", define_sleep},
                                          {"BMOV", define_barrier_move},
                                          {"WARPSYNC", define_warp_synchronisation},
                                          {"ENDCOLLECTIVE", define_end_of_collective}};

@@ -5,11 +5,11 @@
 #include <vector>
 
 #include "model/nvidia/accesses.hpp"
+#include "model/nvidia/cluster.hpp"
 #include "model/nvidia/hopper.hpp"
 #include "model/sass/dense_access.hpp"
 #include "model/sass/families/addresses.hpp"
 #include "model/sass/families/families.hpp"
-#include "model/sass/wide_cells.hpp"
 #include "support/fail.hpp"
 
 namespace assay::model::sm90 {
@@ -36,8 +36,8 @@ void write_loaded(Builder& builder, std::vector<WordTerm> words) {
 void define_load(Builder& builder) {
     const nvidia::Transfer transfer = transfer_of(builder, Access::read);
     const WideTerm address = address_in(builder, transfer.space, builder.operand(1));
-    if (transfer.element_bytes == wide_cell_bytes) {
-        return builder.write_run(0, add_wide_access(builder, transfer.space, address, Access::read, {}));
+    if (transfer.element_bytes == nvidia::wide_cell_bytes) {
+        return builder.write_run(0, nvidia::add_wide_access(builder, transfer.space, address, Access::read, {}));
     }
     if (transfer.element_bytes == sizeof(uint64_t)) {
         const WideTerm pair = builder.temporary<uint64_t>();
@@ -60,8 +60,9 @@ void define_load(Builder& builder) {
 void define_store(Builder& builder) {
     const nvidia::Transfer transfer = transfer_of(builder, Access::write);
     const WideTerm address = address_in(builder, transfer.space, builder.operand(0));
-    if (transfer.element_bytes == wide_cell_bytes) {
-        add_wide_access(builder, transfer.space, address, Access::write, {.replacement = builder.operand(1)});
+    if (transfer.element_bytes == nvidia::wide_cell_bytes) {
+        nvidia::add_wide_access(builder, transfer.space, address, Access::write,
+                                {.replacement = wide_cell_in(builder, 1)});
         return;
     }
     const std::vector<WordTerm> words =
@@ -144,12 +145,16 @@ void define_space_test(Builder& builder) {
     if (!builder.operand(1).is_fixed()) {
         lacks("the number of an address's space");
     }
-    const auto wanted = builder.choose<Space>({{"G", Space::global}, {"L", Space::local}}, Space::shared);
-    const auto test = [wanted](uint64_t address) {
-        const Space space = nvidia::memory_rules.space_at(address);
-        return (space == Space::constant || space == Space::parameter ? Space::global : space) == wanted;
-    };
-    builder.write(0, each(test, address_in(builder, Space::generic, builder.operand(2))));
+    const WideTerm address = address_in(builder, Space::generic, builder.operand(2));
+    if (builder.has("G")) {
+        const auto is_global = [](uint64_t where) {
+            const Space space = nvidia::memory_rules.space_at(where);
+            return space != Space::shared && space != Space::local;
+        };
+        return builder.write(0, each(is_global, address));
+    }
+    const auto wanted = builder.choose<Space>({{"D", Space::cluster}, {"L", Space::local}}, Space::shared);
+    builder.write(0, nvidia::is_in_space(builder, wanted, address));
 }
 
 void define_fence(Builder& builder) {

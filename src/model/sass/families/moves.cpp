@@ -32,10 +32,16 @@ void define_float_select(Builder& builder) {
 WordTerm special_value(Builder& builder, std::string_view name) {
     using nvidia::SpecialRegister;
     static const std::map<std::string_view, SpecialRegister> varying = {
-        {"SR_TID", SpecialRegister::thread_index},   {"SR_CTAID", SpecialRegister::group_index},
-        {"SR_LANEID", SpecialRegister::lane},        {"SR_EQMASK", SpecialRegister::own_lane},
-        {"SR_LTMASK", SpecialRegister::lanes_below}, {"SR_LEMASK", SpecialRegister::lanes_up_to},
-        {"SR_GTMASK", SpecialRegister::lanes_above}, {"SR_GEMASK", SpecialRegister::lanes_from}};
+        {"SR_TID", SpecialRegister::thread_index},
+        {"SR_CTAID", SpecialRegister::group_index},
+        {"SR_LANEID", SpecialRegister::lane},
+        {"SR_EQMASK", SpecialRegister::own_lane},
+        {"SR_LTMASK", SpecialRegister::lanes_below},
+        {"SR_LEMASK", SpecialRegister::lanes_up_to},
+        {"SR_GTMASK", SpecialRegister::lanes_above},
+        {"SR_GEMASK", SpecialRegister::lanes_from},
+        {"SR_CgaCtaId", SpecialRegister::rank_in_cluster},
+        {"SR_SMEMSZ", SpecialRegister::allocated_shared_bytes}};
     if (const auto found = varying.find(name.substr(0, name.find('.'))); found != varying.end()) {
         return builder.read_slot(
             builder.registers.special(found->second, name == found->first ? 0 : name.back() - 'X'));
@@ -46,23 +52,29 @@ WordTerm special_value(Builder& builder, std::string_view name) {
     if (name == "SR_LMEMHIOFF") {
         return builder.constant(top_of_stack - builder.registers.code.local_bytes);
     }
-    if (name != "SRZ" && name != "SR_CgaCtaId") {
+    if (name != "SRZ") {
         lacks(fmt::format("the special register {}", name));
     }
     return builder.constant(0);
 }
 
-/// Code that sleeps reads the time to choose how long, as cuda::barrier does. It sees a microsecond pass at each look.
-void define_timer(Builder& builder) {
-    const WordTerm looks = each([](uint32_t count) { return count + 1; }, builder.raw(hidden(Hidden::timer)));
-    builder.write(hidden(Hidden::timer), looks);
-    builder.write(0, op::whole_product(false, looks, builder.constant(1000)));
+void define_clock(Builder& builder, std::string_view name) {
+    const bool reads_pair = builder.instruction.name() == "CS2R";
+    if (reads_pair && name.ends_with("HI")) {
+        lacks(fmt::format("a pair from {}", name));
+    }
+    const WideTerm time = nvidia::read_clock(
+        builder, name.starts_with("SR_CLOCK") ? nvidia::TimeUnit::cycles : nvidia::TimeUnit::nanoseconds);
+    if (reads_pair) {
+        return builder.write(0, time);
+    }
+    builder.write(0, name.ends_with("HI") ? op::high_word(time) : op::resize<uint32_t>(time));
 }
 
 void define_special(Builder& builder) {
     const std::string_view name = builder.operand(1).suffixes.front();
-    if (builder.registers.sleeps && name == "SR_GLOBALTIMERLO" && builder.instruction.name() == "CS2R") {
-        return define_timer(builder);
+    if (sass::names_a_clock(name)) {
+        return define_clock(builder, name);
     }
     const bool is_per_thread = name.starts_with("SR_TID") || name == "SR_LANEID" || name.ends_with("MASK");
     if ((builder.instruction.operation == "S2UR" && is_per_thread) ||

@@ -1,12 +1,14 @@
-#include "model/sass/wide_cells.hpp"
+#include "model/nvidia/wide_cells.hpp"
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <mutex>
+#include <optional>
 
 #include "model/core/atomic_cell.hpp"
-#include "model/sass/families/addresses.hpp"
 
-namespace assay::model::sm90 {
+namespace assay::model::nvidia {
 namespace {
 
 using WideCell = std::array<uint32_t, wide_cell_bytes / sizeof(uint32_t)>;
@@ -36,33 +38,34 @@ WideCell held_in(const Batch& batch, const std::vector<WordTerm>& words, size_t 
 
 }  // namespace
 
-std::vector<WordTerm> add_wide_access(Builder& builder, Space space, Wide address, Access access,
+std::vector<WordTerm> add_wide_access(StepBuilder& builder, Space space, Wide address, Access access,
                                       const WideChange& change) {
-    const auto words_of = [&](const std::optional<Operand>& first) {
-        return first ? builder.raw_run(*first, WideCell().size()) : std::vector<WordTerm>();
-    };
-    std::vector<WordTerm> old_words = temporaries(builder, WideCell().size());
-    builder.add([=, replacement = words_of(change.replacement), expected = words_of(change.expected)](Batch& batch) {
+    std::vector<WordTerm> old_words(WideCell().size());
+    std::ranges::generate(old_words, [&] { return builder.temporary(); });
+    builder.add([=](Batch& batch) {
         std::optional<uint64_t> first_address;
         bool has_changed = false;
         batch.for_each_lane([&](size_t lane) {
             std::byte* const memory = batch.memory().reach(space, lane, batch[address][lane], wide_cell_bytes, access);
             const std::lock_guard lock(lock_of(memory));
             const WideCell old = read_cell(memory);
-            if (!replacement.empty() && (expected.empty() || old == held_in(batch, expected, lane))) {
-                has_changed |= old != held_in(batch, replacement, lane);
-                write_cell(memory, held_in(batch, replacement, lane));
+            if (!change.replacement.empty() &&
+                (change.expected.empty() || old == held_in(batch, change.expected, lane))) {
+                has_changed |= old != held_in(batch, change.replacement, lane);
+                write_cell(memory, held_in(batch, change.replacement, lane));
             }
             for (size_t part = 0; part < old.size(); ++part) {
                 batch[old_words[part]][lane] = old[part];
             }
             first_address = first_address.value_or(batch[address][lane]);
         });
-        if (access != Access::write && first_address && !has_changed) {
-            batch.pacer().note_look_at(*first_address);
+        if (has_changed) {
+            batch.memory().note_change();
+        } else if (access != Access::write && first_address) {
+            batch.note_strong_read(*first_address);
         }
     });
     return old_words;
 }
 
-}  // namespace assay::model::sm90
+}  // namespace assay::model::nvidia

@@ -1,0 +1,43 @@
+#include "model/core/grid_plan.hpp"
+
+#include <algorithm>
+
+#include "support/bits.hpp"
+#include "support/fail.hpp"
+#include "support/text.hpp"
+
+namespace assay::model {
+
+GridPlan plan_for(const Program& program, const LaunchState& launch) {
+    constexpr size_t most_lanes = 2048;
+    constexpr size_t cache_bytes = size_t{1} << 20;  // A batch should stay in the processor's cache.
+    constexpr size_t largest_group_bytes = size_t{1} << 30;
+    constexpr uint64_t lane_steps_per_thread = uint64_t{1} << 20;
+
+    if (launch.grouping.is_cooperative && launch.grid.count() > launch.resident_groups) {
+        fail(Status::cooperative_grid_too_large,
+             "a cooperative grid must fit on the chip at once, and of its {} groups an H100 holds only {}",
+             with_commas(launch.grid.count()), with_commas(launch.resident_groups));
+    }
+    const size_t lanes = round_up(launch.group.count(), program.lane_multiple);
+    const size_t lane_bytes = size_t{program.slots - program.untouched_slots} * sizeof(uint32_t) + launch.local_bytes;
+    const size_t group_bytes = lanes * lane_bytes + launch.shared_bytes + 1;
+    if (group_bytes > largest_group_bytes) {
+        unsupported("a group's registers and local memory are over the model's limit of 1 GiB; lower --group-size");
+    }
+    const uint64_t cluster = launch.cluster().count();
+    const uint64_t fitting = std::min({cache_bytes / group_bytes, most_lanes / lanes, launch.grid.count()});
+    auto groups = static_cast<uint32_t>(std::max<uint64_t>(fitting / cluster, 1) * cluster);
+    // Then no more groups are there at once than on the chip, and a wait for one more is found out.
+    while (launch.grid.count() > launch.resident_groups && groups > cluster && launch.resident_groups % groups != 0) {
+        groups -= cluster;
+    }
+    return {.groups_per_batch = groups,
+            .batches = divide_up(launch.grid.count(), groups),
+            .batches_per_thread = divide_up(lane_steps_per_thread, program.steps.size() * lanes * groups),
+            .resident_batches = divide_up(launch.resident_groups, groups),
+            .bytes_per_batch = groups * group_bytes,
+            .has_turns = std::ranges::any_of(program.steps, &Step::needs_turn)};
+}
+
+}  // namespace assay::model

@@ -4,7 +4,7 @@ include(GoogleTest)
 
 # ThreadSanitizer gets only the tests of the models' threads, and what they need is all that is built.
 if(CMAKE_BUILD_TYPE STREQUAL Threads)
-  add_executable(assay_tests harness.cpp model/threads_test.cpp model/execution_test.cpp)
+  add_executable(assay_tests harness.cpp model/threads_test.cpp model/progress_test.cpp model/execution_test.cpp)
   target_include_directories(assay_tests PRIVATE .)
   compile_by_folder(assay_tests 10)
   target_link_libraries(assay_tests PRIVATE assay_backend GTest::gmock GTest::gtest_main)

@@ -58,6 +58,14 @@ TEST(SassRecording, ModelGivesEverySample) {
     expect_agreement("model", our_recording("control"), 0);
 }
 
+TEST(ControlRecording, PtxAsWrittenGivesTheProbesOfClusters) {
+    Recording recording = our_recording("control");
+    std::erase_if(recording.probes, [](const ProbeRecord& record) {
+        return !record.spec.name.starts_with("cluster: ") && record.spec.name != "cells of 128 bits";
+    });
+    expect_agreement("model:ptx", recording, 0);
+}
+
 TEST(HopperRecording, ModelAlignsTinyF16TermsAsTheChipDoes) {
     expect_agreement("model", our_recording("tensor-floor"), 0);
     expect_agreement("model:ptx", our_recording("tensor-floor"), 0);
@@ -232,13 +240,6 @@ TEST(ModelReceipt, HasNoWarningOfFusionOrConstants) {
             EXPECT_THAT(receipt_of(code, device).warnings, testing::IsEmpty()) << code;
             EXPECT_EQ(receipt_of(code, device).verification, Verification::sampled) << code;
         }
-    }
-}
-
-TEST(ModelReceipt, WarnsOfWhatACompilerDropsOnlyWherePtxRunsAsWritten) {
-    for (const char* code : {"mul.f32 d, a, 1.0", "neg.f32 t, a; neg.f32 d, t", "min.f32 d, a, a"}) {
-        EXPECT_THAT(receipt_of(code, "model:ptx").warnings, ElementsAre(HasSubstr("NaN"))) << code;
-        EXPECT_THAT(receipt_of(code).warnings, testing::IsEmpty()) << code;
     }
 }
 

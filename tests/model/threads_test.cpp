@@ -5,35 +5,10 @@
 #include "assay/runtime.hpp"
 #include "harness.hpp"
 #include "hip.hpp"
+#include "model/kernel_text.hpp"
 
 namespace assay::test {
 namespace {
-
-/// A kernel k(p), with `at` holding p, `first` saying whether the thread is its group's first, and `group` its number.
-std::string kernel_with(const std::string& body, const std::string& target = "sm_75") {
-    return ".version 8.3\n.target " + target + R"(
-        .address_size 64
-        .visible .entry k(.param .u64 p) {
-        .reg .b64 at, own; .reg .b32 group, groups, round, x, y; .reg .pred first, again;
-        ld.param.u64 at, [p]; mov.u32 group, %ctaid.x; mov.u32 groups, %nctaid.x; mov.u32 round, 0;
-        mov.u32 x, %tid.x; setp.eq.u32 first, x, 0;
-        )" +
-           body + "\n}";
-}
-
-/// The words that one launch leaves in memory that starts as zeros.
-std::vector<uint32_t> words_after(Device& device, const std::string& code, uint32_t groups, uint32_t threads,
-                                  size_t count = 1) {
-    std::vector<uint32_t> words(count);
-    Launch launch{.module = Module(code),
-                  .kernel = "k",
-                  .grid = {groups},
-                  .group = {threads},
-                  .timeout = Seconds(is_sanitized ? 600 : 30)};
-    launch.add_buffer({std::as_writable_bytes(std::span(words))});
-    device.run(launch);
-    return words;
-}
 
 class Threads : public OnEachDevice {};
 INSTANTIATE_TEST_SUITE_P(Devices, Threads, testing::Values("model", "ptx", "cuda"),
@@ -70,7 +45,7 @@ TEST_P(Threads, ACompareAndSwapThatFailsLosesNoStore) {
         @!again atom.global.cas.b32 x, [at], 0xffffffff, 0;
         add.u32 round, round, 1; setp.lt.u32 again, round, {}; @again bra next;)",
                                                      padding, rounds));
-    EXPECT_THAT(words_after(*device, code, 64, 1024), ElementsAre(rounds));
+    EXPECT_THAT(words_after(*device, code, {{64}, {1024}}), ElementsAre(rounds));
 }
 
 /// Each group adds its number to word 2, waits for all, and adds the sum that it then sees to word 1.
@@ -90,7 +65,7 @@ TEST_P(Threads, AllGroupsThatAnH100HoldsGetOn) {
          {"ld.volatile.global.u32 x, [at]", "atom.global.add.u32 x, [at], 0", "ld.acquire.gpu.u32 x, [at]"}) {
         for (const auto& [groups, threads] :
              {std::pair(9U, 256U), {multiprocessors * 4, 256}, {multiprocessors, 1024}}) {
-            EXPECT_EQ(words_after(*device, grid_barrier(look), groups, threads, 3)[1],
+            EXPECT_EQ(words_after(*device, grid_barrier(look), {{groups}, {threads}}, 3)[1],
                       groups * (groups * (groups - 1) / 2))
                 << look << ", " << groups << " groups";
         }
@@ -103,7 +78,7 @@ TEST_P(Threads, ALockKeepsGroupsApart) {
         ld.global.u32 y, [at + 4]; add.u32 y, y, 1; st.global.u32 [at + 4], y;
         st.release.gpu.global.u32 [at], 0;
         other: @again bra take;)");
-    EXPECT_THAT(words_after(*device, code, 600, 256, 2), ElementsAre(0, 600));
+    EXPECT_THAT(words_after(*device, code, {{600}, {256}}, 2), ElementsAre(0, 600));
 }
 
 TEST_P(Threads, AScanMayLookBackOverMoreGroupsThanAreHeld) {
@@ -113,7 +88,7 @@ TEST_P(Threads, AScanMayLookBackOverMoreGroupsThanAreHeld) {
         setp.eq.u32 again, group, 0; @again bra add;
         spin: ld.acquire.gpu.global.u32 x, [own]; setp.eq.u32 again, x, 0; @again bra spin;
         add: add.u32 x, x, 1; st.release.gpu.global.u32 [own + 4], x;)");
-    EXPECT_EQ(words_after(*device, code, groups, 1024, groups + 1).back(), groups);
+    EXPECT_EQ(words_after(*device, code, {{groups}, {1024}}, groups + 1).back(), groups);
 }
 
 class WideCells : public OnEachDevice {
@@ -129,7 +104,7 @@ TEST_P(WideCells, AreNeverSeenHalfWritten) {
         setp.ne.u64 again, low, high; @again red.global.add.u32 [at + 16], 1;
         add.u32 round, round, 1; setp.lt.u32 again, round, {0}; @again bra next;)",
                                                      rounds));
-    const std::vector<uint32_t> words = words_after(*device, code, 128, 1024, 5);
+    const std::vector<uint32_t> words = words_after(*device, code, {{128}, {1024}}, 5);
     EXPECT_NE(words[0], 0);
     EXPECT_EQ(words[4], 0);
 }
@@ -143,7 +118,7 @@ TEST_P(WideCells, AreSwappedWhole) {
         atom.global.cas.b128 seen, [at], old, new; mov.b128 {a, b}, seen; setp.ne.u64 again, a, low; @again bra retry;
         mov.b64 a, 7; mov.b128 new, {a, a}; atom.global.cas.b128 seen, [at], new, new;)",
                                          "sm_90");
-    EXPECT_THAT(words_after(*device, code, 500, 1024, 4), ElementsAre(500, 0, 1500, 0));
+    EXPECT_THAT(words_after(*device, code, {{500}, {1024}}, 4), ElementsAre(500, 0, 1500, 0));
 }
 
 class AmdThreads : public OnEachDevice {};
@@ -159,7 +134,7 @@ TEST_P(AmdThreads, GroupsWaitForEachOther) {
         }
     })",
                                          GetParam());
-    EXPECT_THAT(words_after(*device, code, 40, 256, 2), ElementsAre(40, 1600));
+    EXPECT_THAT(words_after(*device, code, {{40}, {256}}, 2), ElementsAre(40, 1600));
 }
 
 }  // namespace

@@ -125,8 +125,9 @@ void Program::take_notes(const Compilation& compilation) {
         }
         verification_ = std::min(verification_.value_or(note.verification), note.verification);
         if (!note.warning.empty() && warned++ == 0) {
-            warnings_.push_back(
-                fmt::format("{}{}: {}", path_, has_lines_ ? fmt::format(", line {}", note.line) : "", note.warning));
+            warnings_.push_back(fmt::format("{}{}: {}", path_,
+                                            has_lines_ && note.line != 0 ? fmt::format(", line {}", note.line) : "",
+                                            note.warning));
         }
     }
     if (warned > 1) {

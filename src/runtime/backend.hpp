@@ -10,6 +10,7 @@
 #include <string>
 #include <variant>
 
+#include <cstdio>
 #include "assay/runtime.hpp"
 
 namespace assay {
@@ -70,6 +71,7 @@ struct KernelCall {
     Seconds timeout = Seconds::max();  ///< Only a model can stop a kernel; a GPU's worker is killed instead.
     bool is_alone = false;             ///< Neither the host nor another queue touches its memory while it runs.
     std::vector<DeviceSpan> buffers;   ///< Of a whole launch, as an allocation may be longer than its buffer.
+    std::FILE* output = stdout;        ///< Where a model puts what a stream's kernel prints.
 };
 
 struct CopyCall {

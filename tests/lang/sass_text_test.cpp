@@ -112,7 +112,7 @@ TEST(SassCommands, SayWhatIsMissing) {
     expect({"run", ex2_word, "-r", "1 x"}, 2, "row 1");
     expect({"run", "not.b32 d, a", "a=1", "--vary", "1:2"}, 2, "for raw words");
     expect({"diff", "not.b32 d, a", ex2_word, "--in", "a", "--all"}, 2, "--in-b R0");
-    expect({"run", "CS2R R0, SR_CLOCKLO"}, 4, "SR_CLOCKLO");
+    expect({"run", "CS2R R0, SR_CLOCKHI"}, 4, "SR_CLOCKHI");
     expect({"run", "FADD R1, R0"}, 2, "needs more operands");
     expect({"run", "FADD.RZ.FTZ R1, R0, R0"}, 2, "in the order of a listing");
     expect({"run", "NOP\nIADD3 R1, -R0, -R2, RZ"}, 2, "line 2");

@@ -60,7 +60,7 @@ TEST(Snippet, ErrorsNameCauseAndPlace) {
                 fails(4, "line 2, column 3", "nearest known is 'fma'"));
     EXPECT_THAT(refusal("add.rq.f32 d, a, b"), fails(4, "unknown modifier '.rq'", ".rz"));
     EXPECT_THAT(refusal("fma.f32 d, a, b, c"), fails(4, "missing", ".rn"));
-    EXPECT_THAT(refusal("mov.u32 d, %clock"), fails(4, "line 1", "%clock"));
+    EXPECT_THAT(refusal("mov.u32 d, %pm0"), fails(4, "line 1", "%pm0"));
     EXPECT_THAT(refusal("add.f32 d, a"), fails(2, "takes 3 operands"));
     EXPECT_THAT(refusal("add.f32 d, a, b\nadd.f32 e, a, b"), fails(2, "line 2", "';'"));
     EXPECT_THAT(refusal("add.f32 d, a, b; add.f64 e, d, c"), fails(2, "column 29", "32 bits wide"));

@@ -78,12 +78,11 @@ using ModuleLimits = ModuleFeatures;
 TEST_P(ModuleLimits, AreNamed) {
     EXPECT_THAT(failure_of([&] { run(fibonacci, "call (d), fibonacci, (100000);"); }), fails(3, "local memory"));
     EXPECT_THAT(failure_of([&] { run(fibonacci, "call fibonacci, (t);"); }), fails(2, "1 result and 1 parameter"));
-    EXPECT_THAT(failure_of([&] { run(".extern .func malloc();", "call malloc;"); }), fails(4, "'malloc'"));
-    EXPECT_THAT(failure_of([&] { run(".extern .func __assertfail();", "@odd call __assertfail;"); }),
-                fails(3, "thread 1", "trap"));
+    EXPECT_THAT(failure_of([&] { run(".extern .func other();", "call other;"); }), fails(4, "'other'"));
+    EXPECT_THAT(failure_of([&] { run(".extern .func malloc();", "call malloc;"); }), fails(2, "driver's 'malloc'"));
     const std::string hiding = ".func f() { .reg .b32 x; { .reg .b32 x; call f; } ret; }";
     EXPECT_THAT(failure_of([&] { run(hiding, "call f;"); }), fails(4, "'x' hides"));
-    EXPECT_THAT(run(".entry other() { .reg .b32 c; mov.u32 c, %clock; }", "mov.b32 d, t;", 2), ElementsAre(0, 1));
+    EXPECT_THAT(run(".entry other() { .reg .b32 c; mov.u32 c, %pm0; }", "mov.b32 d, t;", 2), ElementsAre(0, 1));
 }
 
 INSTANTIATE_TEST_SUITE_P(Devices, ModuleLimits, testing::Values("ptx"), [](const auto& run) { return run.param; });

@@ -93,8 +93,8 @@ TEST_P(Clusters, WorkInStreamsAndGraphs) {
     const Kernel kernel = opened.kernel(Module(exchange), "k");
     const DeviceMemory memory = opened.allocate(8 * sizeof(uint32_t));
     const Stream stream = opened.make_stream();
-    stream.launch(kernel, {{4}, {64}, 0, pairs}, memory);
-    stream.launch(stream.capture([&] { stream.launch(kernel, {{4}, {64}, 0, {Dim3{2}, true}}, memory + 16); }));
+    stream.launch(kernel, {{4}, {64}, 0, {Dim3{2}, true}}, memory);
+    stream.launch(stream.capture([&] { stream.launch(kernel, {{4}, {64}, 0, pairs}, memory + 16); }));
     std::vector<uint32_t> words(8);
     opened.copy(words.data(), memory, memory.size());
     EXPECT_THAT(words, ElementsAre(1, 0, 3, 2, 1, 0, 3, 2));

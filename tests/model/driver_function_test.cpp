@@ -46,7 +46,7 @@ TEST_P(DriverFunctions, TheHeapHasUnderEightMebibytes) {
             allocation_of(bytes) + "setp.ne.u64 again, block, 0; @again red.global.add.u32 [at], 1;" + release_of_block;
         return words_after(*device, with_driver_functions(once + once), {}).front();
     };
-    EXPECT_THAT((Bits{fits(0), fits(7 << 20), fits(8 << 20), fits(UINT64_MAX)}), ElementsAre(2, 2, 0, 0));
+    EXPECT_THAT((Bits{fits(0), fits(7 << 20), fits(8 << 20), fits(uint64_t{1} << 30)}), ElementsAre(2, 2, 0, 0));
 }
 
 TEST_P(DriverFunctions, ABlockLastsFromLaunchToLaunchOfARuntime) {

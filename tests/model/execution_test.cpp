@@ -106,10 +106,10 @@ TEST(ModelFaults, OfCompiledCodeNameTheSnippetsLine) {
     EXPECT_THAT(failure(".shared .u32 s[127]; mov.u32 p, s; mad.lo.u32 p, a, 4, p; st.shared.u32 [p], a"),
                 fails(3, "line 2, column 59", "thread 127 of group 0 writes"));
     EXPECT_THAT(failure(".global .u32 s; atom.global.add.u32 d, [s + 4], 1"), fails(3, "line 2", "past the end"));
-    EXPECT_THAT(failure("bar.sync 1, 256"), fails(3, "line 2", "can never complete"));
+    EXPECT_THAT(failure("bar.sync 1, 256"), fails(3, "line 2", "256 threads at barrier 1"));
     EXPECT_THAT(failure("movmatrix.sync.aligned.m8n8.trans.b16 d, a", 16), fails(3, "line 2", "--group-size"));
     EXPECT_THAT(failure("trap"), fails(3, "line 2", "trap"));
-    EXPECT_THAT(failure("mov.u32 d, %clock"), fails(4, "line 2", "CLOCK"));
+    EXPECT_THAT(failure("mov.u32 d, %pm0"), fails(4, "line 2"));
 }
 
 TEST(ModelFaults, EveryAccessIsChecked) {
@@ -124,7 +124,7 @@ TEST(ModelFaults, EveryAccessIsChecked) {
 }
 
 TEST(ModelFaults, WaitsThatCannotEndAreReported) {
-    EXPECT_THAT(model_failure("bar.sync 1, 256"), fails(3, "line 2", "barrier bar.sync, which can never complete"));
+    EXPECT_THAT(model_failure("bar.sync 1, 256"), fails(3, "line 2", "256 threads at barrier 1 (bar.sync)"));
     EXPECT_THAT(model_failure("shr.u32 w, a, 6; bar.sync w"), fails(3, "deadlock"));
     EXPECT_THAT(model_failure("setp.eq.u32 p, a, 0; @p bar.warp.sync -1; @!p barrier.sync 0"), fails(3, "deadlock"));
     EXPECT_THAT(model_failure("bar.sync 16"), fails(3, "below 16"));

@@ -85,7 +85,7 @@ def test_an_address_may_be_packed_byte_by_byte(device):
         (kernel("createpolicy.fractional.L2::evict_last.b64 e; st.global.b64 [d], e;"), 4, "createpolicy"),
         (kernel("setmaxnreg.nonsense;"), 4, "setmaxnreg"),
         (kernel("prefetchu.foo [d];"), 4, "prefetchu"),
-        (kernel("", directives=".reqnctapercluster 2, 1, 1"), 4, "clusters"),
+        (kernel("", directives=".reqnctapercluster 2, 1, 1"), 2, "clusters of 2"),
         (kernel("", directives=".nonsense 3"), 4, ".nonsense"),
         (kernel("mov.u64 d, %current_graph_exec;"), 4, "%current_graph_exec"),
         (".extern .global .u32 x;" + kernel("ld.global.u32 r, [x];"), 4, "another module"),
@@ -96,14 +96,6 @@ def test_an_address_may_be_packed_byte_by_byte(device):
             ),
             3,
             "invalidated",
-        ),
-        (
-            ".extern .func (.param .b32 n) vprintf(.param .b64 a, .param .b64 b);"
-            + kernel(
-                "{ .param .b64 a; .param .b32 n; call (n), vprintf, (a, a); ld.param.b32 r, [n]; }st.global.u32 [d], r;"
-            ),
-            4,
-            "printf's result",
         ),
     ],
 )

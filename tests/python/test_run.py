@@ -149,8 +149,8 @@ def test_raises_each_kind_of_error_and_works_again(device):
 
 
 def test_warns_at_the_callers_line():
-    with pytest.warns(assay.AssayWarning, match="NaN") as caught:
-        assay.run("mul.f32 d, a, 1.0", a=1, device="model:ptx")
+    with pytest.warns(assay.AssayWarning, match="clock") as caught:
+        assay.run("mov.u32 t, %clock; add.u32 d, t, a", a=1, device="model:ptx")
     assert caught[0].filename == __file__
 
 

@@ -89,9 +89,9 @@ def test_an_old_driver_is_named_as_the_cause(over_stand_in):
 
 
 def test_a_probe_with_no_answer_is_no_pass():
-    write_suite(clock="mov.u32 t, %clock; add.u32 d, t, a")
+    write_suite(counter="mov.u32 t, %pm0; add.u32 d, t, a")
     assert is_refused(on_model("record", "s.suite", "-o", "none.rec"), "no probe was answered", 4)
-    write_suite(clock="mov.u32 t, %clock; add.u32 d, t, a", add=ADD)
+    write_suite(counter="mov.u32 t, %pm0; add.u32 d, t, a", add=ADD)
     assert on_model("record", "s.suite", "-o", "some.rec").returncode == 0
     assert on_model("check", "some.rec").returncode == 4
     assert on_model("check", "some.rec", "--only=add").returncode == 0

@@ -76,7 +76,7 @@ TEST_F(StoredCapture, NeverPassesWhenDamaged) {
         {"\"size\": 8", "\"size\": 1000000000", 2, "overlap"},
         {"\"shared_bytes\"", "\"kernel\"", 2, "twice"},
         {"\"grid\"", "\"other\"", 2, "grid is missing"},
-        {"\"cooperative\": false", "\"cooperative\": true", 4, "cooperative"},
+        {"\"cooperative\": false", "\"cooperative\": 7", 2, "cooperative"},
     };
     for (const auto& [from, to, status, words] : edits) {
         const std::string before = edit("capture.json", from, to);

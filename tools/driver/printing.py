@@ -74,7 +74,7 @@ def record(gpu: Gpu) -> dict[str, Any]:
             os.dup2(usual, 1)
             os.close(usual)
             output.seek(0)
-            printed = output.read()
+            printed = output.read(4096)  # A width that is garbage gives gigabytes.
         if status:
             raise RuntimeError(f"printf of {text!r} gave error {status}")
         (result,) = struct.unpack("<i", gpu.read(page + 4000, 4))

@@ -264,6 +264,8 @@ private:
             require(single.kind != Value::Kind::variable || argument.has_offset ||
                         (form.opcode != "cvt" && !form.has("to")),
                     argument.place, "a variable cannot stand here; copy its address with mov first");
+            require(single.kind != Value::Kind::special || form.opcode == "mov" || form.opcode == "cvt", argument.place,
+                    "a special register cannot stand here; copy it with mov first");
             return {single};
         }
         rule.may_be_sink = rule.length > 1 && !rule.read;

@@ -176,6 +176,9 @@ void store_box(Batch& batch, size_t lane, const Box& box, uint64_t shared, std::
     require_room(batch, lane, Space::shared, shared, rows);
     const TensorMap& map = rows.map();
     const auto reduction = update ? std::optional(Reduction{*update, map.type, map.flushes_sums}) : std::nullopt;
+    if (reduction) {
+        require_offered(*reduction);  // Even if the box lies outside the tensor.
+    }
     std::vector<std::byte> elements(map.row_bytes());
     for (uint64_t row = 0; row < rows.count(); ++row) {
         const BoxRows::Inside inside = rows.next();

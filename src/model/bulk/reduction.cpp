@@ -37,11 +37,15 @@ uint64_t updated(Reduction reduction, uint64_t old, uint64_t value) {
 
 }  // namespace
 
-void reduce(Batch& batch, Reduction reduction, Space space, uint64_t address, std::byte* target,
-            std::span<const std::byte> source) {
+void require_offered(Reduction reduction) {
     if (!is_offered(reduction)) {
         fail(Status::illegal_instruction, "the chip has no such reduction for {}", info(reduction.type).name);
     }
+}
+
+void reduce(Batch& batch, Reduction reduction, Space space, uint64_t address, std::byte* target,
+            std::span<const std::byte> source) {
+    require_offered(reduction);
     Atomics atomics(batch, space);
     with_word_type(info(reduction.type).bytes(), [&]<typename Cell>(Cell) {
         for (size_t offset = 0; offset < source.size(); offset += sizeof(Cell)) {

@@ -15,6 +15,9 @@ struct Reduction {
     bool flushes = false;  ///< The subnormals of f32.
 };
 
+/// Throws the chip's fault for a reduction that it lacks.
+void require_offered(Reduction reduction);
+
 /// Each element is one atomic. `target` is what the batch reaches at `address`.
 void reduce(Batch& batch, Reduction reduction, Space space, uint64_t address, std::byte* target,
             std::span<const std::byte> source);

@@ -7,8 +7,8 @@
 namespace assay::model {
 namespace {
 
-// The driver's heap has 8 MiB by default, of which it keeps some for itself and some for each block.
-constexpr uint64_t heap_bytes = (8 << 20) - (128 << 10);
+// The driver keeps some of its heap for itself, and some for each block.
+constexpr uint64_t reserved_bytes = 128 << 10;
 constexpr uint64_t header_bytes = 64;
 
 uint64_t room_for(uint64_t bytes) {
@@ -18,9 +18,14 @@ uint64_t room_for(uint64_t bytes) {
 
 }  // namespace
 
+void Heap::set_size(uint64_t bytes) {
+    const std::lock_guard lock(mutex_);
+    size_ = bytes;
+}
+
 uint64_t Heap::allocate(uint64_t bytes) {
     const std::lock_guard lock(mutex_);
-    if (bytes > heap_bytes || used_bytes_ + room_for(bytes) > heap_bytes || !spans(next_ + room_for(bytes))) {
+    if (bytes > size_ || reserved_bytes + used_bytes_ + room_for(bytes) > size_ || !spans(next_ + room_for(bytes))) {
         return 0;
     }
     used_bytes_ += room_for(bytes);
@@ -37,7 +42,7 @@ bool Heap::free(uint64_t address) {
     used_bytes_ -= room_for(block.mapped().size());
     freed_bytes_ += room_for(block.mapped().size());
     freed_.push_back(std::move(block.mapped()));
-    for (; freed_bytes_ > 2 * heap_bytes; freed_.pop_front()) {
+    for (; freed_bytes_ > 2 * size_; freed_.pop_front()) {
         freed_bytes_ -= room_for(freed_.front().size());
     }
     return true;

@@ -14,10 +14,14 @@ namespace assay::model {
 class Heap {
 public:
     static constexpr uint64_t extent = uint64_t{1} << 39;
+    static constexpr uint64_t usual_size = 8 << 20;
 
     explicit Heap(uint64_t base) : base_(base), next_(base) {}
 
     [[nodiscard]] bool spans(uint64_t address) const { return address - base_ < extent; }
+
+    /// As cudaLimitMallocHeapSize does.
+    void set_size(uint64_t bytes);
 
     /// The address of so many zeros, or 0 if the heap is full.
     uint64_t allocate(uint64_t bytes);
@@ -34,6 +38,7 @@ private:
     uint64_t base_;
     std::mutex mutex_;
     uint64_t next_;
+    uint64_t size_ = usual_size;
     std::map<uint64_t, Block> blocks_;
     uint64_t used_bytes_ = 0;
     std::deque<Block> freed_;  // A thread that races with `free` may still be in one.

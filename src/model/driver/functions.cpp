@@ -45,6 +45,14 @@ void print_for_each(Batch& batch, const std::vector<Wide>& arguments, Wide resul
     });
 }
 
+uint64_t allocate_for(Batch& batch, size_t lane, uint64_t bytes) {
+    if (static_cast<int64_t>(bytes) < 0) {
+        unsupported("{} asks malloc for {} bytes, for which a GPU may give a block that is too small; check the size",
+                    batch.describe(lane), static_cast<int64_t>(bytes));
+    }
+    return batch.launch().heap->allocate(bytes);
+}
+
 void release_for_each(Batch& batch, Wide address) {
     batch.for_each_lane([&](size_t lane) {
         if (batch[address][lane] != 0 && !batch.launch().heap->free(batch[address][lane])) {
@@ -68,7 +76,7 @@ WideTerm add_call(StepBuilder& builder, Function function, const std::vector<Wid
         batch.memory().note_change();
         batch.for_each_lane([&](size_t lane) {
             batch[result][lane] =
-                function == Function::allocate ? batch.launch().heap->allocate(batch[arguments[0]][lane]) : 0;
+                function == Function::allocate ? allocate_for(batch, lane, batch[arguments[0]][lane]) : 0;
         });
         if (function == Function::assertion_failure) {
             fail_assertion(batch, arguments);

@@ -37,6 +37,10 @@ struct Conversion {
         const bool is_long_long = take("ll");
         const bool is_long = is_long_long || take("l");
         const bool is_short = !is_long && take("h");
+        if (is_long && (rest.starts_with('c') || rest.starts_with('s'))) {
+            unsupported("a GPU's printf has no wide characters, and prints garbage for {}",
+                        in_quotes(text.substr(0, text.size() - rest.size() + 1)));
+        }
         const std::string_view letters =
             is_long_long ? "diouxX" : (is_long || is_short ? "diouxXeEfFgGaA" : "diouxXeEfFgGaAcsp");
         if (rest.empty() || letters.find(rest.front()) == std::string_view::npos) {
@@ -66,8 +70,7 @@ public:
             if (!unknown.empty()) {
                 unsupported(
                     "a GPU's printf does not know the conversion at {}, and prints garbage from there on; it has only "
-                    "the "
-                    "sizes h, l and ll, and no * for a precision",
+                    "the sizes h, l and ll, and no * for a precision",
                     in_quotes(unknown));
             }
             convert(std::string(format.substr(0, conversion->length)), *conversion);

@@ -66,7 +66,7 @@ void HopperKernel::run(const Executable& executable, LaunchState state, const Ke
     state.resident_groups = resident_groups(shape, state.shared_bytes, bounds_.registers);
     state.memory = regions.get();
     state.heap = &memory.heap();
-    state.output = stdout;
+    state.output = call.output;
     state.timeout = call.timeout;
     state.is_alone = call.is_alone;
 

@@ -4,7 +4,7 @@ configure_file(${PROJECT_SOURCE_DIR}/cmake/parts.hpp.in ${generated}/parts.hpp)
 
 set(folders_of_ASSAY_AMD lang/amdgpu model/rdna backend/hsa compat/oracle cli/oracle)
 set(folders_of_ASSAY_VULKAN lang/spirv backend/vulkan)
-set(folders_of_ASSAY_CAPTURE cli/capture)
+set(folders_of_ASSAY_CAPTURE cli/capture cli/emulate)
 set(left_out /main\\.cpp$)
 foreach(part ASSAY_AMD ASSAY_VULKAN ASSAY_CAPTURE)
   if(NOT ${part})
@@ -107,8 +107,10 @@ add_library(assay_api INTERFACE)
 target_link_libraries(assay_api INTERFACE assay_jobs)
 add_library(assay::assay ALIAS assay_api)
 
+assay_library(capture assay_fixtures assay_backend)
+add_subdirectory(cuda)
+
 if(ASSAY_CAPTURE)
-  assay_library(capture assay_fixtures assay_backend)
   target_link_libraries(assay_cli PUBLIC assay_capture)
 
   # It goes into programs with any C++ library or none, so it brings its own and shows one symbol.
@@ -119,18 +121,17 @@ if(ASSAY_CAPTURE)
   set(injected ${CMAKE_CURRENT_BINARY_DIR}/${CMAKE_SHARED_MODULE_PREFIX}assay_injected${CMAKE_SHARED_MODULE_SUFFIX})
   set_source_files_properties(cli/capture/injected_library.cpp PROPERTIES
     COMPILE_DEFINITIONS ASSAY_INJECTED_LIBRARY="${injected}" OBJECT_DEPENDS ${injected})
-endif()
 
-# The CUDA runtime's calls, as one library that any build system can link.
-file(GLOB cudart_sources CONFIGURE_DEPENDS cuda/runtime/*.cpp)
-add_library(assay_cudart SHARED ${cudart_sources})
-compile_by_folder(assay_cudart 10)
-add_library(assay::cudart ALIAS assay_cudart)
-target_link_libraries(assay_cudart PRIVATE assay_backend)
-stand_alone(assay_cudart)
-target_include_directories(assay_cudart BEFORE INTERFACE
-  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include/assay/cuda> $<INSTALL_INTERFACE:include/assay/cuda>)
-set_target_properties(assay_cudart PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  set(lines "")
+  foreach(path IN LISTS emulation_libraries)
+    cmake_path(GET path FILENAME name)
+    string(MAKE_C_IDENTIFIER ${name} label)
+    string(APPEND lines "ASSAY_EMBEDDED(${label}, \"${name}\", \"${path}\")\n")
+  endforeach()
+  file(CONFIGURE OUTPUT ${generated}/emulation_libraries.inc CONTENT "${lines}")
+  set_source_files_properties(cli/emulate/libraries.cpp PROPERTIES
+    OBJECT_DEPENDS "${emulation_libraries}" SKIP_UNITY_BUILD_INCLUSION ON)
+endif()
 
 add_executable(assay cli/main.cpp)
 target_link_libraries(assay PRIVATE assay_cli)

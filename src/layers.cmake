@@ -51,8 +51,13 @@ layer(jobs/replay runtime lang backend fixtures)
 layer(jobs/compare number io fixtures)
 layer(jobs/inspect lang backend resources)
 
-layer(cuda/runtime runtime lang/cuda)
 layer(capture runtime lang lang/sass lang/cuda backend/cuda fixtures)
+layer(cuda/log)
+layer(cuda/state runtime lang/sass lang/cuda model/core model/nvidia model/sass backend backend/host backend/model
+  capture cuda/log)
+layer(cuda/calls runtime lang/cuda model/nvidia cuda/state)
+layer(cuda/blas number cuda/state cuda/calls)
+layer(cuda/libraries cuda/log cuda/state)
 
 layer(report number io runtime lang resources
   jobs/common jobs/run jobs/diff jobs/recording jobs/tensor jobs/timing jobs/replay jobs/compare)
@@ -63,3 +68,4 @@ layer(cli io lang/amdgpu lang/spirv backend/worker jobs/recording report fronten
 layer(cli/commands io lang backend/pipe resources jobs/common jobs/run jobs/diff jobs/recording report compat frontend cli)
 layer(cli/oracle report compat/oracle frontend cli)
 layer(cli/capture io fixtures jobs/common capture report frontend cli)
+layer(cli/emulate io lang/cuda cuda/log frontend cli)

@@ -1,11 +1,9 @@
 #pragma once
 
 #include <atomic>
-#include <unordered_map>
 
 #include "capture/launch_call.hpp"
-#include "capture/settings.hpp"
-#include "support/pattern.hpp"
+#include "capture/selection.hpp"
 
 namespace assay::capture {
 
@@ -21,7 +19,7 @@ public:
     /// Once it is, no later call matters.
     [[nodiscard]] bool is_finished() const { return is_finished_; }
 
-    void log(const Event& event) const;
+    void log(const Event& event) const { selection_.log(event); }
 
 private:
     template <typename Body>
@@ -30,26 +28,14 @@ private:
     void after_other_call(Call call, const void* arguments);
     void before_launch(const LaunchCall& call, std::string_view symbol);
     void after_launch(int result);
-    bool is_selected(std::string_view symbol);
-    void list(const LaunchCall& call, std::string_view symbol, uint64_t number) const;
-    std::unique_ptr<CaptureWriter> save_inputs(const LaunchCall& call, std::string_view symbol, uint64_t number);
 
-    struct SymbolHash : std::hash<std::string_view> {
-        using is_transparent = void;
-    };
-
-    const Settings settings_;
-    const KernelPattern pattern_;
-    Descriptor log_;
+    Selection selection_;
     std::optional<ModuleStore> modules_;
     std::atomic<int> graphs_being_captured_ = 0;
     std::atomic<bool> is_finished_ = false;
 
     /// Held from the start to the end of a launch that is being captured, which keeps other threads' launches out.
     std::mutex mutex_;
-    std::unordered_map<std::string, bool, SymbolHash, std::equal_to<>> matches_;
-    uint64_t launches_ = 0;
-    uint64_t selected_ = 0;
     std::unique_ptr<CaptureWriter> writer_;
 };
 

@@ -11,6 +11,7 @@ std::vector<Command> all_commands() {
 #endif
     commands.push_back(serve_command());
 #if ASSAY_CAPTURE
+    commands.push_back(emulate_command());
     commands.push_back(capture_command());
 #endif
     commands.insert(commands.end(),

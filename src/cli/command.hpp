@@ -38,6 +38,7 @@ Command time_command();
 Command oracle_command();
 Command serve_command();
 Command capture_command();
+Command emulate_command();
 Command replay_command();
 Command compare_command();
 Command inspect_command();

@@ -32,6 +32,9 @@ std::string version_of(const SharedLibrary& library) {
 
 Driver load_driver() {
     const SharedLibrary library = open_library();
+    if (!library.file_of("assay_cuInit").empty()) {
+        fail(Status::no_device, "under 'assay emulate' the driver is the model's, and there is no GPU");
+    }
     Driver driver;
 #define ASSAY_REQUIRE(name, ...)                                                          \
     if (!library.find(driver.name, #name)) {                                              \

@@ -27,7 +27,8 @@ struct HostReplay final : Replay {
     Arrival latest_end = arrived_now();
 };
 
-/// With the place that a Device would leave to its caller.
+}  // namespace
+
 Error with_place(const Error& error, const Command& command) {
     const auto* call = std::get_if<KernelCall>(&command);
     if (call == nullptr) {
@@ -43,8 +44,6 @@ Error with_place(const Error& error, const Command& command) {
     return {error.kind(), fmt::format("kernel {}{}: {}", in_quotes(call->kernel->signature().name), line, error.what()),
             error.module_line(), status};
 }
-
-}  // namespace
 
 class Queues::HostMarker final : public Marker {
 public:

@@ -10,6 +10,9 @@ namespace assay::host {
 /// Carries out one command, to its end. Threads call it at once.
 using Executor = std::function<void(const Command& command, Backend::QueueUse use)>;
 
+/// The Error of a command, with the place that a Device would leave to its caller.
+Error with_place(const Error& error, const Command& command);
+
 /// Streams, events and graphs for a device that has only an Executor. A stream is a thread, so it runs beside the host.
 /// After a fault all of them skip their work, and every later call throws that fault.
 class Queues {

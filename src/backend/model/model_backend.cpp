@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 
+#include <sys/mman.h>
 #include "backend/host/queues.hpp"
 #include "backend/model/chips.hpp"
 #include "backend/model/commands.hpp"
@@ -23,7 +24,8 @@ size_t bytes_of_pages(int which) {
 
 class ModelBackend final : public Backend {
 public:
-    explicit ModelBackend(Chip chip) : chip_(std::move(chip)) {}
+    ModelBackend(Chip chip, std::shared_ptr<AddressSpace> memory, size_t total_bytes)
+        : chip_(std::move(chip)), total_bytes_(total_bytes), memory_(std::move(memory)) {}
 
     [[nodiscard]] const DeviceInfo& info() const override { return chip_.info; }
 
@@ -98,19 +100,32 @@ public:
     void synchronize() override { queues_.synchronize(); }
 
 private:
-    using Block = std::unique_ptr<std::byte[], void (*)(void*)>;
+    using Block = std::shared_ptr<std::byte>;
+
+    /// Only the pages that are touched take memory.
+    static Block map_zeros(size_t bytes) {
+        void* const start =
+            ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        return start == MAP_FAILED
+                   ? nullptr
+                   : Block(static_cast<std::byte*>(start), [bytes](void* own) { ::munmap(own, bytes); });
+    }
 
     /// Device memory starts at zero, so that the model's answers never depend on what the host's memory held.
     [[nodiscard]] Block new_block(size_t bytes, bool is_on_device) const {
-        void* block = nullptr;
-        if (bytes <= total_bytes_) {
-            block = is_on_device ? std::calloc(bytes, 1)
-                                 : std::aligned_alloc(buffer_alignment, round_up(bytes, buffer_alignment));
+        constexpr size_t smallest_mapped = size_t{1} << 20;
+        Block block;
+        if (bytes < smallest_mapped) {
+            void* const start = is_on_device ? std::calloc(bytes, 1)
+                                             : std::aligned_alloc(buffer_alignment, round_up(bytes, buffer_alignment));
+            block = {static_cast<std::byte*>(start), std::free};
+        } else if (bytes <= total_bytes_) {
+            block = map_zeros(bytes);
         }
-        if (block == nullptr) {
+        if (!block) {
             fail(Status::out_of_memory, "this machine has no room for {}", counted(bytes, "byte"));
         }
-        return {static_cast<std::byte*>(block), std::free};
+        return block;
     }
 
     void keep(DeviceAddress address, Block block) {
@@ -119,8 +134,8 @@ private:
     }
 
     Chip chip_;
-    size_t total_bytes_ = bytes_of_pages(_SC_PHYS_PAGES);
-    std::shared_ptr<AddressSpace> memory_ = std::make_shared<AddressSpace>();
+    size_t total_bytes_;
+    std::shared_ptr<AddressSpace> memory_;
     std::mutex mutex_;
     std::map<DeviceAddress, Block> blocks_;
     host::Queues queues_{[this](const Command& command, QueueUse use) {
@@ -131,7 +146,12 @@ private:
 }  // namespace
 
 std::unique_ptr<Backend> open_backend(std::string_view target) {
-    return std::make_unique<ModelBackend>(chip_for(target));
+    return std::make_unique<ModelBackend>(chip_for(target), std::make_shared<AddressSpace>(),
+                                          bytes_of_pages(_SC_PHYS_PAGES));
+}
+
+std::unique_ptr<Backend> open_hopper_over(std::shared_ptr<AddressSpace> memory, size_t total_bytes) {
+    return std::make_unique<ModelBackend>(chip_for({}), std::move(memory), total_bytes);
 }
 
 }  // namespace assay::model

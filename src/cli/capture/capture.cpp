@@ -1,13 +1,11 @@
-#include <sys/resource.h>
 
-#include <atomic>
-#include <csignal>
 #include <filesystem>
 
 #include "capture/cupti.hpp"
 #include "capture/settings.hpp"
 #include "cli/capture/injected_library.hpp"
 #include "cli/capture/report.hpp"
+#include "cli/child_program.hpp"
 #include "cli/command.hpp"
 #include "fixtures/capture_format.hpp"
 #include "frontend/terminal.hpp"
@@ -56,41 +54,6 @@ std::string prepare_folder(const std::string& folder, bool force) {
         fs::remove(entry.path(), failure);  // It stays if the user put more in it.
     }
     return fs::absolute(folder);
-}
-
-std::atomic<pid_t> child;
-
-/// Ctrl-C reaches the program from the terminal, and it decides what that means. Other signals are passed on.
-int run_program(const std::vector<std::string>& command) {
-    struct sigaction action {};
-    action.sa_handler = [](int number) {
-        if (number != SIGINT && number != SIGQUIT && child != 0) {
-            ::kill(child, number);
-        }
-    };
-    for (const int number : {SIGINT, SIGQUIT, SIGTERM, SIGHUP}) {
-        struct sigaction before {};
-        if (::sigaction(number, nullptr, &before) == 0 && before.sa_handler != SIG_IGN) {
-            ::sigaction(number, &action, nullptr);
-        }
-    }
-    Process program(command, {}, Process::Group::parents);
-    child = program.id();
-    const int status = program.wait();
-    child = 0;
-    return status;
-}
-
-/// A program that a signal ended makes this one end in the same way.
-int end_like(int status) {
-    constexpr int shells_base = 128;
-    if (status < 0) {
-        const rlimit no_core{};
-        ::setrlimit(RLIMIT_CORE, &no_core);
-        std::signal(-status, SIG_DFL);
-        std::raise(-status);
-    }
-    return status < 0 ? shells_base - status : status;
 }
 
 /// Returns whether the command did what it was asked.

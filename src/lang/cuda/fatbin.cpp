@@ -154,6 +154,15 @@ bool has_entry(std::string_view ptx, std::string_view kernel) {
     return false;
 }
 
+std::optional<FatbinEntry> best_entry(std::string_view fatbin, unsigned architecture) {
+    for (const auto kind : {FatbinEntry::Kind::cubin, FatbinEntry::Kind::ptx}) {
+        if (const std::vector<FatbinEntry> entries = fitting_entries(fatbin, kind, architecture); !entries.empty()) {
+            return entries.front();
+        }
+    }
+    return std::nullopt;
+}
+
 std::optional<std::string> cubin_in_fatbin(std::string_view fatbin, std::string_view kernel, unsigned architecture) {
     const std::optional<FatbinEntry> entry = find_cubin(fatbin, kernel, architecture);
     return entry ? std::optional(entry->contents()) : std::nullopt;

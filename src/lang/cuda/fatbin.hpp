@@ -43,6 +43,9 @@ unsigned architecture_of(std::string_view target);
 /// Whether the PTX defines the kernel. In all of these, an empty name stands for any kernel.
 bool has_entry(std::string_view ptx, std::string_view kernel);
 
+/// What a GPU of that architecture would load: the best cubin, or else the best PTX.
+std::optional<FatbinEntry> best_entry(std::string_view fatbin, unsigned architecture);
+
 /// The cubin with the kernel that a GPU of that architecture would load.
 std::optional<std::string> cubin_in_fatbin(std::string_view fatbin, std::string_view kernel, unsigned architecture);
 

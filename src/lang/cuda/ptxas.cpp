@@ -1,6 +1,7 @@
 #include "lang/cuda/ptxas.hpp"
 
 #include <charconv>
+#include <deque>
 #include <filesystem>
 #include <vector>
 #include "lang/cuda/release.hpp"
@@ -154,6 +155,22 @@ std::string Ptxas::compile(const Module& module, bool with_lines) const {
         const std::string object = cubin_from(command, module_source(module.code()).text);
         return cubin_from({find_linker(), "--arch=sm_90a"}, object, ".cubin");
     });
+}
+
+std::string Ptxas::assemble(const std::string& ptx, const std::vector<std::string>& options) const {
+    std::vector<std::string> command = {path_, "--gpu-name=sm_90a"};
+    command.insert(command.end(), options.begin(), options.end());
+    return cached({identity_, ptx, fmt::format("{}", fmt::join(options, " "))},
+                  [&] { return cubin_from(command, ptx); });
+}
+
+std::string Ptxas::link(const std::vector<std::string>& objects) const {
+    std::vector<std::string> command = {find_linker(), "--arch=sm_90a"};
+    std::deque<TemporaryFile> files;
+    for (size_t index = 0; index + 1 < objects.size(); ++index) {
+        command.push_back(files.emplace_back(objects[index], ".cubin").path());
+    }
+    return cubin_from(command, objects.back(), ".cubin");
 }
 
 std::string run_ptxas(const std::string& ptxas, const std::string& ptx, const std::string& target) {

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 #include "assay/device.hpp"
 
 namespace assay::cuda {
@@ -22,6 +23,14 @@ public:
 
     /// Such as "ptxas 13.0.88".
     [[nodiscard]] const std::string& name() const { return name_; }
+
+    [[nodiscard]] const std::string& path() const { return path_; }
+
+    /// A cubin for sm_90a, in one step and with those of the program's options.
+    [[nodiscard]] std::string assemble(const std::string& ptx, const std::vector<std::string>& options) const;
+
+    /// One cubin of relocatable ones.
+    [[nodiscard]] std::string link(const std::vector<std::string>& objects) const;
 
     /// A cubin for sm_90a.
     [[nodiscard]] std::string compile(const Module& module, bool with_lines = false) const;

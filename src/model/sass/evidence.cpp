@@ -44,6 +44,12 @@ std::string key_of_code(const sass::Cubin& cubin) {
     return "#" + to_hex(hash.finish()).substr(0, digits);
 }
 
+std::vector<Compilation::Note> notes_on(const sass::Cubin::Kernel& kernel) {
+    std::vector<Compilation::Note> notes;
+    add_notes_on(*kernel.code, built_evidence.of_machine_code, notes);
+    return notes;
+}
+
 void add_notes(Compilation& compilation, const sass::Cubin& cubin, std::string_view evidence) {
     for (const Evidence& found : find_evidence(evidence, key_of_code(cubin))) {
         if (found.label(fingerprint()) == Verification::exhaustive) {

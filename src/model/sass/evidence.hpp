@@ -21,6 +21,9 @@ std::string_view fingerprint();
 /// The key of the evidence for that very code, with its constants.
 std::string key_of_code(const sass::Cubin& cubin);
 
+/// One for each of its forms.
+std::vector<Compilation::Note> notes_on(const sass::Cubin::Kernel& kernel);
+
 /// Gives each kernel a note for each of its forms, and the module those of its other functions. If that very code
 /// agreed with the chip on every input, there is one note for all of it.
 void add_notes(Compilation& compilation, const sass::Cubin& cubin,

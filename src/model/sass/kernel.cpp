@@ -15,11 +15,10 @@
 #include "support/text.hpp"
 
 namespace assay::model::sm90 {
-namespace {
 
 using sass::Attribute;
 
-/// The section starts with the bytes that the chip reserves.
+// The section starts with the bytes that the chip reserves.
 KernelSignature signature_with_shared(const sass::Cubin::Kernel& kernel) {
     KernelSignature signature = kernel.signature;
     const uint64_t size = kernel.shared == nullptr ? 0 : kernel.shared->size;
@@ -46,8 +45,6 @@ nvidia::LaunchBounds bounds_of(const sass::Cubin::Kernel& kernel) {
     });
     return bounds;
 }
-
-}  // namespace
 
 SassKernel::SassKernel(const sass::Cubin& cubin, const sass::Cubin::Kernel& kernel, const CubinData& data,
                        const Recompile& with_lines)

@@ -8,6 +8,10 @@
 
 namespace assay::model::sm90 {
 
+/// These read only the cubin's records, and decode nothing.
+KernelSignature signature_with_shared(const sass::Cubin::Kernel& kernel);
+nvidia::LaunchBounds bounds_of(const sass::Cubin::Kernel& kernel);
+
 /// A kernel of a cubin, ready for launches. What it is made from must outlive it.
 class SassKernel final : public nvidia::HopperKernel {
 public:

@@ -30,6 +30,11 @@ void Capture::invalidate(Status status, std::string_view reason) {
     fail(status, "{}", reason);
 }
 
+void Capture::refuse_unjoined_work() {
+    fail(Status::capture_unjoined,
+         "another stream has work in the capture; make the capturing stream wait for it before the end");
+}
+
 std::vector<GraphNode> Capture::finish(const Frontier& frontier) {
     require_valid();
     std::vector<bool> is_awaited(nodes_.size());
@@ -43,8 +48,7 @@ std::vector<GraphNode> Capture::finish(const Frontier& frontier) {
         await(node.after);
     }
     if (std::count(is_awaited.begin(), is_awaited.end(), false) != 0) {
-        fail(Status::capture_unjoined,
-             "another stream has work in the capture; make the capturing stream wait for it before the end");
+        refuse_unjoined_work();
     }
     return std::move(nodes_);
 }

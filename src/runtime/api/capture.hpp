@@ -10,6 +10,8 @@ using Frontier = std::vector<size_t>;
 /// A graph in the making, which one or more streams add to.
 class Capture {
 public:
+    virtual ~Capture() = default;
+
     /// Throws an Error once the capture is invalidated.
     void require_valid() const;
 
@@ -20,9 +22,12 @@ public:
     [[noreturn]] void invalidate(Status status, std::string_view reason);
 
     /// The nodes, which must all lead to `frontier`.
-    std::vector<GraphNode> finish(const Frontier& frontier);
+    virtual std::vector<GraphNode> finish(const Frontier& frontier);
 
     [[nodiscard]] bool is_invalidated() const { return !failure_.empty(); }
+
+protected:
+    [[noreturn]] static void refuse_unjoined_work();
 
 private:
     std::vector<GraphNode> nodes_;

@@ -15,15 +15,38 @@ void EventState::require_real() {
     bad_input("the event was last recorded in a capture, so it is never reached; record it again");
 }
 
+bool EventState::is_done() {
+    require_real();
+    return marker->is_reached();
+}
+
+void EventState::synchronize() {
+    require_real();
+    runtime->count_host_wait();
+    marker->synchronize();
+}
+
+std::optional<Seconds> EventState::since(EventState& start) {
+    runtime->require_own(*start.runtime, "event");
+    for (EventState* event : {&start, this}) {
+        event->require_real();
+        const std::lock_guard lock(runtime->mutex);
+        if (!event->is_timed || !event->is_recorded) {
+            fail(Status::invalid_handle, "an event that is not {} has no time", event->is_timed ? "recorded" : "timed");
+        }
+    }
+    if (!start.is_done() || !is_done()) {
+        return std::nullopt;
+    }
+    return marker->since(*start.marker);
+}
+
 bool Event::is_done() const {
-    state_->require_real();
-    return state_->marker->is_reached();
+    return state_->is_done();
 }
 
 void Event::synchronize() const {
-    state_->require_real();
-    state_->runtime->count_host_wait();
-    state_->marker->synchronize();
+    state_->synchronize();
 }
 
 bool Event::wait_for(Seconds patience) const {
@@ -32,18 +55,7 @@ bool Event::wait_for(Seconds patience) const {
 }
 
 std::optional<Seconds> Event::since(const Event& start) const {
-    state_->runtime->require_own(*start.state_->runtime, "event");
-    for (EventState* event : {start.state_.get(), state_.get()}) {
-        event->require_real();
-        const std::lock_guard lock(event->runtime->mutex);
-        if (!event->is_timed || !event->is_recorded) {
-            fail(Status::invalid_handle, "an event that is not {} has no time", event->is_timed ? "recorded" : "timed");
-        }
-    }
-    if (!start.is_done() || !is_done()) {
-        return std::nullopt;
-    }
-    return state_->marker->since(*start.state_->marker);
+    return state_->since(*start.state_);
 }
 
 }  // namespace assay

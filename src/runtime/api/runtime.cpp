@@ -1,64 +1,6 @@
 #include "runtime/api/state.hpp"
-#include "support/fail.hpp"
 
 namespace assay {
-namespace {
-
-class MemoryOwner {
-public:
-    MemoryOwner(std::shared_ptr<RuntimeState> runtime, Allocations::Entry entry, std::function<void()> release)
-        : runtime_(std::move(runtime)), entry_(entry), release_(std::move(release)) {
-        runtime_->allocations.add(entry);
-    }
-    MemoryOwner(const MemoryOwner&) = delete;
-    MemoryOwner& operator=(const MemoryOwner&) = delete;
-    ~MemoryOwner() {
-        runtime_->allocations.remove(entry_);
-        runtime_->finish_work();
-        release_();
-    }
-
-private:
-    std::shared_ptr<RuntimeState> runtime_;
-    Allocations::Entry entry_;
-    std::function<void()> release_;
-};
-
-}  // namespace
-
-void RuntimeState::finish_work() const noexcept {
-    try {
-        backend->synchronize();
-    } catch (const Error&) {
-        return;
-    }
-}
-
-DeviceMemory RuntimeState::adopt(Allocations::Entry entry, std::function<void()> release) {
-    DeviceMemory memory;
-    memory.pointer_ = {entry.device.address};
-    memory.size_ = entry.device.bytes;
-    memory.owner_ = std::make_shared<MemoryOwner>(shared_from_this(), entry, std::move(release));
-    return memory;
-}
-
-HostMemory RuntimeState::adopt_host(Allocations::Entry entry, std::function<void()> release) {
-    HostMemory memory;
-    memory.bytes_ = {entry.host, entry.device.bytes};
-    memory.mapping_ = adopt(entry, std::move(release));
-    return memory;
-}
-
-void RuntimeState::require_own(const RuntimeState& other, std::string_view handle) const {
-    if (&other != this) {
-        fail(Status::invalid_handle, "the {} belongs to another runtime", handle);
-    }
-}
-
-void RuntimeState::count_host_wait() {
-    const std::lock_guard lock(mutex);
-    ++counters.host_waits;
-}
 
 Runtime::Runtime(std::unique_ptr<Backend> backend) : state_(std::make_shared<RuntimeState>(std::move(backend))) {}
 
@@ -80,34 +22,15 @@ Counters Runtime::counters() const {
 }
 
 DeviceMemory Runtime::allocate(size_t bytes) const {
-    if (bytes == 0) {
-        return {};
-    }
-    Backend& backend = *state_->backend;
-    const DeviceAddress address = backend.allocate(bytes);
-    return state_->adopt({{address, bytes}}, [&backend, address] { backend.free(address); });
+    return bytes == 0 ? DeviceMemory() : state_->allocate(bytes);
 }
 
 HostMemory Runtime::allocate_host(size_t bytes) const {
-    if (bytes == 0) {
-        return {};
-    }
-    Backend& backend = *state_->backend;
-    const auto [host, address] = backend.allocate_host(bytes);
-    return state_->adopt_host({{address, bytes}, host}, [&backend, start = host] { backend.free_host(start); });
+    return bytes == 0 ? HostMemory() : state_->allocate_host(bytes);
 }
 
 HostMemory Runtime::pin(std::span<std::byte> bytes) const {
-    if (bytes.empty() || bytes.data() == nullptr) {
-        bad_input("there is no memory to pin");
-    }
-    if (state_->allocations.at_host(reinterpret_cast<uintptr_t>(bytes.data()), bytes.size())) {
-        fail(Status::already_pinned, "some of this memory is pinned already");
-    }
-    Backend& backend = *state_->backend;
-    const DeviceAddress address = backend.map(bytes, Backend::Mapping::pinned);
-    return state_->adopt_host({{address, bytes.size()}, bytes.data()},
-                              [&backend, bytes, address] { backend.unmap(bytes, address); });
+    return state_->pin(bytes);
 }
 
 std::optional<DevicePointer> Runtime::device_pointer(const void* host) const {
@@ -167,20 +90,11 @@ Stream Runtime::make_stream(StreamOptions options) const {
 }
 
 Event Runtime::make_event(EventOptions options) const {
-    return Event(
-        std::make_shared<EventState>(EventState{state_, state_->backend->make_marker(options.timed), options.timed}));
+    return Event(state_->make_event(options.timed));
 }
 
 void Runtime::synchronize() const {
-    {
-        const std::lock_guard lock(state_->mutex);
-        for (const StreamState* stream : state_->capturing_streams) {
-            stream->forbid_capture(Status::capture_unsupported,
-                                   "the host cannot wait for the device while a stream is capturing; end the capture");
-        }
-        ++state_->counters.host_waits;
-    }
-    state_->backend->synchronize();
+    state_->synchronize();
 }
 
 }  // namespace assay

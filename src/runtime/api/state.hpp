@@ -25,6 +25,12 @@ struct EventState {
 
     /// Throws an Error for an event that only a capture knows.
     void require_real();
+
+    bool is_done();
+    void synchronize();
+
+    /// Nothing while either is pending.
+    std::optional<Seconds> since(EventState& start);
 };
 
 struct GraphState {
@@ -59,9 +65,13 @@ public:
     /// The queue, for the host to wait on.
     Queue& queue_to_await();
 
-    void begin_capture();
+    /// The first work comes after the nodes of `frontier`.
+    void begin_capture(const std::shared_ptr<Capture>& capture, Frontier frontier = {});
     std::vector<GraphNode> end_capture();
     [[nodiscard]] Stream::CaptureState capture_state() const;
+
+    /// Calls `visit` under the runtime's mutex if the stream is capturing, and returns whether it is.
+    bool if_capturing(const std::function<void(Capture&, Frontier&)>& visit);
 
     /// Throws an Error, and invalidates the capture, if there is one. The caller holds the runtime's mutex.
     void forbid_capture(Status status, std::string_view reason) const;
@@ -106,6 +116,14 @@ public:
     void require_own(const RuntimeState& other, std::string_view handle) const;
 
     void count_host_wait();
+
+    /// `bytes` is above 0.
+    DeviceMemory allocate(size_t bytes);
+    HostMemory allocate_host(size_t bytes);
+    HostMemory pin(std::span<std::byte> bytes);
+
+    std::shared_ptr<EventState> make_event(bool is_timed);
+    void synchronize();
 
     const std::unique_ptr<Backend> backend;
     Allocations allocations;

@@ -92,7 +92,7 @@ bool Stream::wait_for(Seconds patience) const {
 }
 
 void Stream::begin_capture() const {
-    state_->begin_capture();
+    state_->begin_capture(std::make_shared<Capture>());
 }
 
 Graph Stream::end_capture() const {

@@ -137,7 +137,15 @@ Queue& StreamState::queue_to_await() {
     return *queue_;
 }
 
-void StreamState::begin_capture() {
+bool StreamState::if_capturing(const std::function<void(Capture&, Frontier&)>& visit) {
+    const std::lock_guard lock(runtime_.mutex);
+    if (capture_) {
+        visit(*capture_, frontier_);
+    }
+    return capture_ != nullptr;
+}
+
+void StreamState::begin_capture(const std::shared_ptr<Capture>& capture, Frontier frontier) {
     const std::lock_guard lock(runtime_.mutex);
     if (kind_ == Kind::default_stream) {
         fail(Status::capture_unsupported, "the default stream cannot capture; make another");
@@ -145,7 +153,8 @@ void StreamState::begin_capture() {
     if (capture_) {
         fail(Status::illegal_state, "the stream is capturing already");
     }
-    join(std::make_shared<Capture>());
+    join(capture);
+    frontier_ = std::move(frontier);
     began_capture_ = true;
 }
 

@@ -122,6 +122,7 @@ if(ASSAY_CAPTURE)
   set_source_files_properties(cli/capture/injected_library.cpp PROPERTIES
     COMPILE_DEFINITIONS ASSAY_INJECTED_LIBRARY="${injected}" OBJECT_DEPENDS ${injected})
 
+  list(APPEND emulation_libraries ${CMAKE_CURRENT_SOURCE_DIR}/cli/emulate/sitecustomize.py)
   set(lines "")
   foreach(path IN LISTS emulation_libraries)
     cmake_path(GET path FILENAME name)

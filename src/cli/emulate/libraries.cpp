@@ -62,6 +62,7 @@ void set_up_emulation(const std::string& folder) {
     put_first("NVCC_APPEND_FLAGS", "-cudart shared", ' ');
     // Each tensor is then an allocation, with its own bounds.
     ::setenv("PYTORCH_NO_CUDA_MEMORY_CACHING", "1", 0);
+    put_first("PYTHONPATH", folder, ':');
     if (const std::optional<cuda::Ptxas> ptxas = cuda::Ptxas::find()) {
         ::setenv("ASSAY_PTXAS", ptxas->path().c_str(), 1);
     }

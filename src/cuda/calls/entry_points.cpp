@@ -2,7 +2,6 @@
 #include <execinfo.h>
 
 #include <array>
-#include <cstdio>
 #include <filesystem>
 #include <span>
 #include <string>
@@ -99,10 +98,9 @@ std::string_view way_on_from(std::string_view file) {
 
 // The tables are private to NVIDIA's driver, and we give none. Some callers go on without; NVIDIA's runtime cannot.
 Code refuse_export_table(const void** table, const char* id) {
-    constexpr std::string_view first_that_the_runtime_asks_for = "TODO";
+    constexpr std::string_view asked_for_by_the_runtime = "6bd5fb6c5bf4e74a8987d93912fd9df9";
     offer(table, nullptr);
-    std::fprintf(stderr, "TABLE %s %s\n", to_hex(std::string_view(&given(id), 16)).c_str(), calling_file().c_str());
-    if (to_hex(std::string_view(&given(id), 16)) == first_that_the_runtime_asks_for) {
+    if (to_hex(std::string_view(&given(id), 16)) == asked_for_by_the_runtime) {
         const std::string file = calling_file();
         log_failure({ErrorKind::unsupported,
                      fmt::format("{} has NVIDIA's own runtime linked in, which runs only on NVIDIA's driver. {}", file,

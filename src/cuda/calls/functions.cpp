@@ -79,7 +79,7 @@ void suggest_group(int* grid, int* threads, const void* handle, size_t (*bytes_f
     for (int warps = static_cast<int>(divide_up(most, model::warp_size)); warps > 0; --warps) {
         const int size = std::min<int>(most, warps * static_cast<int>(model::warp_size));
         const int groups =
-            groups_per_multiprocessor(*function, size, bytes_for == nullptr ? shared_bytes : bytes_for(size));
+            most_groups_per_multiprocessor(*function, size, bytes_for == nullptr ? shared_bytes : bytes_for(size));
         if (groups * size > most_resident) {
             most_resident = groups * size;
             *threads = size;

@@ -159,9 +159,12 @@ struct NodeCalls<make> {
 
 void add_any_node(Node** node, const Graph* graph, const Node* const* after, const EdgeData* data, size_t count,
                   AnyNode* parameters) {
-    add_node(node, graph, nullptr, 0, work_of_any(parameters));
+    const std::span handles = given(after, count);
+    const std::vector<const Node*> earlier(handles.begin(), handles.end());  // `node` may point at one of them.
+    add_node(node, graph, after, count, work_of_any(parameters));
+    (*node)->after.clear();
     for (size_t index = 0; index < count; ++index) {
-        graph_at(graph)->add_edge(given(after, count)[index], *node, data == nullptr ? EdgeData{} : data[index]);
+        graph_at(graph)->add_edge(earlier[index], *node, data == nullptr ? EdgeData{} : data[index]);
     }
 }
 

@@ -23,7 +23,7 @@ size_t carve_out_for(const Function& function, size_t bytes_per_group) {
 
 }  // namespace
 
-int groups_per_multiprocessor(const Function& function, uint64_t threads, size_t dynamic_shared_bytes) {
+int most_groups_per_multiprocessor(const Function& function, uint64_t threads, size_t dynamic_shared_bytes) {
     if (threads == 0) {
         bad_input("a group must have threads");
     }
@@ -31,12 +31,17 @@ int groups_per_multiprocessor(const Function& function, uint64_t threads, size_t
         dynamic_shared_bytes > static_cast<size_t>(function.get(Function::most_dynamic_shared_bytes))) {
         return 0;
     }
+    const uint64_t bytes = function.signature().static_shared_bytes + dynamic_shared_bytes;
+    const LaunchShape shape{.group = {static_cast<uint32_t>(threads)}};
+    return static_cast<int>(model::nvidia::resident_groups(shape, bytes, function.get(Function::registers)) /
+                            multiprocessors);
+}
+
+int groups_per_multiprocessor(const Function& function, uint64_t threads, size_t dynamic_shared_bytes) {
+    const int most = most_groups_per_multiprocessor(function, threads, dynamic_shared_bytes);
     const uint64_t bytes =
         model::nvidia::allocated_shared_bytes(function.signature().static_shared_bytes + dynamic_shared_bytes);
-    const LaunchShape shape{.group = {static_cast<uint32_t>(threads)}};
-    const uint64_t by_threads =
-        model::nvidia::resident_groups(shape, 0, function.get(Function::registers)) / multiprocessors;
-    return static_cast<int>(std::min(by_threads, carve_out_for(function, bytes) / bytes));
+    return most == 0 ? 0 : std::min(most, static_cast<int>(carve_out_for(function, bytes) / bytes));
 }
 
 int resident_clusters(const Function& function, const LaunchShape& shape, uint64_t groups_per_cluster) {

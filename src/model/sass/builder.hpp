@@ -22,6 +22,7 @@ enum class Hidden : uint8_t {
     barrier_count,    ///< Of the last barrier that counted votes.
     awaited_barrier,  ///< The convergence barrier at which it waits, plus 1; else 0.
     team,             ///< The threads that the last WARPSYNC named.
+    awaited_team,     ///< The same until they have come; else 0.
 };
 
 inline Operand hidden(Hidden which) {

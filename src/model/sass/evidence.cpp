@@ -20,6 +20,9 @@ void add_notes_on(const ElfFile::Section& code, std::string_view evidence, std::
         }
         if (sass::names_a_clock(form)) {
             notes.push_back({0, form, Verification::approximate, nvidia::warning_of_clocks});
+        } else if (form.find("SR_VIRTUALSMID") != std::string::npos) {
+            notes.push_back({0, form, Verification::approximate,
+                             "this reads its multiprocessor's number, which on a GPU differs from run to run"});
         } else if (form != "BPT.TRAP") {  // It has no part in any answer.
             notes.push_back({.instruction = form, .verification = strongest});
         }

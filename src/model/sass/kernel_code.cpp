@@ -142,6 +142,7 @@ Program lower(KernelCode code) {
     for (const sass::Instruction& instruction : instructions) {
         registers.used_barriers |= instruction.operation == "BSYNC" ? 1U << instruction.operands.back().number : 0;
         code.registers = instruction.operation == "SETMAXREG" ? sass::zero_register : code.registers;
+        registers.has_warp_synchronisation |= instruction.operation == "WARPSYNC";
         calls_outside |= instruction.operation == "CALL" && instruction.has("ABS");
     }
 

@@ -165,6 +165,15 @@ PART(captures_that_fail) {
     during(cudaStreamCaptureModeGlobal, [&] { SHOW(cudaFree(values)); });
     during(cudaStreamCaptureModeGlobal, [&] { SHOW(cudaMallocHost(&pointer, 4)); });
     during(cudaStreamCaptureModeGlobal, [&] { SHOW(cudaMemset(values, 0, 4)); });
+    cudaStream_t other = new_stream();
+    cudaEvent_t event = new_event();
+    DO(cudaEventRecord(event, other));
+    DO(cudaDeviceSynchronize());
+    during(cudaStreamCaptureModeGlobal, [&] { SHOW(cudaStreamSynchronize(other)); });
+    during(cudaStreamCaptureModeGlobal, [&] { SHOW(cudaStreamQuery(other)); });
+    during(cudaStreamCaptureModeGlobal, [&] { SHOW(cudaEventQuery(event)); });
+    during(cudaStreamCaptureModeGlobal, [&] { SHOW(cudaEventSynchronize(event)); });
+    during(cudaStreamCaptureModeGlobal, [&] { SHOW(cudaMallocAsync(&pointer, 4, other)); });
     during(cudaStreamCaptureModeRelaxed, [&] { SHOW(cudaMalloc(&pointer, 4)); });
     during(cudaStreamCaptureModeRelaxed, [&] { SHOW(cudaStreamSynchronize(stream)); });
     during(cudaStreamCaptureModeRelaxed, [&] { SHOW(cudaDeviceSynchronize()); });

@@ -152,7 +152,6 @@ PART(printing_and_the_heap) {
     int* values = zeros(1);
     allocate<<<1, 1>>>(values);
     show_words(values, 1);
-    SHOW(cudaDeviceSetLimit(cudaLimitMallocHeapSize, 64 << 20));
     print<<<1, 1>>>(1);
     std::puts("launched");
     SHOW(cudaDeviceSynchronize());

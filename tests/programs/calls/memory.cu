@@ -154,7 +154,7 @@ PART(pools) {
     DO(cudaMemPoolSetAttribute(own, cudaMemPoolAttrReleaseThreshold, &threshold));
     SHOW(cudaMemPoolSetAttribute(own, cudaMemPoolAttrUsedMemHigh, &threshold));
     DO(cudaMallocFromPoolAsync(&values, 40 << 20, own, stream));
-    DO(cudaFree(values));
+    DO(cudaFreeAsync(values, stream));
     show_pool(own);
     DO(cudaMemPoolTrimTo(own, 0));
     show_pool(own);

@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include <numeric>
+#include <span>
 #include "model/nvidia/warp.hpp"
 #include "model/sass/families/families.hpp"
 #include "support/fail.hpp"
@@ -49,6 +51,29 @@ struct BarrierState {
         return lanes;
     }
 
+    /// A thread at a WARPSYNC may wait for one that waits for it here. On the chip the barrier then goes on without it.
+    void leave_out_teams(Batch& batch, Word awaited_team) const {
+        for (const Word word : {members, awaited, awaited_members, awaited_team}) {
+            batch.will_write(word.slot(), true);
+        }
+        batch.for_each_warp([&](size_t first, uint32_t /*active*/) {
+            const std::span teams(batch[awaited_team] + first, warp_size);
+            if (std::reduce(teams.begin(), teams.end(), 0U, std::bit_or()) == 0) {
+                return;
+            }
+            const uint32_t here = waiting(batch, first);
+            uint32_t stuck = 0;
+            for (unsigned lane = 0; lane < warp_size; ++lane) {
+                stuck |= ((teams[lane] & here & batch[members][first + lane]) != 0 ? 1U : 0U) << lane;
+            }
+            while (stuck != 0) {
+                const uint32_t all = batch[members][first + std::countr_zero(stuck)];
+                separate(batch, first, all, stuck & all);
+                stuck &= ~all & (stuck - 1);
+            }
+        });
+    }
+
 private:
     void separate(const Batch& batch, size_t first, uint32_t all, uint32_t part) const {
         for (unsigned lane = 0; part != 0 && lane < warp_size; ++lane) {
@@ -82,6 +107,17 @@ WordTerm awaited_threads(Builder& builder, Word members) {
     return awaited;
 }
 
+/// After a thread has come to one of these barriers or to a WARPSYNC.
+void resolve_mutual_waits(Builder& builder, uint32_t barriers) {
+    builder.finish();  // They need the writes so far.
+    for (; barriers != 0 && builder.registers.has_warp_synchronisation; barriers &= barriers - 1) {
+        builder.add([barrier = BarrierState(builder, std::countr_zero(barriers)),
+                     team = *builder.destination(hidden(Hidden::awaited_team))](Batch& batch) {
+            barrier.leave_out_teams(batch, team);
+        });
+    }
+}
+
 void define_set_up(Builder& builder) {
     builder.require(builder.operand(0));
     builder.write(1, nvidia::active_lanes(builder));
@@ -100,6 +136,7 @@ void define_reconvergence(Builder& builder) {
     builder.registers.team_use = RegisterFile::TeamUse::none;
     builder.step().instruction = fmt::format("BSYNC B{}", builder.operand(1).number);
     builder.write(hidden(Hidden::awaited_barrier), builder.constant(builder.operand(1).number + 1));
+    resolve_mutual_waits(builder, 1U << builder.operand(1).number);
     nvidia::synchronise_warp(builder, awaited_threads(builder, builder.raw(1)));
     builder.write(hidden(Hidden::awaited_barrier), builder.constant(0));
     // In a recursion, threads at one instruction may wait for different sets of threads.
@@ -155,8 +192,11 @@ void define_warp_synchronisation(Builder& builder) {
     if (builder.registers.team_use != RegisterFile::TeamUse::none) {
         builder.write(hidden(Hidden::team), members);
     }
+    builder.write(hidden(Hidden::awaited_team), members);
+    resolve_mutual_waits(builder, builder.registers.used_barriers);
     if (!builder.has("COLLECTIVE")) {
         nvidia::synchronise_warp(builder, members);
+        builder.write(hidden(Hidden::awaited_team), builder.constant(0));
     }
 }
 
@@ -165,6 +205,7 @@ void define_end_of_collective(Builder& builder) {
     builder.registers.team_use = RegisterFile::TeamUse::none;
     builder.step().instruction = "WARPSYNC";
     nvidia::synchronise_warp(builder, builder.raw(hidden(Hidden::team)));
+    builder.write(hidden(Hidden::awaited_team), builder.constant(0));
 }
 
 }  // namespace

@@ -29,6 +29,17 @@ void define_float_select(Builder& builder) {
         0, op::flush_if(builder.has("FTZ"), f32_format, selected(builder, builder.read_f32(1), builder.read_f32(2))));
 }
 
+/// The chip may put a group anywhere. Here they take the multiprocessors in turn.
+WordTerm multiprocessor_of_group(Builder& builder) {
+    const WordTerm number = builder.temporary();
+    builder.add([number](Batch& batch) {
+        batch.for_each_lane([&](size_t lane) {
+            batch[number][lane] = (batch.first_group() + lane / batch.lanes_per_group()) % nvidia::multiprocessors;
+        });
+    });
+    return number;
+}
+
 WordTerm special_value(Builder& builder, std::string_view name) {
     using nvidia::SpecialRegister;
     static const std::map<std::string_view, SpecialRegister> varying = {
@@ -45,6 +56,9 @@ WordTerm special_value(Builder& builder, std::string_view name) {
     if (const auto found = varying.find(name.substr(0, name.find('.'))); found != varying.end()) {
         return builder.read_slot(
             builder.registers.special(found->second, name == found->first ? 0 : name.back() - 'X'));
+    }
+    if (name == "SR_VIRTUALSMID") {
+        return multiprocessor_of_group(builder);
     }
     if (name == "SR_SWINHI") {
         return builder.constant(nvidia::memory_rules.window(Space::shared) >> 32);

@@ -1,4 +1,4 @@
-// Warp-specialised products of CUTLASS with multicast, for `capture` to take and the model to replay. Build it with
+// Warp-specialised products of CUTLASS with multicast. Build it with
 // -gencode=arch=compute_90a,code=sm_90a --expt-relaxed-constexpr, and the headers of PyPI's nvidia-cutlass.
 
 #include <cutlass/cutlass.h>
@@ -9,6 +9,8 @@
 #include <cutlass/gemm/kernel/gemm_universal.hpp>
 #include <random>
 #include <vector>
+
+#include "digest.hpp"
 
 using cute::_1;
 using cute::_128;
@@ -55,7 +57,11 @@ bool multiply(int m, int n, int k) {
         {{1.5F, 0.25F}, random_matrix<Result>(m * n), rows_of(n), random_matrix<Result>(m * n), rows_of(n)}};
     void* workspace = nullptr;
     cudaMalloc(&workspace, Gemm::get_workspace_size(arguments));
-    return Gemm().run(arguments, workspace) == cutlass::Status::kSuccess;
+    const bool has_launched = Gemm().run(arguments, workspace) == cutlass::Status::kSuccess;
+    std::vector<Result> result(m * n);
+    cudaMemcpy(result.data(), arguments.epilogue.ptr_D, result.size() * sizeof(Result), cudaMemcpyDeviceToHost);
+    show_digest("product", result.data(), result.size() * sizeof(Result));
+    return has_launched;
 }
 
 int main() {

@@ -88,6 +88,17 @@ void release(uint64_t address, std::initializer_list<Kind> kinds) {
     finish_deferred_frees();
 }
 
+// PyTorch frees a tensor in a destructor, where an error would end the process. So it gets a fault from its next call.
+void release_on_device(uint64_t address) {
+    try {
+        release(address, {Kind::device, Kind::managed});
+    } catch (const Error& error) {
+        if ((error.kind() != ErrorKind::fault && !has_faulted()) || !has_pytorch_without_its_cache()) {
+            throw;
+        }
+    }
+}
+
 void register_memory(void* start, size_t bytes, unsigned flags) {
     constexpr unsigned all_flags = 15;
     context();
@@ -148,7 +159,7 @@ ASSAY_DRIVER(cuMemAllocPitch_v2, allocate_rows_of_elements);
 ASSAY_RUNTIME(cudaMallocPitch, allocate_rows);
 ASSAY_RUNTIME(cudaMalloc3D, allocate_box);
 ASSAY_BOTH(cuMemAllocManaged, cudaMallocManaged, allocate_managed);
-ASSAY_BOTH(cuMemFree_v2, cudaFree, [](uint64_t address) { release(address, {Kind::device, Kind::managed}); });
+ASSAY_BOTH(cuMemFree_v2, cudaFree, release_on_device);
 ASSAY_BOTH(cuMemHostAlloc, cudaHostAlloc, allocate_pinned);
 ASSAY_BOTH(cuMemAllocHost_v2, cudaMallocHost,
            [](uint64_t* address, size_t bytes) { allocate_pinned(address, bytes, 0); });

@@ -109,8 +109,12 @@ void note_logged_fault() {
     is_fault_logged = true;
 }
 
+bool has_faulted() {
+    return first_fault != Code::success;
+}
+
 void throw_any_fault() {
-    if (first_fault != Code::success) {
+    if (has_faulted()) {
         refuse(first_fault, "a kernel faulted earlier, and the device cannot be used again by this process");
     }
 }

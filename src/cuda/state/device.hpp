@@ -17,6 +17,7 @@ void require_device(int number);
 
 /// A fault sticks: from then on, all that needs a context gives its code.
 void note_fault(const Error& error, Code code);
+bool has_faulted();
 void throw_any_fault();
 
 /// The model has logged this fault already.

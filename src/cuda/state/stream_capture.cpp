@@ -26,12 +26,6 @@ void for_each_capture(const Visit& visit) {
         [&](const Stream& stream) { if_capturing(stream, [&](GraphCapture& capture, Frontier&) { visit(capture); }); });
 }
 
-bool has_pytorch_without_its_cache() {
-    const char* const setting = std::getenv("PYTORCH_NO_CUDA_MEMORY_CACHING");
-    return is_emulated && setting != nullptr && setting != std::string_view("0") &&
-           ::dlopen("libc10_cuda.so", RTLD_LAZY | RTLD_NOLOAD) != nullptr;
-}
-
 }  // namespace
 
 GraphCapture::GraphCapture(std::shared_ptr<Graph> into, CaptureMode its_mode)
@@ -101,6 +95,12 @@ void require_no_strict_capture() {
                 "this call is not safe during a capture; make it before, or capture in the relaxed mode");
         }
     });
+}
+
+bool has_pytorch_without_its_cache() {
+    const char* const setting = std::getenv("PYTORCH_NO_CUDA_MEMORY_CACHING");
+    return is_emulated && setting != nullptr && setting != std::string_view("0") &&
+           ::dlopen("libc10_cuda.so", RTLD_LAZY | RTLD_NOLOAD) != nullptr;
 }
 
 bool keep_for_pytorchs_captures(const std::shared_ptr<Allocation>& allocation) {

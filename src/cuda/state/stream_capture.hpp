@@ -46,6 +46,9 @@ CaptureMode& capture_mode_of_thread();
 /// For a call that may wait for the device. Throws an Error, and invalidates the captures, if any forbids it.
 void require_no_strict_capture();
 
+/// Whether the process has PyTorch, with each tensor as an allocation of its own.
+bool has_pytorch_without_its_cache();
+
 /// PyTorch allocates and frees during a capture when each tensor is an allocation. Its own allocator would keep such
 /// memory for the graph, so here the graphs do. False where that is not what is going on.
 bool keep_for_pytorchs_captures(const std::shared_ptr<Allocation>& allocation);

@@ -143,6 +143,7 @@ Program lower(KernelCode code) {
         registers.used_barriers |= instruction.operation == "BSYNC" ? 1U << instruction.operands.back().number : 0;
         code.registers = instruction.operation == "SETMAXREG" ? sass::zero_register : code.registers;
         registers.has_warp_synchronisation |= instruction.operation == "WARPSYNC";
+        registers.swaps_words |= instruction.has("CAS") && instruction.operation != "ATOMS";
         calls_outside |= instruction.operation == "CALL" && instruction.has("ABS");
     }
 

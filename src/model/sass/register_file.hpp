@@ -36,6 +36,7 @@ public:
     const Slot linear_address = slots.add(true);  ///< It is never spelled out.
     uint16_t used_barriers = 0;                   ///< A bit for each convergence barrier in the code.
     bool has_warp_synchronisation = false;
+    bool swaps_words = false;  ///< The code has a compare-and-swap that may be of global memory.
 
     /// Between some instructions, warp operations are among a team, and not among the active threads.
     enum class TeamUse : uint8_t { none, until_next_branch, until_end_of_collective } team_use = TeamUse::none;

@@ -7,6 +7,7 @@
 #include "model/nvidia/hopper.hpp"
 #include "model/sass/families/addresses.hpp"
 #include "model/sass/families/families.hpp"
+#include "model/sass/last_word.hpp"
 
 namespace assay::model::sm90 {
 namespace {
@@ -136,6 +137,9 @@ void define_atomic(Builder& builder) {
         old_values = {add_to_halves(builder, atomic, address, operands.front(), is_done)};
     } else {
         old_values = nvidia::add_atomic(builder, atomic, address, operands, second);
+        if (update == op::Update::replace_if_equal && !is_wide) {
+            let_swap_reach_last_word(builder, space, address, operands.front(), second, old_values.front());
+        }
         if (has_predicate) {
             limit_last_action(builder, is_done);
         }

@@ -10,6 +10,7 @@
 #include "model/sass/dense_access.hpp"
 #include "model/sass/families/addresses.hpp"
 #include "model/sass/families/families.hpp"
+#include "model/sass/last_word.hpp"
 #include "support/fail.hpp"
 
 namespace assay::model::sm90 {
@@ -47,6 +48,9 @@ void define_load(Builder& builder) {
     const unsigned elements = access_bytes(builder) / transfer.element_bytes;
     const std::vector<WordTerm> words = temporaries(builder, elements);
     nvidia::add_transfer(builder, transfer, address, slots_of(words));
+    if (access_bytes(builder) == sizeof(uint32_t)) {
+        let_load_reach_last_word(builder, transfer.space, address, words.front());
+    }
     write_loaded(builder, words);
     if (!builder.operand(0).is_fixed() && can_take_at_once(transfer) && !builder.has("S8") && !builder.has("S16")) {
         std::vector<Word> targets;

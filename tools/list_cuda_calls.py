@@ -14,6 +14,7 @@ HOOKS = """__cudaGetKernel __cudaInitModule __cudaLaunchKernel __cudaLaunchKerne
     __cudaRegisterHostVar __cudaRegisterManagedVar __cudaRegisterUnifiedTable __cudaRegisterVar
     __cudaUnregisterFatBinary"""
 OWN = "assayGetLastErrorMessage"
+NEEDED_TO_LOAD_CUSOLVER = "cublasSetEnvironmentMode"
 
 
 def text_of(folders: list[Path], *patterns: str) -> str:
@@ -54,8 +55,9 @@ def main(folders: list[Path]) -> None:
     lists = {
         "driver": driver_names(folders),
         "runtime": runtime_names(folders),
-        "blas": set(re.findall(r"CUBLASWINAPI\s+(cublas\w+)\s*\(", text_of(folders, "cublas*.h"))),
-        "management": set(re.findall(r"DECLDIR\W+(nvml\w+)\s*\(", text_of(folders, "nvml.h"))),
+        "blas": set(re.findall(r"CUBLASWINAPI\s+(cublas\w+)\s*\(", text_of(folders, "cublas*.h")))
+        | {NEEDED_TO_LOAD_CUSOLVER},
+        "management": set(re.findall(r"DECLDIR(?:\s+char)?\W+(nvml\w+)\s*\(", text_of(folders, "nvml.h"))),
     }
     for name, names in lists.items():
         lines = textwrap.fill(" ".join(sorted(names)), 120)

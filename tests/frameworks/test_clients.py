@@ -99,6 +99,7 @@ def test_the_autotuner_ends_soon_with_its_own_benchmark():
         ("torch.nn.functional.conv2d(x[None, None], x[None, None])", "torch.backends.cudnn.enabled = False"),
         ("torch.fft.fft(x)", "libcufft"),
         ("torch.linalg.cholesky(x)", "libcusolver"),
+        ("x.to_sparse_csr() @ x", "libcusparse"),
     ],
 )
 def test_a_closed_library_gets_one_message(work, words):

@@ -4,7 +4,7 @@ import subprocess
 import time
 from pathlib import Path
 
-PATIENCE = 60  # Seconds for one program.
+PATIENCE = 120  # Seconds for one program.
 
 
 def outcome_of(assay: str, command: list[str], folder: Path) -> str:

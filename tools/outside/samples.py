@@ -10,7 +10,7 @@ from outcome import PATIENCE, outcome_of
 
 NAMES = """
     asyncAPI clock clock_nvrtc cudaOpenMP fp16ScalarProduct matrixMul matrixMulDrv matrixMul_nvrtc mergeSort
-    simpleAWBarrier simpleAssert simpleAssert_nvrtc simpleAtomicIntrinsics simpleAtomicIntrinsics_nvrtc
+    simpleAWBarrier simpleAssert simpleAssert_nvrtc simpleAtomicIntrinsics simpleAtomicIntrinsics_nvrtc simpleAttributes
     simpleCallback simpleCooperativeGroups simpleDrvRuntime simpleHyperQ simpleMultiCopy simpleMultiGPU simpleOccupancy
     simplePrintf simpleStreams simpleTemplates simpleVoteIntrinsics simpleZeroCopy systemWideAtomics template vectorAdd
     vectorAddDrv vectorAddMMAP vectorAdd_nvrtc UnifiedMemoryStreams deviceQuery deviceQueryDrv topologyQuery

@@ -23,7 +23,7 @@ def main(checkout: Path) -> None:
             copy = Path(folder, tutorial.name)
             copy.write_text(text)
             if check := runpy.run_path(str(copy)).get("test_op"):
-                for mode, provider in (("fwd", "fp16"), ("fwd", "fp8"), ("bwd", "fp16")):
+                for mode, provider in (("fwd", "fp8"), ("bwd", "fp16")):  # The second checks the forward pass too.
                     check(1, 2, 128, 64, True, False, mode, f"triton-{provider}")
                     print(mode, provider, "passes", flush=True)
 

@@ -81,30 +81,32 @@ std::string calling_file() {
     return "the program";
 }
 
-std::string_view way_on_from(std::string_view file) {
-    if (file.starts_with("libcudnn")) {
-        return "In PyTorch, set torch.backends.cudnn.enabled = False and call "
-               "torch.backends.cuda.enable_cudnn_sdp(False)";
+bool is_closed(std::string_view file) {
+    constexpr std::array closed = {"libcudnn",    "libcufft", "libcurand", "libcusolver", "libcusparse",
+                                   "libcutensor", "libnccl",  "libnpp",    "libnvjpeg"};
+    return std::ranges::any_of(closed, [file](const char* start) { return file.starts_with(start); });
+}
+
+std::string why_it_cannot_run(std::string_view file) {
+    if (!is_closed(file)) {
+        return fmt::format(
+            "{} has NVIDIA's own runtime linked in, which runs only on NVIDIA's driver. Build it under 'assay "
+            "emulate', or with nvcc's -cudart shared, or with CMake's -DCMAKE_CUDA_RUNTIME_LIBRARY=Shared",
+            file);
     }
-    for (const std::string_view closed :
-         {"libcufft", "libcurand", "libcusolver", "libcusparse", "libcutensor", "libnccl", "libnpp", "libnvjpeg"}) {
-        if (file.starts_with(closed)) {
-            return "It is closed, so do that part on the processor, or run it on a GPU";
-        }
-    }
-    return "Build it under 'assay emulate', or with nvcc's -cudart shared, or with CMake's "
-           "-DCMAKE_CUDA_RUNTIME_LIBRARY=Shared";
+    return fmt::format("{} is closed, and runs only on NVIDIA's driver. {}", file,
+                       file.starts_with("libcudnn") ? "In PyTorch, set torch.backends.cudnn.enabled = False and call "
+                                                      "torch.backends.cuda.enable_cudnn_sdp(False)"
+                                                    : "Do that part on the processor, or use a GPU");
 }
 
 // The tables are private to NVIDIA's driver, and we give none. Some callers go on without; NVIDIA's runtime cannot.
 Code refuse_export_table(const void** table, const char* id) {
     constexpr std::string_view asked_for_by_the_runtime = "6bd5fb6c5bf4e74a8987d93912fd9df9";
     offer(table, nullptr);
-    if (to_hex(std::string_view(&given(id), 16)) == asked_for_by_the_runtime) {
-        const std::string file = calling_file();
-        log_failure({ErrorKind::unsupported,
-                     fmt::format("{} has NVIDIA's own runtime linked in, which runs only on NVIDIA's driver. {}", file,
-                                 way_on_from(file))});
+    if (const std::string file = calling_file();
+        is_closed(file) || to_hex(std::string_view(&given(id), 16)) == asked_for_by_the_runtime) {
+        log_failure({ErrorKind::unsupported, why_it_cannot_run(file)});
     }
     return Code::not_supported;
 }

@@ -115,6 +115,7 @@ void allocate_from(uint64_t* address, size_t bytes, const Pool* pool, const Stre
     }
     const std::shared_ptr<Allocation> allocation = allocate(Allocation::Kind::device, bytes);
     if (Work work = AllocationWork{allocation}; !add_to_capture(*stream, work)) {
+        require_no_strict_capture();
         allocation->pool = pool_at(pool);
         list(allocation);
     }
@@ -128,6 +129,7 @@ void allocate_in_order(uint64_t* address, size_t bytes, const Stream* stream) {
 void free_in_order(uint64_t address, const Stream* handle) {
     const std::shared_ptr<Stream> stream = stream_at(handle);
     if (Work work = FreeWork{address}; address != 0 && !add_to_capture(*stream, work)) {
+        require_no_strict_capture();
         defer_free(unlist(address, {Allocation::Kind::device}));
     }
 }

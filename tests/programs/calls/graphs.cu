@@ -174,6 +174,7 @@ PART(captures_that_fail) {
     during(cudaStreamCaptureModeGlobal, [&] { SHOW(cudaEventQuery(event)); });
     during(cudaStreamCaptureModeGlobal, [&] { SHOW(cudaEventSynchronize(event)); });
     during(cudaStreamCaptureModeGlobal, [&] { SHOW(cudaMallocAsync(&pointer, 4, other)); });
+    during(cudaStreamCaptureModeGlobal, [&] { SHOW(cudaFreeAsync(values, other)); });
     during(cudaStreamCaptureModeRelaxed, [&] { SHOW(cudaMalloc(&pointer, 4)); });
     during(cudaStreamCaptureModeRelaxed, [&] { SHOW(cudaStreamSynchronize(stream)); });
     during(cudaStreamCaptureModeRelaxed, [&] { SHOW(cudaDeviceSynchronize()); });

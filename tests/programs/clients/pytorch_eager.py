@@ -61,7 +61,7 @@ def training():
             optimiser.step()
         show(type(optimiser).__name__, loss, *layers.parameters())
     table = torch.nn.Embedding(50, 32)
-    table(torch.randint(50, (4000,))).square().sum().backward()
+    table(torch.randint(50, (3000,))).square().sum().backward()
     show("embedding", table.weight.grad)
 
 

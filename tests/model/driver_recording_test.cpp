@@ -100,7 +100,7 @@ protected:
         std::string global = global_pattern;
         std::string shared = shared_pattern;
         if (recorded.contains("floats")) {
-            const Json& floats = recording.at("floats").at(recorded.at("floats"));
+            const Json& floats = recording.at("floats").at(recorded.at("floats").get<std::string>());
             std::ranges::copy(bytes_in(floats[0]), &global[tensor_offset]);
             std::ranges::copy(bytes_in(floats[1]), shared.begin());
         }

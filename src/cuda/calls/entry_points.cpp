@@ -26,6 +26,7 @@ struct EntryPoint {
 
 constexpr EntryPoint entry_points[] = {
 #define ASSAY_NAME(symbol, call, variant, version) {#symbol, #call, version},
+#include <algorithm>
 #include "cuda_names/driver.inc"
 #undef ASSAY_NAME
 };

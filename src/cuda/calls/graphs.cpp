@@ -155,7 +155,7 @@ void release_user_object(const UserObject* handle, unsigned count) {
     if (count > object->references) {
         bad_input("the program does not have that many references to the object");
     }
-    if ((object->references -= count) == 0) {
+    if (object->references.fetch_sub(count) == count) {
         Handles<UserObject>::remove(handle);
     }
 }

@@ -44,7 +44,8 @@ void launch_with(const LaunchConfig* config, const void* function, void** argume
     launch_shaped(function, given(config).shape(), config->stream, arguments, extra);
     for (const LaunchAttribute& attribute : given(config->attributes, config->attribute_count)) {
         if (attribute.id == event_of_trigger || attribute.id == event_of_start) {
-            event_at(load<const Event*>(attribute.value.words.data()))->record_on(*stream_at(config->stream));
+            const auto handle = load<uintptr_t>(attribute.value.words.data());
+            event_at(reinterpret_cast<const Event*>(handle))->record_on(*stream_at(config->stream));
         }
     }
 }

@@ -13,14 +13,13 @@ Graph::Graph() : id_(new_id()) {}
 Graph::~Graph() {
     for (const auto& entry : nodes_) {
         drop_child(*entry.second);
-        Handles<Node>::remove(entry.second.get());
+        Handles<Node>::forget(entry.second.get());
     }
 }
 
 void Graph::drop_child(const Node& node) {
-    const auto* child = std::get_if<ChildWork>(&node.work);
-    if (child != nullptr && Handles<Graph>::look_up(child->graph.get())) {
-        Handles<Graph>::remove(child->graph.get());
+    if (const auto* child = std::get_if<ChildWork>(&node.work)) {
+        Handles<Graph>::forget(child->graph.get());
     }
 }
 

@@ -36,9 +36,15 @@ public:
     }
 
     static void remove(const void* handle, Code if_unknown = Code::invalid_handle) {
-        const std::shared_ptr<Value> last = find(handle, if_unknown);
+        find(handle, if_unknown);
+        forget(handle);
+    }
+
+    /// It need not be known.
+    static void forget(const void* handle) {
+        typename Values::node_type last;
         const std::lock_guard lock(all().mutex_);
-        all().values_.erase(handle);
+        last = all().values_.extract(handle);
     }
 
     template <typename Visit>
@@ -60,13 +66,15 @@ public:
     }
 
 private:
+    using Values = std::unordered_map<const void*, std::shared_ptr<Value>>;
+
     static Handles& all() {
         static auto* const handles = new Handles;  // Never destroyed: static objects of the caller's may outlive it.
         return *handles;
     }
 
     std::mutex mutex_;
-    std::unordered_map<const void*, std::shared_ptr<Value>> values_;
+    Values values_;
 };
 
 /// A number that no other thing of this process has. It is never 0.

@@ -150,6 +150,10 @@ void define_atomic(Builder& builder) {
     if (!gives_old_values) {
         return;
     }
+    if (space != Space::shared && (update == op::Update::replace_if_equal || update == op::Update::replace)) {
+        // If this takes a lock, its holder should go on before the batch gives way for those that still spin.
+        builder.add([](Batch& batch) { batch.pacer().note_failed_test(); });
+    }
     std::vector<WordTerm> words;
     for (const Wide old : old_values) {
         WideTerm result{old, &builder};

@@ -148,5 +148,16 @@ TEST_P(Waits, AnEarlyGroupMayWaitForALateOnesFloatAtomic) {
     EXPECT_EQ(failure(body, {{100}, {256}}), "no error");
 }
 
+/// As Triton compiles it: one thread tries the lock, and tells the others.
+TEST(Locks, ThatAreTriedThroughSharedMemoryLetEachGroupIn) {
+    const std::string body = R"(.shared .b32 told;
+        lock: @first atom.global.acq_rel.gpu.cas.b32 x, [at], 0, 1; @first st.shared.b32 [told], x; bar.sync 0;
+        ld.shared.b32 y, [told]; bar.sync 0; setp.ne.u32 again, y, 0; @again bra lock;
+        @first ld.volatile.global.u32 y, [at+4]; add.u32 y, y, 1; @first st.volatile.global.u32 [at+4], y;
+        @first atom.global.acq_rel.gpu.exch.b32 x, [at], 0;)";
+    EXPECT_THAT(words_after(*open_device("model"), kernel_with(body, "sm_90"), {{2000}, {128}}, 2),
+                ElementsAre(0, 2000));
+}
+
 }  // namespace
 }  // namespace assay::test

@@ -193,13 +193,13 @@ TEST_P(Rdna, MultipliesTiles) {
 }
 
 TEST_P(Rdna, SweepsAlikeOnBothPaths) {
-    const std::pair<const char*, const char*> pairs[] = {
+    const std::pair<const char*, const char*> rivals[] = {
         {"v_fma_f32 v10, v4, v5, v6", "v_mul_f32 v7, v4, v5; v_add_f32 v10, v7, v6"},
         {"v_mul_f64 v[10:11], v[4:5], v[6:7]", "v_mul_f64 v[10:11], |v[4:5]|, v[6:7]"},
         {"v_mul_f16 v10, v4, v5", "v_mul_f16 v10, v4, v5 clamp"},
         {"v_mul_hi_i32 v10, v4, v5", "v_mul_hi_u32 v10, v4, v5"}};
     bool wave64 = false;
-    for (const auto& [a, b] : pairs) {
+    for (const auto& [a, b] : rivals) {
         const ProbeOptions options{.timeout = Seconds(300), .amd = {.wave64 = wave64 = !wave64}};
         const auto report_by = [&, a = a, b = b](SweepPath path) {
             DiffReport report = diff(Probe(device, Snippet(a), options), Probe(device, Snippet(b), options),

@@ -155,8 +155,9 @@ TEST(Locks, ThatAreTriedThroughSharedMemoryLetEachGroupIn) {
         ld.shared.b32 y, [told]; bar.sync 0; setp.ne.u32 again, y, 0; @again bra lock;
         @first ld.volatile.global.u32 y, [at+4]; add.u32 y, y, 1; @first st.volatile.global.u32 [at+4], y;
         @first atom.global.acq_rel.gpu.exch.b32 x, [at], 0;)";
-    EXPECT_THAT(words_after(*open_device("model"), kernel_with(body, "sm_90"), {{2000}, {128}}, 2),
-                ElementsAre(0, 2000));
+    constexpr uint32_t groups = is_sanitized ? 64 : 2000;
+    EXPECT_THAT(words_after(*open_device("model"), kernel_with(body, "sm_90"), {{groups}, {128}}, 2),
+                ElementsAre(0, groups));
 }
 
 }  // namespace

@@ -11,8 +11,10 @@ file(GLOB engine RELATIVE ${ROOT} ${ROOT}/src/model/core/* ${ROOT}/src/model/nvi
 file(GLOB of_ptx RELATIVE ${ROOT} ${ROOT}/src/model/ptx/*.?pp)
 file(GLOB_RECURSE of_machine_code RELATIVE ${ROOT} ${ROOT}/src/model/sass/*.?pp)
 
-# These cannot change a result: they word messages and labels, keep the time, declare the seams, or handle files.
+# These cannot change a result: they word messages and labels, keep the time, declare the seams, handle files, or look
+# for hazards. The tests run the recorded samples with those checks on.
 set(excused
+  "^src/model/hazards/" "^src/model/(ptx|sass)/(explainer|meanings|scoreboards)\\."
   "^src/model/evidence/" "^src/model/ptx/evidence\\."
   "^src/model/sass/(evidence|form_log|fault_place)\\." "^src/lang/sass/(form|word_text)\\." "^src/support/demangle\\."
   "^src/support/(fail|platform|interrupt|files|file_ledger|loading_limit|fork_mark|polling)\\."

@@ -16,12 +16,13 @@ layer(lang/table lang/sass lang/ptx lang/cuda lang/amdgpu lang/spirv)
 
 layer(model/evidence)
 layer(model/core number runtime)
+layer(model/hazards runtime model/core)
 layer(model/nvidia number runtime model/core)
 layer(model/bulk number runtime model/core model/nvidia)
 layer(model/driver model/core)
-layer(model/ptx number runtime lang/ptx model/evidence model/core model/nvidia model/bulk model/driver)
-layer(model/sass number runtime lang lang/sass model/evidence model/core model/nvidia model/bulk model/driver)
-layer(model/rdna number runtime lang/amd_objects lang/amdgpu model/core)
+layer(model/ptx number runtime lang lang/ptx model/evidence model/core model/hazards model/nvidia model/bulk model/driver)
+layer(model/sass number runtime lang lang/sass model/evidence model/core model/hazards model/nvidia model/bulk model/driver)
+layer(model/rdna number runtime lang/amd_objects lang/amdgpu model/core model/hazards)
 
 layer(backend runtime lang)
 layer(backend/host runtime)
@@ -32,7 +33,7 @@ layer(backend/vulkan runtime lang/spirv backend/host)
 layer(backend/pipe runtime lang backend/remote)
 layer(backend/worker backend backend/remote backend/cuda)
 layer(backend/compiler lang/cuda backend/cuda backend/worker)
-layer(backend/model runtime lang model/core model/nvidia model/ptx model/sass model/rdna
+layer(backend/model runtime lang model/core model/hazards model/nvidia model/ptx model/sass model/rdna
   backend/host backend/compiler)
 layer(backend/table runtime lang lang/amdgpu backend
   backend/cuda backend/hsa backend/vulkan backend/model backend/pipe backend/worker)
@@ -53,10 +54,10 @@ layer(jobs/inspect lang backend resources)
 
 layer(capture runtime lang lang/sass lang/cuda backend/cuda fixtures)
 layer(cuda/log)
-layer(cuda/state runtime lang/sass lang/cuda model/core model/nvidia model/sass backend backend/host backend/model
-  capture cuda/log)
-layer(cuda/calls runtime lang/cuda model/nvidia cuda/state)
-layer(cuda/blas number cuda/state cuda/calls)
+layer(cuda/state runtime lang/sass lang/cuda model/core model/hazards model/nvidia model/sass backend backend/host backend/model
+  io fixtures capture cuda/log)
+layer(cuda/calls runtime lang/cuda model/hazards model/nvidia cuda/state)
+layer(cuda/blas number model/hazards cuda/state cuda/calls)
 layer(cuda/libraries cuda/log cuda/state)
 
 layer(report number io runtime lang resources
@@ -64,8 +65,8 @@ layer(report number io runtime lang resources
 layer(compat jobs/replay report)
 layer(compat/oracle number lang lang/amdgpu jobs/common jobs/run report)
 layer(frontend io runtime resources jobs/common jobs/diff jobs/tensor jobs/timing jobs/replay jobs/inspect report compat)
-layer(cli io lang/amdgpu lang/spirv backend/worker jobs/recording report frontend)
+layer(cli io runtime lang/amdgpu lang/spirv backend/worker jobs/recording report frontend)
 layer(cli/commands io lang backend/pipe resources jobs/common jobs/run jobs/diff jobs/recording report compat frontend cli)
 layer(cli/oracle report compat/oracle frontend cli)
 layer(cli/capture io fixtures jobs/common capture report frontend cli)
-layer(cli/emulate io lang/cuda cuda/log frontend cli)
+layer(cli/emulate io runtime fixtures lang/cuda cuda/log frontend cli)

@@ -89,6 +89,13 @@ struct BufferPointer {
 using Seconds = std::chrono::duration<double>;
 inline constexpr Seconds default_timeout{10};
 
+/// What a model looks for in a launch. A hazard is a fault.
+enum class Checks : uint8_t {
+    none,
+    hazards,
+    with_answers,  ///< Also a value that was never written and is only copied to global memory.
+};
+
 struct Launch {
     Module module;
     std::string kernel;
@@ -100,6 +107,7 @@ struct Launch {
     std::vector<Buffer> buffers;
     Seconds timeout = default_timeout;  ///< On a model, for so long without progress.
     Grouping grouping;
+    Checks checks = Checks::hazards;
 
     /// Adds a buffer, and its address as the next argument.
     void add_buffer(Buffer buffer);

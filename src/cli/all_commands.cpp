@@ -1,4 +1,6 @@
+#include <algorithm>
 #include "cli/command.hpp"
+#include "cli/hazard_options.hpp"
 #include "parts.hpp"
 
 namespace assay::cli {
@@ -16,6 +18,12 @@ std::vector<Command> all_commands() {
 #endif
     commands.insert(commands.end(),
                     {replay_command(), compare_command(), inspect_command(), screen_command(), completion_command()});
+    constexpr std::string_view may_run_a_model[] = {"run", "diff", "record", "check", "serve", "emulate", "replay"};
+    for (Command& command : commands) {
+        if (std::ranges::count(may_run_a_model, command.name) != 0) {
+            command = with_hazard_options(std::move(command));
+        }
+    }
     return commands;
 }
 

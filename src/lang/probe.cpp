@@ -24,7 +24,9 @@ WrappedModule wrap(const Snippet& snippet, Device& device, const ProbeOptions& o
     if (&language.platform != &usual_platform() && options.grouping != Grouping{}) {
         unsupported("{} has no clusters or cooperative launches", language.traits.title);
     }
-    return language.wrap_for_rows(snippet, device, options);
+    WrappedModule wrapped = language.wrap_for_rows(snippet, device, options);
+    wrapped.doubt = snippet.code().is_per_thread ? wrapped.doubt : WrappedModule::Doubt::each_launch;
+    return wrapped;
 }
 
 }  // namespace

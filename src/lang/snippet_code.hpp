@@ -33,6 +33,9 @@ struct WrappedModule {
 
     /// Of machine code: the instructions that are the snippet's, and not the wrapper's. Empty if that is not known.
     std::set<std::string> own_instructions;
+
+    /// Which of its launches may have a hazard. A fault of scheduling shows in the first.
+    enum class Doubt : uint8_t { none, first_launch, each_launch } doubt = Doubt::none;
 };
 
 }  // namespace assay

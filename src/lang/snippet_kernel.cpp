@@ -17,7 +17,8 @@ SnippetKernel::SnippetKernel(std::shared_ptr<Device> device, WrappedModule wrapp
       own_instructions_(std::move(wrapped.own_instructions)),
       shared_bytes_(options.shared_bytes),
       timeout_(options.timeout),
-      grouping_(options.grouping) {}
+      grouping_(options.grouping),
+      doubt_(wrapped.doubt) {}
 
 Error SnippetKernel::translated(const Error& error) const {
     if (const auto origin = origins_.find(error.module_line()); origin != origins_.end()) {
@@ -41,17 +42,21 @@ void SnippetKernel::compile() {
 }
 
 Launch SnippetKernel::launch(uint32_t groups, uint32_t group_size) const {
+    using enum WrappedModule::Doubt;
+    const bool is_checked = doubt_ == each_launch || (doubt_ == first_launch && !*has_passed_);
     return {.module = module_,
             .kernel = kernel_,
             .grid = {groups},
             .group = {group_size},
             .shared_bytes = shared_bytes_,
-            .timeout = timeout_};
+            .timeout = timeout_,
+            .checks = is_checked ? Checks::with_answers : Checks::none};
 }
 
 void SnippetKernel::run(const Launch& launch) const {
     try {
         device_->run(launch);
+        *has_passed_ = true;
     } catch (const Error& error) {
         throw translated(error);
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include "assay/probe.hpp"
 #include "lang/snippet_code.hpp"
 
@@ -39,6 +40,8 @@ private:
     uint32_t shared_bytes_;
     Seconds timeout_;
     Grouping grouping_;  // Only for rows: a fused sweep's threads have nothing to do with each other.
+    WrappedModule::Doubt doubt_;
+    std::shared_ptr<std::atomic<bool>> has_passed_ = std::make_shared<std::atomic<bool>>();
     Compilation compilation_;
 };
 

@@ -22,7 +22,9 @@ std::string Source::annotate(Place place, std::string_view message) const {
     std::string shown(line.substr(first, 2 * context));
     std::ranges::replace_if(
         shown, [](char letter) { return std::iscntrl(static_cast<unsigned char>(letter)) != 0; }, ' ');
-    return fmt::format("{}: {}\n    {}\n    {:>{}}", describe(place), message, shown, "^", column - first + 1);
+    const size_t end_of_headline = std::min(message.find('\n'), message.size());
+    return fmt::format("{}: {}\n    {}\n    {:>{}}{}", describe(place), message.substr(0, end_of_headline), shown, "^",
+                       column - first + 1, message.substr(end_of_headline));
 }
 
 void Source::fail(Place place, const std::string& message, ErrorKind kind) const {

@@ -22,7 +22,7 @@ struct Source {
     /// Such as "snippet, line 1, column 18".
     [[nodiscard]] std::string describe(Place place) const;
 
-    /// The place and the message, then the line with a mark under the place.
+    /// The place and the message, then the line with a mark under the place, then any more lines of the message.
     [[nodiscard]] std::string annotate(Place place, std::string_view message) const;
 
     [[noreturn]] void fail(Place place, const std::string& message, ErrorKind kind = ErrorKind::bad_input) const;

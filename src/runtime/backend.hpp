@@ -72,6 +72,7 @@ struct KernelCall {
     bool is_alone = false;             ///< Neither the host nor another queue touches its memory while it runs.
     std::vector<DeviceSpan> buffers;   ///< Of a whole launch, as an allocation may be longer than its buffer.
     std::FILE* output = stdout;        ///< Where a model puts what a stream's kernel prints.
+    Checks checks = Checks::hazards;
 };
 
 struct CopyCall {

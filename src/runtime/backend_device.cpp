@@ -133,6 +133,7 @@ void BackendDevice::run_between(const Launch& launch, Marker* start, Marker* sto
     KernelCall call = make_call(kernel_of(module, launch.kernel), shape_of(launch), launch.arguments);
     call.timeout = launch.timeout;
     call.is_alone = true;
+    call.checks = launch.checks;
 
     std::vector<Placement> placements;
     placements.reserve(launch.buffers.size());

@@ -95,4 +95,27 @@ void throw_timeout(Seconds timeout, int module_line) {
                 module_line, Status::timeout);
 }
 
+std::string argument_near(uint64_t address, const KernelSignature& signature, std::span<const std::byte> arguments) {
+    constexpr uint64_t lowest_pointer = uint64_t{1} << 32;
+    uint64_t nearest = uint64_t{1} << 32;
+    std::string origin;
+    for (size_t number = 0; number < signature.parameters.size(); ++number) {
+        const Parameter& parameter = signature.parameters[number];
+        for (size_t at = round_up(parameter.offset, sizeof(uint64_t));
+             at + sizeof(uint64_t) <= parameter.offset + parameter.bytes; at += sizeof(uint64_t)) {
+            const auto pointer = load<uint64_t>(&arguments[at]);
+            const uint64_t distance = std::min(address - pointer, pointer - address);
+            if (pointer >= lowest_pointer && distance < nearest) {
+                nearest = distance;
+                const std::string field = parameter.bytes == sizeof(uint64_t)
+                                              ? ""
+                                              : fmt::format("the pointer at byte {} of ", at - parameter.offset);
+                origin = fmt::format("{}argument {} {} {}", field, number, address < pointer ? '-' : '+',
+                                     with_commas(distance));
+            }
+        }
+    }
+    return origin;
+}
+
 }  // namespace assay

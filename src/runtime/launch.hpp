@@ -1,6 +1,7 @@
 #pragma once
 
 #include "assay/kernel.hpp"
+#include "runtime/backend.hpp"
 
 namespace assay {
 
@@ -37,5 +38,9 @@ void validate_shape(const LaunchShape& shape);
 
 /// Every device words this alike.
 [[noreturn]] void throw_timeout(Seconds timeout, int module_line = 0);
+
+/// Such as "argument 1 + 64", for the pointer among the arguments that is nearest to the address; no text if none is
+/// near.
+std::string argument_near(uint64_t address, const KernelSignature& signature, std::span<const std::byte> arguments);
 
 }  // namespace assay

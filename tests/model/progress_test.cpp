@@ -156,8 +156,11 @@ TEST(Locks, ThatAreTriedThroughSharedMemoryLetEachGroupIn) {
         @first ld.volatile.global.u32 y, [at+4]; add.u32 y, y, 1; @first st.volatile.global.u32 [at+4], y;
         @first atom.global.acq_rel.gpu.exch.b32 x, [at], 0;)";
     constexpr uint32_t groups = is_sanitized ? 64 : 2000;
-    EXPECT_THAT(words_after(*open_device("model"), kernel_with(body, "sm_90"), {{groups}, {128}}, 2),
-                ElementsAre(0, groups));
+    for (const char* device : {"model", "model:ptx"}) {
+        EXPECT_THAT(words_after(*open_device(device), kernel_with(body, "sm_90"), {{groups}, {128}}, 2),
+                    ElementsAre(0, groups))
+            << device;
+    }
 }
 
 }  // namespace

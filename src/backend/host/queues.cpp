@@ -1,5 +1,6 @@
 #include "backend/host/queues.hpp"
 
+#include <algorithm>
 #include <future>
 #include <utility>
 
@@ -20,11 +21,48 @@ Arrival arrived_now() {
     return arrival.get_future();
 }
 
+/// Of a stream.
+struct Point {
+    Arrival arrival = arrived_now();
+    Timeline::Past past;
+};
+
 /// The nodes run in the order of their capture, which respects every dependency.
 struct HostReplay final : Replay {
     std::vector<GraphNode> nodes;
     std::mutex order_mutex;
     Arrival latest_end = arrived_now();
+    Timeline::Past past_of_end;
+    std::vector<uint32_t> lines;  // By node. Each goes on in the line of one that it follows, if that has ended there.
+
+    void choose_lines(Timeline& timeline) {
+        std::vector<bool> is_continued(nodes.size());
+        for (size_t index = lines.size(); index < nodes.size(); ++index) {
+            const std::vector<size_t>& after = nodes[index].after;
+            const auto free = std::ranges::find_if(after, [&](size_t earlier) { return !is_continued[earlier]; });
+            lines.push_back(free == after.end() ? timeline.add_line() : lines[*free]);
+            if (free != after.end()) {
+                is_continued[*free] = true;
+            }
+        }
+    }
+
+    /// Of one run after `past`, which then has the whole run.
+    std::vector<Timeline::Moment> add_run(Timeline& timeline, Timeline::Past& past) {
+        choose_lines(timeline);
+        past.add(past_of_end);
+        std::vector<Timeline::Past> ends(nodes.size(), past);
+        std::vector<Timeline::Moment> moments;
+        for (size_t index = 0; index < nodes.size(); ++index) {
+            for (const size_t earlier : nodes[index].after) {
+                ends[index].add(ends[earlier]);
+            }
+            moments.push_back(timeline.add(lines[index], ends[index], nodes[index].command));
+            past.add(ends[index]);
+        }
+        past_of_end = past;
+        return moments;
+    }
 };
 
 }  // namespace
@@ -47,50 +85,58 @@ Error with_place(const Error& error, const Command& command) {
 
 class Queues::HostMarker final : public Marker {
 public:
-    explicit HostMarker(const Queues& queues) : queues_(queues) {}
+    explicit HostMarker(Queues& queues) : queues_(queues) {}
 
     bool is_reached() override {
-        const bool is_ready = latest().wait_for(Seconds(0)) == std::future_status::ready;
+        const Point point = latest();
+        const bool is_ready = point.arrival.wait_for(Seconds(0)) == std::future_status::ready;
+        if (is_ready) {
+            queues_.timeline_.note_host_knows(point.past);
+        }
         queues_.throw_any_fault();
         return is_ready;
     }
 
     void synchronize() override {
-        latest().wait();
+        const Point point = latest();
+        point.arrival.wait();
+        queues_.timeline_.note_host_knows(point.past);
         queues_.throw_any_fault();
     }
 
-    Seconds since(Marker& start) override { return latest().get() - static_cast<HostMarker&>(start).latest().get(); }
+    Seconds since(Marker& start) override {
+        return latest().arrival.get() - static_cast<HostMarker&>(start).latest().arrival.get();
+    }
 
-    Arrival latest() {
+    Point latest() {
         const std::lock_guard lock(mutex_);
         return latest_;
     }
 
-    void set(Arrival arrival) {
+    void set(Point point) {
         const std::lock_guard lock(mutex_);
-        latest_ = std::move(arrival);
+        latest_ = std::move(point);
     }
 
 private:
-    const Queues& queues_;
+    Queues& queues_;
     std::mutex mutex_;
-    Arrival latest_ = arrived_now();
+    Point latest_;
 };
 
 class Queues::ImmediateQueue final : public Queue {
 public:
     explicit ImmediateQueue(const Executor& execute) : execute_(execute) {}
 
-    void submit(Command&& command) override { execute_(command, Backend::QueueUse::whole_launches); }
+    void submit(Command&& command) override { execute_(command, Backend::QueueUse::whole_launches, {}); }
 
     void replay(const std::shared_ptr<Replay>& replay) override {
         for (const GraphNode& node : static_cast<HostReplay&>(*replay).nodes) {
-            execute_(node.command, Backend::QueueUse::whole_launches);
+            execute_(node.command, Backend::QueueUse::whole_launches, {});
         }
     }
 
-    void record(Marker& marker) override { static_cast<HostMarker&>(marker).set(arrived_now()); }
+    void record(Marker& marker) override { static_cast<HostMarker&>(marker).set({}); }
     void wait(Marker& marker) override { marker.synchronize(); }
     bool is_idle() override { return true; }
     void synchronize() override {}
@@ -107,7 +153,12 @@ public:
         const auto* copy = std::get_if<CopyCall>(&command);
         const bool borrows_memory = copy != nullptr && (copy->to.memory == CopyCall::Memory::ordinary ||
                                                         copy->from.memory == CopyCall::Memory::ordinary);
-        push([&queues = queues_, own = std::move(command)] { queues.execute_unless_faulted(own); });
+        std::unique_lock lock(mutex_);
+        Timeline::Moment moment = queues_.timeline_.add(line_, past_, command);
+        push([&queues = queues_, own = std::move(command), moment = std::move(moment)] {
+            queues.execute_unless_faulted(own, moment);
+        });
+        lock.unlock();
         if (borrows_memory) {
             synchronize();
         }
@@ -115,30 +166,44 @@ public:
 
     void replay(const std::shared_ptr<Replay>& replay) override {
         const auto graph = std::static_pointer_cast<HostReplay>(replay);
-        const std::lock_guard lock(graph->order_mutex);
-        push([&queues = queues_, graph, earlier = graph->latest_end] {
+        const std::scoped_lock lock(mutex_, graph->order_mutex);
+        push([&queues = queues_, graph, earlier = graph->latest_end,
+              moments = graph->add_run(queues_.timeline_, past_)] {
             earlier.wait();
-            for (const GraphNode& node : graph->nodes) {
-                queues.execute_unless_faulted(node.command);
+            for (size_t index = 0; index < moments.size(); ++index) {
+                queues.execute_unless_faulted(graph->nodes[index].command, moments[index]);
             }
         });
         graph->latest_end = mark();
     }
 
-    void record(Marker& marker) override { static_cast<HostMarker&>(marker).set(mark()); }
+    void record(Marker& marker) override {
+        const std::lock_guard lock(mutex_);
+        past_.add(queues_.timeline_.known_to_host());
+        static_cast<HostMarker&>(marker).set({mark(), past_});
+    }
 
     void wait(Marker& marker) override {
-        push([arrival = static_cast<HostMarker&>(marker).latest()] { arrival.wait(); });
+        const Point point = static_cast<HostMarker&>(marker).latest();
+        const std::lock_guard lock(mutex_);
+        past_.add(point.past);
+        push([arrival = point.arrival] { arrival.wait(); });
     }
 
     bool is_idle() override {
+        const Timeline::Past past = so_far();
         const bool is_idle = thread_->is_idle();
+        if (is_idle) {
+            queues_.timeline_.note_host_knows(past);
+        }
         queues_.throw_any_fault();
         return is_idle;
     }
 
     void synchronize() override {
+        const Timeline::Past past = so_far();
         thread_->drain();
+        queues_.timeline_.note_host_knows(past);
         queues_.throw_any_fault();
     }
 
@@ -148,8 +213,14 @@ private:
         thread_->push(std::move(task));
     }
 
+    Timeline::Past so_far() {
+        const std::lock_guard lock(mutex_);
+        return past_;
+    }
+
     Arrival mark() {
-        if (is_idle()) {
+        queues_.throw_any_fault();
+        if (thread_->is_idle()) {
             return arrived_now();
         }
         const auto arrival = std::make_shared<std::promise<Clock::time_point>>();
@@ -160,6 +231,9 @@ private:
 
     Queues& queues_;
     std::shared_ptr<TaskThread> thread_;
+    uint32_t line_ = queues_.timeline_.add_line();
+    std::mutex mutex_;  // Keeps the order of the timeline that of the thread.
+    Timeline::Past past_;
 };
 
 std::unique_ptr<Queue> Queues::make_queue(Backend::QueueUse use) {
@@ -182,16 +256,18 @@ std::shared_ptr<Replay> Queues::instantiate(const std::vector<GraphNode>& nodes)
 }
 
 void Queues::synchronize() {
+    const uint32_t last = timeline_.last();
     std::unique_lock lock(mutex_);
     const std::vector<std::shared_ptr<TaskThread>> threads = threads_;
     lock.unlock();
     for (const std::shared_ptr<TaskThread>& thread : threads) {
         thread->drain();
     }
+    timeline_.note_host_knows({.all_up_to = last});
     throw_any_fault();
 }
 
-void Queues::execute_unless_faulted(const Command& command) noexcept {
+void Queues::execute_unless_faulted(const Command& command, const Timeline::Moment& moment) noexcept {
     const auto note = [&](const Error& error) {
         const std::lock_guard lock(mutex_);
         if (!has_fault_) {
@@ -201,7 +277,10 @@ void Queues::execute_unless_faulted(const Command& command) noexcept {
     };
     try {
         if (!has_fault_) {
-            execute_(command, Backend::QueueUse::stream);
+            if (std::holds_alternative<HostCall>(command)) {
+                timeline_.note_host_knows(moment.past);  // It may tell the host's other threads.
+            }
+            execute_(command, Backend::QueueUse::stream, moment);
         }
     } catch (const Error& error) {
         note(error);

@@ -4,11 +4,12 @@
 
 #include "backend/host/task_thread.hpp"
 #include "runtime/backend.hpp"
+#include "runtime/timeline.hpp"
 
 namespace assay::host {
 
 /// Carries out one command, to its end. Threads call it at once.
-using Executor = std::function<void(const Command& command, Backend::QueueUse use)>;
+using Executor = std::function<void(const Command& command, Backend::QueueUse use, const Timeline::Moment& moment)>;
 
 /// The Error of a command, with the place that a Device would leave to its caller.
 Error with_place(const Error& error, const Command& command);
@@ -29,10 +30,11 @@ private:
     class ImmediateQueue;
     class ThreadQueue;
 
-    void execute_unless_faulted(const Command& command) noexcept;
+    void execute_unless_faulted(const Command& command, const Timeline::Moment& moment) noexcept;
     void throw_any_fault() const;
 
     Executor execute_;
+    Timeline timeline_;
     std::mutex mutex_;
     std::optional<Error> fault_;
     std::atomic<bool> has_fault_ = false;

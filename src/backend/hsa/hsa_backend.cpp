@@ -96,7 +96,7 @@ private:
     const Api& api_ = agent_.api;
     DeviceInfo info_;
     Dispatcher dispatcher_{agent_};
-    host::Queues queues_{[this](const Command& command, QueueUse) {
+    host::Queues queues_{[this](const Command& command, QueueUse, const Timeline::Moment&) {
         std::visit([this](const auto& call) { this->execute(call); }, command);
     }};
 };

@@ -24,8 +24,12 @@ size_t bytes_of_pages(int which) {
 
 class ModelBackend final : public Backend {
 public:
-    ModelBackend(Chip chip, std::shared_ptr<AddressSpace> memory, size_t total_bytes)
-        : chip_(std::move(chip)), total_bytes_(total_bytes), memory_(std::move(memory)) {}
+    ModelBackend(Chip chip, Surroundings surroundings, size_t total_bytes)
+        : chip_(std::move(chip)),
+          total_bytes_(total_bytes),
+          memory_(std::move(surroundings.memory)),
+          shadow_(std::move(surroundings.shadow)),
+          executor_{*memory_, *shadow_, std::move(surroundings.take_hazard)} {}
 
     [[nodiscard]] const DeviceInfo& info() const override { return chip_.info; }
 
@@ -48,11 +52,13 @@ public:
     DeviceAddress allocate(size_t bytes) override {
         Block block = new_block(bytes, true);
         const DeviceAddress address = memory_->add({block.get(), bytes}, true);
+        shadow_->add_blank({address, bytes});
         keep(address, std::move(block));
         return address;
     }
 
     void free(DeviceAddress address) noexcept override {
+        shadow_->remove(address);
         memory_->remove(address);
         const std::lock_guard lock(mutex_);
         blocks_.erase(address);
@@ -88,7 +94,10 @@ public:
         return address;
     }
 
-    void unmap(std::span<std::byte> /*host*/, DeviceAddress address) noexcept override { memory_->remove(address); }
+    void unmap(std::span<std::byte> /*host*/, DeviceAddress address) noexcept override {
+        shadow_->remove(address);
+        memory_->remove(address);
+    }
 
     std::unique_ptr<Queue> make_queue(QueueUse use) override { return queues_.make_queue(use); }
     std::unique_ptr<Marker> make_marker(bool /*timed*/) override { return queues_.make_marker(); }
@@ -136,22 +145,25 @@ private:
     Chip chip_;
     size_t total_bytes_;
     std::shared_ptr<AddressSpace> memory_;
+    std::shared_ptr<hazards::Shadow> shadow_;
+    Executor executor_;
     std::mutex mutex_;
     std::map<DeviceAddress, Block> blocks_;
-    host::Queues queues_{[this](const Command& command, QueueUse use) {
-        execute(command, *memory_, use == QueueUse::stream ? VariableUse::shared : VariableUse::own_copy);
+    host::Queues queues_{[this](const Command& command, QueueUse use, const Timeline::Moment& moment) {
+        executor_.execute(command, use, moment);
     }};
 };
 
 }  // namespace
 
 std::unique_ptr<Backend> open_backend(std::string_view target) {
-    return std::make_unique<ModelBackend>(chip_for(target), std::make_shared<AddressSpace>(),
-                                          bytes_of_pages(_SC_PHYS_PAGES));
+    return std::make_unique<ModelBackend>(
+        chip_for(target), Surroundings{std::make_shared<AddressSpace>(), std::make_shared<hazards::Shadow>()},
+        bytes_of_pages(_SC_PHYS_PAGES));
 }
 
-std::unique_ptr<Backend> open_hopper_over(std::shared_ptr<AddressSpace> memory, size_t total_bytes) {
-    return std::make_unique<ModelBackend>(chip_for({}), std::move(memory), total_bytes);
+std::unique_ptr<Backend> open_hopper_over(Surroundings surroundings, size_t total_bytes) {
+    return std::make_unique<ModelBackend>(chip_for({}), std::move(surroundings), total_bytes);
 }
 
 }  // namespace assay::model

@@ -95,7 +95,7 @@ Command emulate_command() {
   assay emulate -- sh -c 'nvcc -arch=sm_90 saxpy.cu && ./a.out'
   assay emulate --report report.json -- python train.py
 
-The exit status is the program's, or 3 after a kernel's fault, or else 4 after anything that assay lacks.)",
+The exit status is the program's, or 3 after a kernel's fault or hazard, or else 4 after anything that assay lacks.)",
         .options = {{"program", "PROGRAM...", "The command, after --", &arguments->program, {}, true},
                     {"--report", "FILE", "Write the kernels, their launches, time and verification as JSON",
                      &arguments->report}},

@@ -10,6 +10,7 @@
 
 #include <ranges>
 #include "cuda/log/log.hpp"
+#include "fixtures/hazard_json.hpp"
 #include "frontend/terminal.hpp"
 #include "support/demangle.hpp"
 #include "support/text.hpp"
@@ -28,6 +29,14 @@ uint64_t total_of(const Counted& by_name) {
         total += entry.second.count;
     }
     return total;
+}
+
+Json json_list(const HazardList& hazards) {
+    Json list = Json::array();
+    for (const Hazard& hazard : hazards.all()) {
+        list.push_back(json_of(hazard));
+    }
+    return list;
 }
 
 }  // namespace
@@ -76,6 +85,15 @@ void Tally::take(std::string_view line) {
         case Entry::stand_in: add_to(stand_ins_[first]); break;
         case Entry::fault:
         case Entry::unsupported: take_failure(entry == Entry::fault, first, fields[2]); break;
+        case Entry::hazard: take_hazard(hazard_in(Json::parse(first))); break;
+        case Entry::ignored_hazard: hazard_journal().ignored.add(hazard_in(Json::parse(first))); break;
+    }
+}
+
+void Tally::take_hazard(const Hazard& hazard) {
+    if (hazard_journal().told.add(hazard) && ++hazards_ <= most_failures_told) {
+        frontend::tell("assay",
+                       hazard.test.empty() ? hazard.text() : fmt::format("in {}: {}", hazard.test, hazard.text()));
     }
 }
 
@@ -93,7 +111,7 @@ uint64_t Tally::launches() const {
 }
 
 int Tally::status(int of_program) const {
-    if (!faults_.empty()) {
+    if (!faults_.empty() || hazards_ != 0) {
         return static_cast<int>(ErrorKind::fault);
     }
     return unsupported_.empty() ? of_program : static_cast<int>(ErrorKind::unsupported);
@@ -124,6 +142,8 @@ void Tally::tell_outcome() const {
         line +=
             fmt::format("; stood in for, and so not cuBLAS's bits: {}", fmt::join(std::views::keys(stand_ins_), ", "));
     }
+    line += checks_hazards() ? "" : "; not checked for hazards";
+    line += hazards_ == 0 ? "" : "; " + counted(hazards_, "hazard");
     line += faults_.empty() ? "" : "; " + counted(total_of(faults_), "fault");
     line += unsupported_.empty() ? "" : "; " + counted(total_of(unsupported_), "unsupported call");
     frontend::tell("origin", line);
@@ -145,6 +165,8 @@ Json Tally::report() const {
                    {"verification", verification ? Json(name(*verification)) : Json()},
                    {"kernels", Json::array()},
                    {"stood_in", Json::array()},
+                   {"hazards", checks_hazards() ? json_list(hazard_journal().told) : Json()},
+                   {"ignored_hazards", json_list(hazard_journal().ignored)},
                    {"faults", listed(faults_)},
                    {"unsupported", listed(unsupported_)},
                    {"warnings", Json::array()}};

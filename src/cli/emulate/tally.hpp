@@ -7,6 +7,7 @@
 
 #include "assay/device.hpp"
 #include "io/json_reader.hpp"
+#include "runtime/hazard.hpp"
 #include "support/files.hpp"
 
 namespace assay::cli {
@@ -21,7 +22,7 @@ public:
 
     [[nodiscard]] uint64_t launches() const;
 
-    /// 3 after a fault, else 4 after anything unsupported, else the program's own status.
+    /// 3 after a fault or hazard, else 4 after anything unsupported, else the program's own status.
     [[nodiscard]] int status(int of_program) const;
 
     /// The warnings and the closing line.
@@ -43,6 +44,7 @@ private:
 
     void take(std::string_view line);
     void take_failure(bool is_fault, const std::string& message, std::string_view test);
+    void take_hazard(const Hazard& hazard);
     [[nodiscard]] std::optional<Verification> weakest() const;
 
     InputFile log_;
@@ -54,6 +56,7 @@ private:
     std::map<std::string, std::string> warnings_;  // With the first kernel that each is of.
     std::map<std::string, Failure> faults_;
     std::map<std::string, Failure> unsupported_;
+    size_t hazards_ = 0;  // They are in the journal.
 };
 
 }  // namespace assay::cli

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "cuda/state/emulation.hpp"
+#include "model/hazards/shadow.hpp"
 #include "number/lane_float.hpp"
 #include "support/bits.hpp"
 #include "support/fail.hpp"
@@ -102,6 +103,18 @@ MatrixView::MatrixView(const StatedMatrix& stated, int64_t batch, int64_t rows, 
     const int64_t across = (columns - 1) * stated.column_step * element_bytes_;
     const int64_t lowest = std::min<int64_t>(down, 0) + std::min<int64_t>(across, 0);
     start_ = reach(address + lowest, std::abs(down) + std::abs(across) + element_bytes_) - lowest;
+    address_ = address;
+}
+
+void MatrixView::note_written(int64_t first_row, int64_t rows, int64_t first_column, int64_t columns) const {
+    const int64_t down = stated_.row_step == 1 ? rows : 1;
+    const int64_t across = stated_.row_step != 1 && stated_.column_step == 1 ? columns : 1;
+    for (int64_t row = first_row; row < first_row + rows; row += down) {
+        for (int64_t column = first_column; column < first_column + columns; column += across) {
+            model_shadow()->note_written(
+                {address_ + (at(row, column) - start_), static_cast<size_t>(down * across * element_bytes_)});
+        }
+    }
 }
 
 Number MatrixView::get(int64_t row, int64_t column) const {

@@ -63,6 +63,9 @@ public:
     /// Rounds to nearest. Floats of 8 bits and integers saturate.
     void set(int64_t row, int64_t column, Number value) const;
 
+    /// Tells the checker for hazards that those elements were set.
+    void note_written(int64_t first_row, int64_t rows, int64_t first_column, int64_t columns) const;
+
 private:
     [[nodiscard]] std::byte* at(int64_t row, int64_t column) const {
         return start_ + (row * stated_.row_step + column * stated_.column_step) * element_bytes_;
@@ -71,6 +74,7 @@ private:
     StatedMatrix stated_;
     int64_t element_bytes_;
     std::byte* start_ = nullptr;
+    uint64_t address_ = 0;
 };
 
 }  // namespace assay::libcuda

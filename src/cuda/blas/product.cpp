@@ -68,6 +68,10 @@ double compute_patch(const Product& product, int64_t batch, const Patch& patch, 
         largest = std::max(largest, std::abs(value.real()));
         d.set(row, column, value * scale(d_scale));
     }
+    d.note_written(patch.first_row, patch.rows, patch.first_column, patch.columns);
+    if (before_activation) {
+        before_activation->note_written(patch.first_row, patch.rows, patch.first_column, patch.columns);
+    }
     return largest;
 }
 
@@ -87,7 +91,9 @@ void compute(const Product& product) {
         largest[thread] = std::max(largest[thread], compute_patch(product, number / across / down, patch, alpha, beta));
     });
     if (product.largest) {
-        MatrixView(*product.largest, 0, 1, 1).set(0, 0, std::ranges::max(largest));
+        const MatrixView cell(*product.largest, 0, 1, 1);
+        cell.set(0, 0, std::ranges::max(largest));
+        cell.note_written(0, 1, 0, 1);
     }
 }
 

@@ -6,6 +6,7 @@
 #include "cuda/calls/export.hpp"
 #include "cuda/state/handles.hpp"
 #include "cuda/state/stream_capture.hpp"
+#include "model/hazards/shadow.hpp"
 
 namespace assay::libcuda {
 namespace {
@@ -75,7 +76,10 @@ std::atomic_ref<Word> word_at(uint64_t address) {
 template <typename Word>
 void write_value(const Stream* stream, uint64_t address, Word value) {
     word_at<Word>(address);
-    stream_at(stream)->submit(OwnWork{[=] { word_at<Word>(address) = value; }});
+    stream_at(stream)->submit(OwnWork{[=] {
+        model_shadow()->note_written({address, sizeof(Word)});
+        word_at<Word>(address) = value;
+    }});
 }
 
 /// CUstreamWaitValue_flags
@@ -95,6 +99,7 @@ template <typename Word>
 void wait_for_value(const Stream* stream, uint64_t address, Word value, unsigned flags) {
     require_flags(flags, static_cast<unsigned>(Condition::any_clear_bit));
     word_at<Word>(address);
+    model_shadow()->note_unseen_order();
     stream_at(stream)->submit(OwnWork{[=] {
         while (!is_met<Word>(static_cast<Condition>(flags), word_at<Word>(address), value)) {
             std::this_thread::sleep_for(std::chrono::microseconds(50));

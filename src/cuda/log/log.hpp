@@ -28,12 +28,14 @@ inline constexpr LibraryName library_names[] = {
 
 /// Each line starts with one of these. Its fields follow, each after a tab.
 enum class Entry : char {
-    started = 's',      ///< The model's name, version and compiler.
-    kernel = 'k',       ///< A key for its launches; its symbol; its Verification as a number; a warning, if any.
-    launch = 'l',       ///< The kernel's key; nanoseconds.
-    stand_in = 'i',     ///< The call of a closed library; nanoseconds.
-    fault = 'f',        ///< A message; the test that was running, if it is known.
-    unsupported = 'u',  ///< The same.
+    started = 's',         ///< The model's name, version and compiler.
+    kernel = 'k',          ///< A key for its launches; its symbol; its Verification as a number; a warning, if any.
+    launch = 'l',          ///< The kernel's key; nanoseconds.
+    stand_in = 'i',        ///< The call of a closed library; nanoseconds.
+    fault = 'f',           ///< A message; the test that was running, if it is known.
+    unsupported = 'u',     ///< The same.
+    hazard = 'h',          ///< As JSON.
+    ignored_hazard = 'g',  ///< The same.
 };
 
 }  // namespace assay::emulation

@@ -47,7 +47,8 @@ std::unique_ptr<Backend> open_emulated() {
         visible != nullptr && !card::is_among(visible)) {
         refuse(Code::no_device, "CUDA_VISIBLE_DEVICES hides the only device");
     }
-    std::unique_ptr<Backend> backend = model::open_hopper_over(model_memory(), card::total_bytes);
+    std::unique_ptr<Backend> backend =
+        model::open_hopper_over({model_memory(), model_shadow(), log_hazard}, card::total_bytes);
     log(emulation::Entry::started, {backend->info().name, backend->info().driver, backend->info().compiler});
     ::on_exit([](int, void*) { finish_at_exit(); }, nullptr);
     return backend;

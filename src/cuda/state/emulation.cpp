@@ -9,6 +9,8 @@
 #include <utility>
 #include <variant>
 
+#include "fixtures/hazard_json.hpp"
+#include "model/hazards/shadow.hpp"
 #include "support/fail.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"
@@ -66,6 +68,18 @@ void log_failure(const Error& error, std::string_view place) {
     log(error.kind() == ErrorKind::fault ? emulation::Entry::fault : emulation::Entry::unsupported,
         {fmt::format("{}{}{}", place, place.empty() ? "" : ": ", error.what()),
          environment_variable("PYTEST_CURRENT_TEST")});
+}
+
+void log_hazard(const Hazard& hazard, bool is_ignored) {
+    Hazard seen = hazard;
+    seen.test = environment_variable("PYTEST_CURRENT_TEST");
+    log(is_ignored ? emulation::Entry::ignored_hazard : emulation::Entry::hazard,
+        {json_of(seen).dump(-1, ' ', true, Json::error_handler_t::replace)});
+}
+
+const std::shared_ptr<model::hazards::Shadow>& model_shadow() {
+    static const auto* const shadow = new std::shared_ptr(std::make_shared<model::hazards::Shadow>());
+    return *shadow;
 }
 
 const std::shared_ptr<model::AddressSpace>& model_memory() {

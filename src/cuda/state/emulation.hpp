@@ -10,6 +10,11 @@
 #include "cuda/log/log.hpp"
 #include "model/core/address_space.hpp"
 #include "runtime/backend.hpp"
+#include "runtime/hazard.hpp"
+
+namespace assay::model::hazards {
+class Shadow;
+}
 
 namespace assay::libcuda {
 
@@ -25,9 +30,13 @@ const std::string& own_folder();
 /// These do nothing in libassay_cudart.
 void log(emulation::Entry entry, std::initializer_list<std::string_view> fields);
 void log_failure(const Error& error, std::string_view place = {});
+void log_hazard(const Hazard& hazard, bool is_ignored);
 
 /// The model's memory.
 const std::shared_ptr<model::AddressSpace>& model_memory();
+
+/// What the checker for hazards knows of it. Whoever writes it without a command must say so there.
+const std::shared_ptr<model::hazards::Shadow>& model_shadow();
 
 /// What kernels print waits there, as on a GPU, until the host waits for them.
 std::FILE* kernel_output();

@@ -6,6 +6,7 @@
 
 #include "cuda/state/device.hpp"
 #include "cuda/state/emulation.hpp"
+#include "model/hazards/shadow.hpp"
 #include "support/bits.hpp"
 
 namespace assay::libcuda {
@@ -45,6 +46,7 @@ CopyCall::End locate_layer(const Copy& copy, const Copy::End& end, size_t layer)
 void fill_elements(const Fill& fill) {
     for (size_t row = 0; row < fill.rows; ++row) {
         std::byte* const start = model_memory()->reach(fill.to + row * fill.pitch, fill.columns * fill.element_bytes);
+        model_shadow()->note_written({fill.to + row * fill.pitch, fill.columns * fill.element_bytes});
         if (fill.element_bytes == sizeof(uint16_t)) {
             std::fill_n(reinterpret_cast<uint16_t*>(start), fill.columns, static_cast<uint16_t>(fill.value));
         } else {

@@ -33,6 +33,10 @@ public:
 
     void prepare(const LaunchShape& shape) const override { inner_->prepare(shape); }
 
+    [[nodiscard]] const model::hazards::Explanation& explanation() const override {
+        return static_cast<const RunnableKernel&>(*inner_).explanation();
+    }
+
     void launch(const KernelCall& call, const model::AddressSpace& memory, model::VariableUse use,
                 model::Watcher* watcher) const override {
         const ShownLaunch shown(signature().name);

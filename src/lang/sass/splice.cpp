@@ -10,13 +10,13 @@
 #include "lang/sass/cubin_writer.hpp"
 #include "lang/sass/encoding.hpp"
 #include "lang/sass/form.hpp"
+#include "lang/sass/instruction.hpp"
+#include "lang/sass/layout.hpp"
 #include "runtime/launch.hpp"
 #include "support/fail.hpp"
 
 namespace assay::sass {
 namespace {
-
-constexpr std::string_view kernel_name = "assay_carrier";
 
 std::string shell_for(Device& device, size_t words) {
     static std::mutex mutex;
@@ -47,7 +47,7 @@ mov.u32 address, group_memory;
 st.volatile.shared.u32 [address], address;
 bar.sync 15;
 )",
-                                     kernel_name);
+                                     carrier_name);
     for (size_t word = 0; word < words; ++word) {
         source += "pmevent 0;\n";
     }
@@ -87,12 +87,23 @@ WrappedModule wrap_for_rows(const Snippet& snippet, Device& device, uint32_t gro
     }
     const std::vector<Word> words = carrier_words(parsed(snippet), group_size, info.is_hardware);
     if (!info.is_hardware) {
-        return {.code = bare_cubin(kernel_name, words, registers_for(group_size), carrier_pointers),
-                .kernel = std::string(kernel_name),
-                .own_instructions = forms_in(parsed(snippet).words)};
+        const auto writes_late = [](Word word) {
+            const std::optional<Instruction> instruction = decode(word);
+            return instruction && (instruction->layout->traits & TableRow::writes_late) != 0;
+        };
+        const auto is_hurried = [&](Word word) {
+            const Schedule schedule = schedule_of(word);
+            return schedule.stall_cycles != Schedule::longest_stall || schedule.awaited != Schedule::all_scoreboards ||
+                   (schedule.until_written == Schedule::none && writes_late(word));
+        };
+        return {.code = bare_cubin(carrier_name, words, registers_for(group_size), carrier_pointers),
+                .kernel = std::string(carrier_name),
+                .own_instructions = forms_in(parsed(snippet).words),
+                .doubt = std::ranges::any_of(parsed(snippet).words, is_hurried) ? WrappedModule::Doubt::first_launch
+                                                                                : WrappedModule::Doubt::none};
     }
     return {splice(shell_for(device, std::bit_ceil(words.size())), words, registers_for(group_size)),
-            std::string(kernel_name)};
+            std::string(carrier_name)};
 }
 
 }  // namespace assay::sass

@@ -7,6 +7,8 @@
 
 namespace assay::sass {
 
+inline constexpr std::string_view carrier_name = "assay_carrier";
+
 /// PTX for a kernel with the carrier's parameters, and room for that many words. The device's own compiler makes a
 /// cubin of it, so that the file around the words is one that its driver takes.
 std::string shell_source(size_t words);

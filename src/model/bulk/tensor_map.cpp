@@ -53,6 +53,7 @@ TensorMap read_tensor_map(Batch& batch, size_t lane, uint64_t address) {
     constexpr size_t alignment = 64;
     const auto stored =
         load<Stored>(batch.memory().reach(Space::generic, lane, address, sizeof(Stored), Access::read, alignment));
+    batch.memory().label_touch(Touch::Role::description);
     TensorMap map{.address = stored.address,
                   .type = type_of(stored),
                   .rank = stored.rank + 1U,

@@ -22,11 +22,11 @@ public:
         if (!is_global(address)) {
             const auto old = load<Cell>(memory);  // No other batch can reach it.
             store<Cell>(memory, update(old));
-            note_any_change(old != load<Cell>(memory));
+            note_any_change(old != load<Cell>(memory), Space::shared);
             return old;
         }
         const Exchange<Cell> exchange = update_atomically<Cell>(memory, update);
-        note_any_change(exchange.after != exchange.before);
+        note_any_change(exchange.after != exchange.before, Space::global);
         first_address_ = std::exchange(has_begun_, true) ? first_address_ : address;
         return exchange.before;
     }
@@ -40,9 +40,9 @@ public:
     }
 
 private:
-    void note_any_change(bool has_changed) {
+    void note_any_change(bool has_changed, Space space) {
         if (has_changed && !std::exchange(has_changed_, true)) {
-            batch_.memory().note_change();
+            batch_.memory().note_change(space);
         }
     }
 

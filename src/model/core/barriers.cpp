@@ -72,6 +72,9 @@ void Barriers::count(size_t warp, const LaneMask& alive, LaneMask& released) {
     }
     const size_t index = warp * warp_size / batch_.lanes_per_group() * barriers_per_group + arrival->number;
     Barrier& barrier = barriers_[index];
+    if (BatchWatcher* watcher = batch_.watcher()) {
+        watcher->on_barrier_arrival(warp, arrival->number);
+    }
     barrier.expected_warps = arrival->threads / warp_size;
     barrier.arrived_warps += 1;
     barrier.votes_for += arrival->votes_for;
@@ -81,7 +84,7 @@ void Barriers::count(size_t warp, const LaneMask& alive, LaneMask& released) {
         is_counted_[warp] = true;
     } else {
         released[warp] = alive[warp];
-        batch_.memory().note_change();  // Such arrivals add up, and no register shows it.
+        batch_.memory().note_change(Space::shared);  // Such arrivals add up, and no register shows it.
     }
     complete_if_full(index, alive, released);
 }
@@ -104,6 +107,9 @@ void Barriers::complete_if_full(size_t index, const LaneMask& alive, LaneMask& r
         }
         released[warp] = alive[warp];
         is_counted_[warp] = false;
+    }
+    if (BatchWatcher* watcher = batch_.watcher()) {
+        watcher->on_barrier_end(index / barriers_per_group, index % barriers_per_group, barrier.waiting_warps);
     }
     barrier = {};
 }

@@ -48,9 +48,7 @@ void Batch::start(const LaunchState& launch, uint64_t first_group, uint32_t grou
     if (launch.set_up) {
         launch.set_up(*this);
     }
-    if (launch.watcher != nullptr) {
-        launch.watcher->on_start(*this);
-    }
+    watcher_ = launch.watcher == nullptr ? nullptr : &launch.watcher->on_start(*this);
 }
 
 // It fills every group that fits, as a constant is spelled out only once.

@@ -3,6 +3,7 @@
 #include <bit>
 #include <memory>
 #include <span>
+#include <tuple>
 
 #include "model/core/clock.hpp"
 #include "model/core/launch_state.hpp"
@@ -95,7 +96,24 @@ public:
         end_warp_ = mask.size();
     }
 
-    /// Whether that was how the lanes were chosen.
+    /// Calls `work` with those lanes active in place of the present ones.
+    template <typename Work>
+    void with_active(const LaneMask& mask, const Work& work) {
+        const auto before = std::tuple(active_, is_everyone_, is_whole_, first_warp_, end_warp_);
+        activate(mask, false);
+        work();
+        std::tie(active_, is_everyone_, is_whole_, first_warp_, end_warp_) = before;
+    }
+
+    /// Does the action for those of the active lanes for which `holds(lane)`.
+    template <typename Holds>
+    void act_where(const Holds& holds, const Action& action) {
+        LaneMask some(active_->size());
+        for_each_lane([&](size_t lane) { some[lane / warp_size] |= (holds(lane) ? 1U : 0U) << lane % warp_size; });
+        with_active(some, [&] { action(*this); });
+    }
+
+    /// Whether `activate_whole` was how the lanes were chosen.
     [[nodiscard]] bool is_whole() const { return is_whole_; }
     [[nodiscard]] const LaneMask& active() const { return *active_; }
 
@@ -140,6 +158,7 @@ public:
 
     [[nodiscard]] bool has_extra() const { return extra_ != nullptr; }
 
+    [[nodiscard]] BatchWatcher* watcher() const { return watcher_; }
     [[nodiscard]] Pacer& pacer() { return pacer_; }
     [[nodiscard]] Clock& clock() { return clock_; }
 
@@ -174,6 +193,7 @@ private:
     uint32_t groups_ = 0;
     Memory memory_{*this};
     std::unique_ptr<ExtraState> extra_;
+    BatchWatcher* watcher_ = nullptr;
     Pacer pacer_;
     Clock clock_;
 

@@ -12,6 +12,8 @@ class Executable {
 public:
     explicit Executable(Program program) : program_(std::move(program)) {}
 
+    [[nodiscard]] const Program& program() const { return program_; }
+
     /// Runs the launch to its end, on as many cores as it can use. Batches start in rising order, and if some fault,
     /// the lowest's fault is thrown.
     void run(const LaunchState& launch) const;

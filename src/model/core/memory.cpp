@@ -51,6 +51,8 @@ void Memory::start() {
     last_ = {};
     traffic_ = {};
     log_ = nullptr;
+    touches_ = nullptr;
+    diverts_ = false;
     const uint64_t shared_bytes = batch_.launch().shared_bytes + batch_.program().memory.reserved_shared_bytes;
     shared_.assign(batch_.groups() * shared_bytes, std::byte{});
     local_.assign(batch_.lanes() * batch_.launch().local_bytes, std::byte{});
@@ -100,7 +102,11 @@ Region Memory::region(Space space, size_t lane, size_t group, uint64_t address) 
 
 void Memory::count(const Look& look, Access access) {
     traffic_.last_global_address = look.space == Space::global ? look.address : traffic_.last_global_address;
-    ++(access == Access::write ? traffic_.changes : traffic_.looks);
+    if (access == Access::write) {
+        note_change(look.space);
+    } else {
+        ++traffic_.looks;
+    }
     const auto is_alike = [&](const Look& other) { return other.step == look.step && other.space == look.space; };
     if (log_ != nullptr && access != Access::write && std::ranges::none_of(*log_, is_alike)) {
         log_->push_back(look);
@@ -154,34 +160,41 @@ std::byte* Memory::look_up(Space space, size_t lane, uint64_t address, size_t by
         count({&batch_.step(), lane, space, address, found.at(address)}, access);
     }
     last_ = {};
-    if (Watcher* watcher = batch_.launch().watcher) {
-        watcher->on_access(batch_, lane, space, address, bytes, access);
-    } else if (log_ == nullptr && group == own_group && address - AddressSpace::heap_base >= Heap::extent) {
+    if (touches_ != nullptr) {
+        note_touch(found.at(address), address, lane, bytes, space, access);
+        if (diverts_) {
+            return batch_.watcher()->divert(touches_->all.back());
+        }
+    }
+    if (log_ == nullptr && group == own_group && address - AddressSpace::heap_base >= Heap::extent) {
         const size_t sharers =
             space == Space::local ? 1 : (space == Space::shared ? batch_.lanes_per_group() : batch_.lanes());
         last_ = {named_space,
                  access,
                  lane / sharers * sharers,
                  sharers,
-                 {found.base + (named_address - address), found.bytes}};
+                 {found.base + (named_address - address), found.bytes},
+                 space,
+                 named_address - address};
     }
     return found.at(address);
 }
 
-std::byte* Memory::reach_at_once(uint64_t address, size_t bytes, Access access) {
-    const Region* found = batch_.launch().watcher == nullptr ? batch_.launch().find_global(address) : nullptr;
-    if (found == nullptr || !found->holds(address, bytes) || (access != Access::read && !found->writable)) {
+std::byte* Memory::reach_at_once(size_t first_lane, size_t lanes, uint64_t address, size_t bytes, Access access) {
+    const Region* found = diverts_ ? nullptr : batch_.launch().find_global(address);
+    if (found == nullptr || !found->holds(address, lanes * bytes) || (access != Access::read && !found->writable)) {
         return nullptr;
     }
-    count({&batch_.step(), 0, Space::global, address, found->at(address)}, access);
+    count({&batch_.step(), first_lane, Space::global, address, found->at(address)}, access);
+    if (touches_ != nullptr) {
+        note_touch(found->at(address), address, first_lane, lanes * bytes, Space::global, access);
+        touches_->all.back().lanes = lanes;
+    }
     return found->at(address);
 }
 
-void Memory::fence() const {
+void Memory::fence() {
     std::atomic_thread_fence(std::memory_order_seq_cst);
-    if (Watcher* watcher = batch_.launch().watcher) {
-        watcher->on_fence(batch_);
-    }
 }
 
 }  // namespace assay::model

@@ -6,6 +6,7 @@
 #include "model/core/address_space.hpp"
 #include "model/core/spaces.hpp"
 #include "model/core/visits.hpp"
+#include "model/core/watcher.hpp"
 
 namespace assay::model {
 
@@ -25,6 +26,7 @@ struct Look {
 struct Traffic {
     uint64_t looks = 0;
     uint64_t changes = 0;
+    uint64_t global_changes = 0;  ///< Of those.
     uint64_t last_global_address = 0;
 };
 
@@ -42,7 +44,14 @@ public:
         const bool is_as_last = space == last_.space && lane - last_.first_lane < last_.lanes &&
                                 last_.region.holds(address, bytes) && (address & (alignment - 1)) == 0 &&
                                 (access == Access::read || access == last_.access);
-        return is_as_last ? last_.region.at(address) : look_up(space, lane, address, bytes, access, alignment);
+        if (!is_as_last) {
+            return look_up(space, lane, address, bytes, access, alignment);
+        }
+        std::byte* const memory = last_.region.at(address);
+        if (touches_ != nullptr) {
+            note_touch(memory, address - last_.window, lane, bytes, last_.true_space, access);
+        }
+        return memory;
     }
 
     /// The same, aligned to its size.
@@ -50,17 +59,39 @@ public:
         return reach(space, lane, address, bytes, access, bytes);
     }
 
-    /// Global memory for many lanes at once. Null where they must go one by one, to fault or to be watched.
-    [[nodiscard]] std::byte* reach_at_once(uint64_t address, size_t bytes, Access access);
+    /// Global memory for neighbouring lanes, each of which reaches the next `bytes`. Null where they must go one by
+    /// one.
+    [[nodiscard]] std::byte* reach_at_once(size_t first_lane, size_t lanes, uint64_t address, size_t bytes,
+                                           Access access);
 
     /// The address in the lane's own shared memory, for an offset there.
     [[nodiscard]] uint64_t own_shared_address(size_t lane, uint64_t offset) const;
 
     /// Every access takes effect at once and in program order, so only the host's threads have anything to order.
-    void fence() const;
+    static void fence();
 
     /// An update must say so if it changes its cell.
-    void note_change() { ++traffic_.changes; }
+    void note_change(Space space) {
+        ++traffic_.changes;
+        traffic_.global_changes += space == Space::global ? 1 : 0;
+    }
+
+    /// While a list is set, it gets every access.
+    void list_touches(Touches* touches) { touches_ = touches; }
+
+    /// Says more of the last access, for that list.
+    void label_touch(Touch::Role role, bool ends_phase = false) {
+        if (touches_ != nullptr) {
+            touches_->all.back().role = role;
+            touches_->all.back().ends_phase = ends_phase;
+        }
+    }
+
+    /// While it does, accesses go where the batch's watcher says.
+    void set_diverting(bool diverts) {
+        diverts_ = diverts;
+        forget_last();
+    }
 
     void forget_last() { last_ = {}; }
     [[nodiscard]] const Traffic& traffic() const { return traffic_; }
@@ -71,19 +102,36 @@ public:
         forget_last();
     }
 
+    /// Group after group, and lane after lane.
+    [[nodiscard]] std::span<const std::byte> all_shared() const { return shared_; }
     [[nodiscard]] std::span<const std::byte> all_local() const { return local_; }
     [[nodiscard]] Visits& visits() { return visits_; }
 
 private:
     /// The memory of the last access, at the addresses that it used, and the lanes that share it.
-    /// It stays empty under a watcher or a log, which is why the quick way needs no test for those.
+    /// It stays empty under a log or a diversion, which is why the quick way needs no test for those.
     struct Reached {
         Space space = Space::global;
         Access access = Access::read;
         size_t first_lane = 0;
         size_t lanes = 0;
         Region region;
+        Space true_space = Space::global;
+        uint64_t window = 0;  ///< By so much its addresses exceed those of the true space.
     };
+
+    void note_touch(std::byte* memory, uint64_t address, size_t lane, size_t bytes, Space space, Access access) {
+        Touch& touch = touches_->all.emplace_back();
+        touch.memory = memory;
+        touch.address = address;
+        touch.lane = lane;
+        touch.bytes = bytes;
+        touch.space = space;
+        touch.access = access;
+        if (access == Access::write) {
+            touches_->overwritten.insert(touches_->overwritten.end(), memory, memory + bytes);
+        }
+    }
 
     std::byte* look_up(Space space, size_t lane, uint64_t address, size_t bytes, Access access, size_t alignment);
     Region region(Space space, size_t lane, size_t group, uint64_t address);
@@ -97,6 +145,8 @@ private:
     Reached last_;
     Traffic traffic_;
     std::vector<Look>* log_ = nullptr;
+    Touches* touches_ = nullptr;
+    bool diverts_ = false;
     Visits visits_{batch_};
 };
 

@@ -56,6 +56,7 @@ struct Step {
     std::string (*describe_wait)(const std::byte* cell, uint64_t address) = nullptr;
 
     std::vector<Slot> reads;
+    std::vector<Slot> writes;
     std::vector<Action> on_arrival;
     Action exchange;
     std::vector<Action> actions;

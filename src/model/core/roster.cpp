@@ -14,6 +14,13 @@ bool reads_global_memory(const Machine& machine) {
     return std::ranges::count(machine.scheduler.probe().looks(), Space::global, &Look::space) != 0;
 }
 
+/// A loop at work may look at one address again and again too. One that changes global memory gets more time to end.
+bool is_real_wait(const Scheduler& scheduler, uint64_t waits_in_a_row) {
+    constexpr uint64_t quiet_jumps = 64;
+    constexpr uint64_t busy_waits = 512;
+    return waits_in_a_row >= (scheduler.probe().quiet_jumps() >= quiet_jumps ? 1 : busy_waits);
+}
+
 }  // namespace
 
 void Roster::join() {
@@ -120,7 +127,6 @@ bool Roster::resume(Job& job, std::set<uint64_t>& from, std::set<uint64_t>::iter
 }
 
 void Roster::give_back(Job& job, Pause pause) {
-    constexpr uint64_t quiet_jumps_of_a_real_wait = 64;
     if (pause == Pause::done && !job.is_listed) {
         return;
     }
@@ -139,8 +145,8 @@ void Roster::give_back(Job& job, Pause pause) {
         Listed& listed = listed_[job.batch];
         const bool waits = pause == Pause::waiting || pause == Pause::stuck;
         has_seen_a_wait_ |= waits;
-        keeps_order_ &= !waits || job.batch != listed_.begin()->first ||
-                        scheduler.probe().quiet_jumps() < quiet_jumps_of_a_real_wait;
+        listed.waits_in_a_row = waits ? listed.waits_in_a_row + 1 : 0;
+        keeps_order_ &= job.batch != listed_.begin()->first || !is_real_wait(scheduler, listed.waits_in_a_row);
         std::set<uint64_t>& among_waits = pause == Pause::stuck && listed.epoch == epoch_ ? stuck_ : waiting_;
         (waits ? among_waits : (pause == Pause::for_turn ? before_turn_ : working_)).insert(job.batch);
         listed.machine = std::move(job.machine);

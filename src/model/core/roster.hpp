@@ -49,6 +49,7 @@ private:
         std::unique_ptr<Machine> machine;  // Null while it runs.
         Pause pause = Pause::done;
         uint64_t epoch = 0;  // In which it last went on.
+        uint64_t waits_in_a_row = 0;
     };
 
     bool start_new(Job& job);

@@ -10,6 +10,7 @@ namespace assay::model {
 namespace {
 
 using Flow = Step::Flow;
+using Stage = BatchWatcher::Stage;
 
 bool is_empty(std::span<const uint32_t> mask) {
     return std::ranges::all_of(mask, [](uint32_t word) { return word == 0; });
@@ -57,6 +58,9 @@ Pause Scheduler::resume(const Slice& slice) {
             follow_path();
             // Waiting for its turn leaves no trace, or the order of its threads would depend on the host's.
             if (pause_ != Pause::for_turn && !take_next_path()) {
+                if (BatchWatcher* watcher = batch_.watcher()) {
+                    watcher->on_end();
+                }
                 return Pause::done;
             }
         }
@@ -118,7 +122,16 @@ const LaneMask& Scheduler::guarded(const Step& step) {
     return guarded_;
 }
 
-void Scheduler::run_actions(const Step& step, const std::vector<Action>& actions, const LaneMask& mask) {
+void Scheduler::run_stage(const Step& step, Stage stage, std::span<const Action> actions) {
+    if (BatchWatcher* watcher = batch_.watcher()) {
+        return watcher->run(step, stage, actions);
+    }
+    for (const Action& action : actions) {
+        action(batch_);
+    }
+}
+
+void Scheduler::run_actions(const Step& step, Stage stage, const LaneMask& mask) {
     batch_.enter(step);
     if (&mask == &current_ && is_whole()) {
         batch_.activate_whole(mask);
@@ -131,15 +144,15 @@ void Scheduler::run_actions(const Step& step, const std::vector<Action>& actions
     for (const Slot slot : step.reads) {
         batch_.spell_out(slot);
     }
-    for (const Action& action : actions) {
-        action(batch_);
-    }
+    run_stage(step, stage, stage == Stage::arrival ? step.on_arrival : step.actions);
 }
 
 /// Returns whether the current path goes on, at the new position.
 bool Scheduler::execute(const Step& step) {
     batch_.enter(step);
-    if (step.shortcut && !step.guard && is_whole() && step.shortcut(batch_)) {
+    BatchWatcher* const watcher = batch_.watcher();
+    if (step.shortcut && !step.guard && is_whole() &&
+        (watcher != nullptr ? watcher->take_shortcut(step) : step.shortcut(batch_))) {
         ++position_;
         return true;
     }
@@ -148,9 +161,12 @@ bool Scheduler::execute(const Step& step) {
         pause_ = Pause::for_turn;
         return false;
     }
+    if (watcher != nullptr) {
+        watcher->on_step(step, current_, mask);
+    }
     switch (step.flow) {
         case Flow::next:
-            run_actions(step, step.actions, mask);
+            run_actions(step, Stage::main, mask);
             ++position_;
             return true;
         case Flow::branch: return branch(step, mask);
@@ -191,7 +207,7 @@ bool Scheduler::branch(const Step& step, const LaneMask& taken) {
 }
 
 void Scheduler::jump(const Step& step, const LaneMask& taken) {
-    run_actions(step, step.actions, taken);
+    run_actions(step, Stage::main, taken);
     bool goes_back = false;
     batch_.for_each_lane([&](size_t lane) {
         const size_t target = step.target_of(batch_, lane);
@@ -258,8 +274,8 @@ Error Scheduler::deadlock(std::string_view remark) const {
 void Scheduler::exit(const LaneMask& mask) {
     has_exits_ = has_exits_ || !is_empty(mask);
     exclude(alive_, mask);
-    if (Watcher* watcher = batch_.launch().watcher) {
-        watcher->on_exit(batch_, mask);
+    if (BatchWatcher* watcher = batch_.watcher()) {
+        watcher->on_exit(mask);
     }
     const size_t warps = batch_.lanes_per_group() / warp_size;
     for (size_t group = 0; batch_.launch().cluster().count() > 1 && group < batch_.groups(); ++group) {
@@ -270,10 +286,7 @@ void Scheduler::exit(const LaneMask& mask) {
 }
 
 void Scheduler::arrive(const Step& step, const LaneMask& mask) {
-    run_actions(step, step.on_arrival, mask);
-    if (Watcher* watcher = batch_.launch().watcher) {
-        watcher->on_arrival(batch_, mask);
-    }
+    run_actions(step, Stage::arrival, mask);
     add_path(waiting_, position_, mask);
     if (waiting_.contains(position_)) {
         release_meeting(position_);
@@ -358,11 +371,9 @@ bool Scheduler::release_meeting(size_t step_index) {
     if (is_empty(ready)) {
         return false;
     }
-    if (step.exchange) {
-        batch_.enter(step);
-        batch_.activate(ready, ready == alive_);
-        step.exchange(batch_);
-    }
+    batch_.enter(step);
+    batch_.activate(ready, ready == alive_);
+    run_stage(step, Stage::exchange, {&step.exchange, step.exchange ? 1U : 0U});
     let_go(partners, ready);
     return true;
 }
@@ -373,11 +384,7 @@ void Scheduler::let_go(const std::vector<size_t>& step_indices, const LaneMask& 
         LaneMask going = waiting;
         exclude(waiting, ready);
         exclude(going, waiting);
-        if (Watcher* watcher = batch_.launch().watcher) {
-            batch_.enter(steps_[index]);
-            watcher->on_departure(batch_, going);
-        }
-        run_actions(steps_[index], steps_[index].actions, going);
+        run_actions(steps_[index], Stage::main, going);
         add_path(runnable_, index + 1, going);
         if (is_empty(waiting)) {
             waiting_.erase(index);

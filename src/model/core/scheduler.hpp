@@ -52,7 +52,8 @@ private:
     void follow_path();
     bool execute(const Step& step);
     const LaneMask& guarded(const Step& step);
-    void run_actions(const Step& step, const std::vector<Action>& actions, const LaneMask& mask);
+    void run_stage(const Step& step, BatchWatcher::Stage stage, std::span<const Action> actions);
+    void run_actions(const Step& step, BatchWatcher::Stage stage, const LaneMask& mask);
     bool branch(const Step& step, const LaneMask& taken);
     void jump(const Step& step, const LaneMask& taken);
     void jump_back(const Step& step);

@@ -50,7 +50,7 @@ std::byte* consecutive(Batch& batch, const Linear& address, size_t size, Access 
     const bool is_dense = batch.threads_per_group() == batch.lanes_per_group() && address.per_thread == size &&
                           (batch.groups() == 1 || address.per_group == size * batch.threads_per_group());
     return is_dense && address.base % size == 0
-               ? batch.memory().reach_at_once(address.base, size * batch.lanes(), access)
+               ? batch.memory().reach_at_once(0, batch.lanes(), address.base, size, access)
                : nullptr;
 }
 
@@ -68,7 +68,7 @@ void copy_lanes(void* to, const void* from, size_t lanes) {
 template <typename Stored>
 bool access_at_once(Batch& batch, Space space, Access access, const Linear& where, Slot slot) {
     using Held = std::conditional_t<sizeof(Stored) == sizeof(uint64_t), uint64_t, uint32_t>;
-    if (access == Access::read && where.is_uniform() && batch.launch().watcher == nullptr) {
+    if (access == Access::read && where.is_uniform()) {
         batch.set_linear(slot, {load<Stored>(batch.memory().reach(space, 0, where.base, sizeof(Stored), access))});
         return true;
     }

@@ -15,6 +15,7 @@ void StepBuilder::round_last_action(Rounding rounding) {
 }
 
 void StepBuilder::guard(Word predicate, bool is_inverted) {
+    step_.reads.push_back(predicate.slot());
     step_.guard = [predicate, is_inverted](Batch& batch, LaneMask& mask) {
         const auto narrow = [](uint32_t* masks, size_t warps, const uint32_t* holds, uint32_t flipped) {
             for (size_t warp = 0; warp < warps; ++warp, holds += warp_size) {

@@ -37,6 +37,7 @@ public:
 
     template <typename Value>
     void write_slot(Lanes<Value> to, Lanes<Value> result, uint64_t kept_bits = UINT64_MAX) {
+        step_.writes.push_back(to.slot());
         writes_.push_back([=](Batch& batch) { batch.commit(to, result, static_cast<Value>(kept_bits)); });
     }
 

@@ -30,7 +30,7 @@ void WaitProbe::consider(uint64_t jumps) {
     }
     const Traffic before = std::exchange(traffic_, batch_.memory().traffic());
     const bool is_quiet = traffic_.changes == before.changes;
-    quiet_jumps_ = is_quiet ? quiet_jumps_ + jumps : 0;
+    quiet_jumps_ = traffic_.global_changes == before.global_changes ? quiet_jumps_ + jumps : 0;
     jumps_since_probe_ = is_quiet ? jumps_since_probe_ + jumps : 0;
 
     // Each failure doubles the interval, so a loop that is really at work loses little.

@@ -23,7 +23,7 @@ public:
     /// threads are. Returns whether the proof is complete.
     bool after_jump_back(size_t schedule, const LaneMask& alive);
 
-    /// The jumps back since the batch last changed any memory.
+    /// The jumps back since the batch last changed global memory.
     [[nodiscard]] uint64_t quiet_jumps() const { return quiet_jumps_; }
 
     // What the proven cycle reads.

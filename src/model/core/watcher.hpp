@@ -1,34 +1,81 @@
 #pragma once
 
-#include "model/core/lanes.hpp"
-#include "model/core/spaces.hpp"
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "model/core/program.hpp"
 
 namespace assay::model {
 
-class Batch;
+/// An access that was within bounds.
+struct Touch {
+    enum class Role : uint8_t {
+        data,
+        description,  ///< Of a tensor, for a copy.
+        // Of a barrier in memory:
+        barrier,
+        arrival,
+        transaction,  ///< A change of the bytes that it expects.
+        passed_test,
+    };
 
-/// Sees all that the threads of a launch do to memory and to each other. `Batch::step` is the instruction.
-/// The host's threads call it at once, each for another batch. It may throw a fault.
+    std::byte* memory = nullptr;
+    uint64_t address = 0;
+    uint32_t lane = 0;
+    uint32_t bytes = 0;
+    uint32_t lanes = 1;           ///< So many from `lane` on each reach the next equal part of the bytes.
+    Space space = Space::global;  ///< Never generic or cluster.
+    Access access = Access::read;
+    Role role = Role::data;
+    bool ends_phase = false;
+};
+
+struct Touches {
+    std::vector<Touch> all;
+    std::vector<std::byte> overwritten;  ///< What was there before each write among them, one after another.
+};
+
+/// Sees all that the threads of one batch do, as the scheduler has it do their work. It may throw a fault.
+class BatchWatcher {
+public:
+    enum class Stage : uint8_t { arrival, exchange, main };
+
+    virtual ~BatchWatcher() = default;
+
+    /// In place of `Step::shortcut`.
+    virtual bool take_shortcut(const Step& step) = 0;
+
+    /// Otherwise, before the step. Of the lanes that are here, `taken` have passed its guard.
+    virtual void on_step(const Step& step, const LaneMask& here, const LaneMask& taken) = 0;
+
+    /// Must run the actions, for the batch's active lanes. There may be none.
+    virtual void run(const Step& step, Stage stage, std::span<const Action> actions) = 0;
+
+    /// Of a numbered barrier. Warps and groups count within the batch.
+    virtual void on_barrier_arrival(size_t warp, uint32_t number) = 0;
+    virtual void on_barrier_end(size_t group, uint32_t number, std::span<const size_t> waiting_warps) = 0;
+
+    /// An action leaves a value there that the chip does not define.
+    virtual void on_undefined(Word word, size_t lane) = 0;
+
+    /// Of a block that a thread has from the heap.
+    virtual void on_allocation(uint64_t address, uint64_t bytes) = 0;
+
+    /// While the memory diverts accesses, they go where this says.
+    virtual std::byte* divert(const Touch& touch) = 0;
+
+    virtual void on_exit(const LaneMask& lanes) = 0;
+    virtual void on_end() = 0;
+};
+
+/// Of a launch. The host's threads call it at once.
 class Watcher {
 public:
     virtual ~Watcher() = default;
 
-    virtual void on_start(const Batch& batch) = 0;
-
-    /// Before an access that is within bounds. The space is never generic.
-    virtual void on_access(const Batch& batch, size_t lane, Space space, uint64_t address, size_t bytes,
-                           Access access) = 0;
-
-    /// Of the batch's active lanes.
-    virtual void on_fence(const Batch& batch) = 0;
-
-    /// The lanes reach a barrier, or another instruction at which threads meet.
-    virtual void on_arrival(const Batch& batch, const LaneMask& lanes) = 0;
-
-    /// They have met the others, and go on.
-    virtual void on_departure(const Batch& batch, const LaneMask& lanes) = 0;
-
-    virtual void on_exit(const Batch& batch, const LaneMask& lanes) = 0;
+    /// The result must last until its `on_end`, or to the end of the launch.
+    virtual BatchWatcher& on_start(Batch& batch) = 0;
 };
 
 }  // namespace assay::model

@@ -50,7 +50,11 @@ uint64_t allocate_for(Batch& batch, size_t lane, uint64_t bytes) {
         unsupported("{} asks malloc for {} bytes, for which a GPU may give a block that is too small; check the size",
                     batch.describe(lane), static_cast<int64_t>(bytes));
     }
-    return batch.launch().heap->allocate(bytes);
+    const uint64_t address = batch.launch().heap->allocate(bytes);
+    if (address != 0 && batch.watcher() != nullptr) {
+        batch.watcher()->on_allocation(address, bytes);
+    }
+    return address;
 }
 
 void release_for_each(Batch& batch, Wide address) {
@@ -73,7 +77,7 @@ WideTerm add_call(StepBuilder& builder, Function function, const std::vector<Wid
     const WideTerm result = builder.temporary<uint64_t>();
     builder.step().needs_turn = true;
     builder.add([=](Batch& batch) {
-        batch.memory().note_change();
+        batch.memory().note_change(Space::global);
         batch.for_each_lane([&](size_t lane) {
             batch[result][lane] =
                 function == Function::allocate ? allocate_for(batch, lane, batch[arguments[0]][lane]) : 0;

@@ -35,6 +35,10 @@ void transfer_lanes(Batch& batch, Space space, const uint64_t* addresses, std::s
     });
 }
 
+bool overwrites(Atomic atomic) {
+    return atomic.update == op::Update::replace || atomic.update == op::Update::replace_if_equal;
+}
+
 /// `updated(old, b, c, is_global)` gives a cell's new value.
 template <typename Cell, typename Updated>
 Action atomic_action(Atomic atomic, Wide address, const std::vector<Wide>& operands, Wide second_operand,
@@ -56,6 +60,10 @@ Action atomic_action(Atomic atomic, Wide address, const std::vector<Wide>& opera
         if (atomic.gives_old_values) {
             atomics.note_any_wait();
         }
+        // The holder of a lock should go on before the batch gives way for those that still spin.
+        if (atomic.gives_old_values && overwrites(atomic) && atomic.space != Space::shared) {
+            batch.pacer().note_failed_test();
+        }
     };
 }
 
@@ -74,11 +82,9 @@ auto update_of_halves(op::Update update) {
 
 /// Where a kernel reads the old values of integers, it expects any order.
 bool depends_on_order(Atomic atomic) {
-    using enum op::Update;
-    const bool overwrites = atomic.update == replace || atomic.update == replace_if_equal;
-    const bool rounds = info(atomic.type).kind == ValueKind::floating && atomic.update == add;
+    const bool rounds = info(atomic.type).kind == ValueKind::floating && atomic.update == op::Update::add;
     return (atomic.space == Space::global || atomic.space == Space::generic) &&
-           (rounds || (overwrites && !atomic.gives_old_values));
+           (rounds || (overwrites(atomic) && !atomic.gives_old_values));
 }
 
 }  // namespace

@@ -33,7 +33,9 @@ std::string describe_mbarrier(const std::byte* cell, uint64_t address) {
 }  // namespace
 
 std::byte* reach_mbarrier(Batch& batch, size_t lane, Space space, uint64_t address, Access access) {
-    return batch.memory().reach(space, lane, address, sizeof(Mbarrier), access);
+    std::byte* const cell = batch.memory().reach(space, lane, address, sizeof(Mbarrier), access);
+    batch.memory().label_touch(Touch::Role::barrier);
+    return cell;
 }
 
 Mbarrier change_mbarrier(Batch& batch, size_t lane, Space space, uint64_t address, MbarrierChange change) {
@@ -52,7 +54,9 @@ Mbarrier change_mbarrier(Batch& batch, size_t lane, Space space, uint64_t addres
         barrier.phase ^= 1;
     }
     store(cell, barrier);
-    batch.memory().note_change();
+    batch.memory().note_change(Space::shared);
+    batch.memory().label_touch(change.arrivals == 0 ? Touch::Role::transaction : Touch::Role::arrival,
+                               barrier.phase != before.phase);
     return before;
 }
 
@@ -65,8 +69,10 @@ WordTerm test_mbarrier(StepBuilder& builder, Space space, Wide address, Word par
             const std::byte* const cell = reach_mbarrier(batch, lane, space, batch[address][lane], Access::read);
             batch[is_over][lane] = valid_barrier(batch, lane, cell).phase ^ batch[parity][lane];
             if (batch[is_over][lane] == 0) {
-                batch.pacer().note_failed_test();
-            } else if (lane >= next_group_lane) {
+                return batch.pacer().note_failed_test();
+            }
+            batch.memory().label_touch(Touch::Role::passed_test);
+            if (lane >= next_group_lane) {
                 const size_t group = lane / batch.lanes_per_group();
                 batch.memory().visits().note_synchronisation(group);
                 next_group_lane = (group + 1) * batch.lanes_per_group();

@@ -15,6 +15,7 @@ struct Meeting {
     const uint32_t* second;
     uint32_t* result;
     uint32_t* flag;
+    uint32_t* undefined;  ///< A bit for each lane whose result is.
 
     template <typename Visit>
     void for_each(const Visit& visit) const {
@@ -49,11 +50,15 @@ WarpResult meet(StepBuilder& builder, Word members, std::optional<Wide> value, E
     }
     builder.meet(Step::Flow::meet_members, [mail, exchange](Batch& batch) {
         batch.for_each_warp([&](size_t first, uint32_t lanes) {
+            uint32_t undefined = 0;
             while (lanes != 0) {
                 const uint32_t met = lanes & batch[mail.members][first + std::countr_zero(lanes)];
                 exchange(Meeting{met, batch[mail.value] + first, batch[mail.first] + first, batch[mail.second] + first,
-                                 batch[mail.result] + first, batch[mail.flag] + first});
+                                 batch[mail.result] + first, batch[mail.flag] + first, &undefined});
                 lanes &= ~met;
+            }
+            for (; undefined != 0 && batch.watcher() != nullptr; undefined &= undefined - 1) {
+                batch.watcher()->on_undefined(mail.result, first + std::countr_zero(undefined));
             }
         });
     });
@@ -72,7 +77,9 @@ void shuffle_lane(Shuffle mode, const Meeting& meeting, unsigned own) {
     }
     const bool is_valid = mode == Shuffle::up ? source >= limit : source <= limit;
     source = is_valid ? source : lane;
-    meeting.result[own] = bit_field(meeting.lanes, source, 1) != 0 ? meeting.value[source] : 0;
+    const bool takes_part = bit_field(meeting.lanes, source, 1) != 0;
+    meeting.result[own] = takes_part ? meeting.value[source] : 0;
+    *meeting.undefined |= (takes_part ? 0U : 1U) << own;
     meeting.flag[own] = is_valid ? 1 : 0;
 }
 

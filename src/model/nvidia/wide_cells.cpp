@@ -60,7 +60,7 @@ std::vector<WordTerm> add_wide_access(StepBuilder& builder, Space space, Wide ad
             first_address = first_address.value_or(batch[address][lane]);
         });
         if (has_changed) {
-            batch.memory().note_change();
+            batch.memory().note_change(space == Space::generic ? Space::global : space);
         } else if (access != Access::write && first_address) {
             batch.note_strong_read(*first_address);
         }

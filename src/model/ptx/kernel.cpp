@@ -10,6 +10,7 @@ PtxKernel::PtxKernel(const ptx::Function& function, LoweredKernel lowered, const
     : HopperKernel({function.name, ptx::signature_of(function).parameters, lowered.sizes.shared},
                    {function.required_group, function.largest_group, function.required_cluster,
                     function.largest_cluster, function.needs_cluster}),
+      explanation_(std::move(lowered.explanation)),
       executable_(std::move(lowered.program)),
       sizes_(lowered.sizes),
       variables_(variables) {}

@@ -184,7 +184,8 @@ LoweredKernel KernelLowerer::lower(const ptx::Function& kernel, std::vector<Comp
         }
     }
     program.steps.push_back({.flow = Step::Flow::exit});
-    return {std::move(program), storage.sizes()};
+    auto explanation = explainer_.explain(kernel, storage, program);
+    return {std::move(program), storage.sizes(), std::move(explanation)};
 }
 
 }  // namespace assay::model

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <memory>
 #include "model/ptx/call_graph.hpp"
+#include "model/ptx/explainer.hpp"
 #include "model/ptx/storage.hpp"
 
 namespace assay::model {
@@ -8,6 +10,7 @@ namespace assay::model {
 struct LoweredKernel {
     Program program;
     KernelSizes sizes;
+    std::shared_ptr<const hazards::Explanation> explanation;
 };
 
 /// Makes the kernels of a module ready to run. Each costs only as much as the code and variables that it reaches.
@@ -27,6 +30,7 @@ private:
     const ptx::ModuleSyntax& module_;
     const CallGraph& calls_;
     ModuleVariables& variables_;
+    Explainer explainer_{source_, module_};
     std::map<std::string_view, const ptx::Variable*> by_name_;
 };
 

@@ -31,6 +31,7 @@ public:
 
     [[nodiscard]] Slots& slots() { return slots_; }
     [[nodiscard]] const ptx::Body& body() const { return body_; }
+    [[nodiscard]] uint64_t address_of(size_t variable) const { return addresses_[variable]; }
     [[nodiscard]] const KernelSizes& sizes() const { return sizes_; }
 
 private:

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "lang/amdgpu/decoder.hpp"
+#include "model/rdna/meanings.hpp"
 #include "support/fail.hpp"
 #include "support/loading_limit.hpp"
 
@@ -67,13 +68,16 @@ Code::Code(std::string_view bytes, uint64_t address, const amdgpu::Target& targe
         const std::optional<Instruction> instruction = amdgpu::parse_instruction(decoded.text);
         const auto word = load<uint32_t>(&bytes[decoded.offset]);
         const uint64_t start = address + decoded.offset;
+        explanation_.meanings.emplace_back();
         if (!instruction) {
             const std::string reason =
                 fmt::format("LLVM knows no such instruction of {}, so the model cannot tell what it does", target.name);
             steps.push_back(step_of(throwing({ErrorKind::unsupported, reason}), start, fmt::format("{:#010x}", word)));
             continue;
         }
-        Effect effect = lower({*instruction, target.generation, wave_size, word, start + decoded.bytes});
+        const Site site{*instruction, target.generation, wave_size, word, start + decoded.bytes};
+        Effect effect = lower(site);
+        explanation_.meanings.back() = meaning_of(site);
         notes_.push_back({line_at(start), instruction->name,
                           effect.is_approximate ? Verification::approximate : Verification::manual,
                           effect.is_approximate ? fmt::format("{}: {}", instruction->name, approximation) : ""});
@@ -83,6 +87,25 @@ Code::Code(std::string_view bytes, uint64_t address, const amdgpu::Target& targe
     steps.push_back(step_of(throwing(overrun), addresses_.back(), "the end of the code"));
     steps.push_back({.flow = Step::Flow::exit});
     executable_.emplace(program_of(std::move(steps), wave_size));
+    finish_explanation();
+}
+
+void Code::finish_explanation() {
+    const Program& program = executable_->program();
+    explanation_.rules = hazards::Explanation::Rules::waves;
+    explanation_.meanings.resize(program.steps.size());
+    hazards::mark_guesses(explanation_.meanings, program);
+    mark_polls(explanation_.meanings, program.steps);
+    explanation_.place_of = [this, &program](size_t step) {
+        return CodePlace{
+            .instruction = fmt::format("at {:#x} ({})", addresses_[step] - base_, program.steps[step].instruction),
+            .module_line = program.steps[step].line};
+    };
+    explanation_.variable_at = [](Space, uint64_t) { return ""; };
+    explanation_.wait_advice = target_.generation >= 12
+                                   ? "wait for it first, with s_wait_loadcnt, s_wait_dscnt or s_wait_kmcnt"
+                                   : "wait for it first, with s_waitcnt and a count that leaves it out";
+    explanation_.finish();
 }
 
 Step Code::step_of(Effect effect, uint64_t address, std::string text) const {

@@ -8,6 +8,7 @@
 
 #include "lang/amd_objects/code_object.hpp"
 #include "model/core/grid.hpp"
+#include "model/hazards/explanation.hpp"
 #include "model/rdna/effect.hpp"
 
 namespace assay::model::rdna {
@@ -33,10 +34,12 @@ public:
     /// Those that any instruction can reach.
     [[nodiscard]] const std::bitset<256>& vector_registers() const { return vector_registers_; }
     [[nodiscard]] const std::bitset<scalar::count>& scalar_registers() const { return scalar_registers_; }
+    [[nodiscard]] const hazards::Explanation& explanation() const { return explanation_; }
     [[nodiscard]] bool uses_lds() const { return uses_lds_; }
 
 private:
     Effect lower(const Site& site);
+    void finish_explanation();
     [[nodiscard]] Step step_of(Effect effect, uint64_t address, std::string text) const;
     [[nodiscard]] Program program_of(std::vector<Step> steps, unsigned wave_size) const;
 
@@ -47,6 +50,7 @@ private:
     std::vector<Compilation::Note> notes_;
     std::bitset<256> vector_registers_;
     std::bitset<scalar::count> scalar_registers_;
+    hazards::Explanation explanation_;
     bool uses_lds_ = false;
 };
 

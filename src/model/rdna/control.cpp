@@ -119,7 +119,7 @@ std::optional<Effect> lower_control(const Site& site) {
         return Effect{};
     }
     if (orders_memory(site.instruction)) {
-        return Effect{[](Run& run) { run.batch.memory().fence(); }};
+        return Effect{[](Run&) { Memory::fence(); }};
     }
     if (name == "s_endpgm" || name == "s_barrier" || name == "s_barrier_wait") {
         return Effect{.flow = name == "s_endpgm" ? Step::Flow::exit : Step::Flow::barrier};

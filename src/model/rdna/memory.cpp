@@ -129,7 +129,8 @@ Effect transfer(const Addressing& addressing, Width width, const std::vector<Pie
         const Access access = stores ? Access::write : Access::read;
         if (const std::optional<uint64_t> start =
                 width.bytes == 4 && !width.is_coherent ? addressing.run_of_words(run) : std::nullopt) {
-            if (void* memory = run.batch.memory().reach_at_once(*start, 4 * run.lanes, access)) {
+            if (void* memory =
+                    run.batch.memory().reach_at_once(run.first_wave * run.wave_size, run.lanes, *start, 4, access)) {
                 void* const data = run.vector(pieces.front().data);
                 std::memcpy(stores ? memory : data, stores ? data : memory, 4 * run.lanes);
                 return;

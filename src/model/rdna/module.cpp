@@ -111,6 +111,8 @@ public:
 
     void prepare(const LaunchShape& shape) const override { kernel_.check(shape); }
 
+    [[nodiscard]] const hazards::Explanation& explanation() const override { return code_.explanation(); }
+
     void launch(const KernelCall& call, const AddressSpace& memory, VariableUse use, Watcher* watcher) const override {
         const std::unique_lock lock =
             use == VariableUse::own_copy ? image_.renew_variables() : std::unique_lock<std::mutex>();

@@ -15,7 +15,7 @@ bool access_words_at_once(Batch& batch, Access access, Linear address, const std
     const bool is_dense = batch.threads_per_group() == batch.lanes_per_group() && address.per_thread == bytes &&
                           (batch.groups() == 1 || address.per_group == bytes * batch.threads_per_group());
     std::byte* const memory = is_dense && address.base % bytes == 0
-                                  ? batch.memory().reach_at_once(address.base, bytes * batch.lanes(), access)
+                                  ? batch.memory().reach_at_once(0, batch.lanes(), address.base, bytes, access)
                                   : nullptr;
     if (memory == nullptr) {
         return false;

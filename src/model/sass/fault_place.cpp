@@ -42,6 +42,19 @@ Lines lines_after_recompiling(const ElfFile& ours, size_t function, uint64_t off
 
 }  // namespace
 
+CodePlace place_of_word(size_t index, const sass::Cubin& cubin, const KernelCode& code, const Recompile& with_lines) {
+    const sass::Word word = code.words.at(index);
+    const KernelCode::Part& part = code.part_with(index);
+    const uint64_t offset = (index - part.first_word) * sass::Word::bytes;
+    const Lines lines = with_lines ? lines_after_recompiling(cubin.elf(), part.symbol, offset, with_lines)
+                                   : Lines{sass::find_source_line(cubin.elf(), part.symbol, offset)};
+    const std::optional<sass::Instruction> instruction = sass::decode(word);
+    const sass::SourceLine source = lines.of_source.value_or(sass::SourceLine{});
+    return {fmt::format("at {:#x} ({})", offset,
+                        instruction ? sass::format_instruction(*instruction, offset) : sass::format_word(word)),
+            source.file, source.line, lines.of_ptx ? static_cast<int>(lines.of_ptx->line) : 0};
+}
+
 Error placed(const Error& error, const sass::Cubin& cubin, const KernelCode& code, const Recompile& with_lines) {
     if (error.kind() == ErrorKind::interrupted) {
         return error;
@@ -49,50 +62,20 @@ Error placed(const Error& error, const sass::Cubin& cubin, const KernelCode& cod
     const auto name_of = [&](const KernelCode::Part& part) {
         return short_name(cubin.elf().symbols()[part.symbol].name);
     };
-    std::string place = fmt::format("kernel {}", name_of(code.parts.front()));
-    Lines lines;
+    std::string text = fmt::format("kernel {}", name_of(code.parts.front()));
+    CodePlace place;
     if (error.module_line() != 0) {
         const size_t index = error.module_line() - 1;
-        const sass::Word word = code.words.at(index);
-        const KernelCode::Part& part = code.part_with(index);
-        const uint64_t offset = (index - part.first_word) * sass::Word::bytes;
-        if (part.first_word != 0) {
-            place += fmt::format(", in {}", name_of(part));
+        place = place_of_word(index, cubin, code, with_lines);
+        if (const KernelCode::Part& part = code.part_with(index); part.first_word != 0) {
+            text += fmt::format(", in {}", name_of(part));
         }
-        lines = with_lines ? lines_after_recompiling(cubin.elf(), part.symbol, offset, with_lines)
-                           : Lines{sass::find_source_line(cubin.elf(), part.symbol, offset)};
-        if (lines.of_source) {
-            place += fmt::format(", {}:{}", printable(lines.of_source->file), lines.of_source->line);
+        if (!place.file.empty()) {
+            text += fmt::format(", {}:{}", printable(place.file), place.line);
         }
-        const std::optional<sass::Instruction> instruction = sass::decode(word);
-        place += fmt::format(", at {:#x} ({})", offset,
-                             instruction ? sass::format_instruction(*instruction, offset) : sass::format_word(word));
+        text += ", " + place.instruction;
     }
-    return {error.kind(), fmt::format("{}: {}", place, error.what()),
-            lines.of_ptx ? static_cast<int>(lines.of_ptx->line) : 0, error.status()};
-}
-
-std::string origin_of(uint64_t address, const KernelSignature& signature, std::span<const std::byte> arguments) {
-    constexpr uint64_t lowest_pointer = uint64_t{1} << 32;
-    uint64_t nearest = uint64_t{1} << 32;
-    std::string origin;
-    for (size_t number = 0; number < signature.parameters.size(); ++number) {
-        const Parameter& parameter = signature.parameters[number];
-        for (size_t at = round_up(parameter.offset, sizeof(uint64_t));
-             at + sizeof(uint64_t) <= parameter.offset + parameter.bytes; at += sizeof(uint64_t)) {
-            const auto pointer = load<uint64_t>(&arguments[at]);
-            const uint64_t distance = std::min(address - pointer, pointer - address);
-            if (pointer >= lowest_pointer && distance < nearest) {
-                nearest = distance;
-                const std::string field = parameter.bytes == sizeof(uint64_t)
-                                              ? ""
-                                              : fmt::format("the pointer at byte {} of ", at - parameter.offset);
-                origin = fmt::format("which is {}argument {} {} {}", field, number, address < pointer ? '-' : '+',
-                                     with_commas(distance));
-            }
-        }
-    }
-    return origin;
+    return {error.kind(), fmt::format("{}: {}", text, error.what()), place.module_line, error.status()};
 }
 
 }  // namespace assay::model::sm90

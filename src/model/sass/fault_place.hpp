@@ -8,6 +8,7 @@
 
 #include "lang/sass/cubin.hpp"
 #include "model/sass/kernel_code.hpp"
+#include "runtime/hazard.hpp"
 
 namespace assay::model::sm90 {
 
@@ -18,7 +19,6 @@ using Recompile = std::function<std::string()>;
 /// PTX's, or 0.
 Error placed(const Error& error, const sass::Cubin& cubin, const KernelCode& code, const Recompile& with_lines);
 
-/// Names the pointer among the arguments that is nearest to the address; no text if none is near.
-std::string origin_of(uint64_t address, const KernelSignature& signature, std::span<const std::byte> arguments);
+CodePlace place_of_word(size_t index, const sass::Cubin& cubin, const KernelCode& code, const Recompile& with_lines);
 
 }  // namespace assay::model::sm90

@@ -9,7 +9,9 @@
 #include "lang/sass/cubin_records.hpp"
 #include "model/nvidia/hopper.hpp"
 #include "model/sass/banks.hpp"
+#include "model/sass/explainer.hpp"
 #include "model/sass/linker.hpp"
+#include "runtime/launch.hpp"
 #include "support/demangle.hpp"
 #include "support/fail.hpp"
 #include "support/text.hpp"
@@ -63,16 +65,25 @@ Program SassKernel::lowered() const {
     }
 }
 
+const hazards::Explanation& SassKernel::explanation() const {
+    std::call_once(is_explained_,
+                   [this] { explanation_ = explain(cubin_, data_, code_, executable_.program(), with_lines_); });
+    return explanation_;
+}
+
 void SassKernel::launch(const KernelCall& call, const AddressSpace& memory, VariableUse use, Watcher* watcher) const {
     const uint64_t shared_bytes = signature().static_shared_bytes + call.shape.shared_bytes;
     const std::vector<std::byte> bank =
         launch_constants(full_shape(call.shape), shared_bytes, code_.local_bytes, call.arguments);
-    LaunchState state{
-        .local_bytes = code_.local_bytes,
-        .arguments = bank,
-        .constants = data_.constant_variables(),
-        .origin_of_address = [&](uint64_t address) { return origin_of(address, signature(), call.arguments); },
-        .watcher = watcher};
+    LaunchState state{.local_bytes = code_.local_bytes,
+                      .arguments = bank,
+                      .constants = data_.constant_variables(),
+                      .origin_of_address =
+                          [&](uint64_t address) {
+                              const std::string argument = argument_near(address, signature(), call.arguments);
+                              return argument.empty() ? argument : "which is " + argument;
+                          },
+                      .watcher = watcher};
     try {
         run(executable_, std::move(state), call, memory, use, {data_.global_base(), data_.globals()});
     } catch (const Error& error) {

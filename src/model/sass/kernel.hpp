@@ -1,6 +1,8 @@
 #pragma once
 
+#include <mutex>
 #include "lang/sass/cubin.hpp"
+#include "model/hazards/explanation.hpp"
 #include "model/nvidia/kernel.hpp"
 #include "model/sass/fault_place.hpp"
 #include "model/sass/kernel_code.hpp"
@@ -20,6 +22,7 @@ public:
                const Recompile& with_lines);
 
     void launch(const KernelCall& call, const AddressSpace& memory, VariableUse use, Watcher* watcher) const override;
+    [[nodiscard]] const hazards::Explanation& explanation() const override;
 
 private:
     [[nodiscard]] Program lowered() const;
@@ -29,6 +32,8 @@ private:
     const Recompile& with_lines_;
     KernelCode code_;
     Executable executable_;
+    mutable std::once_flag is_explained_;
+    mutable hazards::Explanation explanation_;
 };
 
 }  // namespace assay::model::sm90

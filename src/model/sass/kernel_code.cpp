@@ -6,7 +6,6 @@
 #include <algorithm>
 #include "lang/sass/word_text.hpp"
 #include "model/nvidia/hopper.hpp"
-#include "model/sass/busy_waits.hpp"
 #include "model/sass/families/families.hpp"
 #include "model/sass/form_log.hpp"
 #include "support/fail.hpp"
@@ -162,9 +161,6 @@ Program lower(KernelCode code) {
         add_step([&](Builder& builder) { define_external(builder, calls_outside ? function : std::nullopt); });
     }
     program.steps.push_back({.flow = Step::Flow::exit});
-    if (may_wait_unseen(instructions, program.steps)) {
-        std::ranges::for_each(program.steps, [](Step& step) { step.needs_turn = false; });
-    }
     return program;
 }
 

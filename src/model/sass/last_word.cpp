@@ -25,23 +25,14 @@ void divert_last_words(Builder& builder, Space space, Wide address, Access acces
     }
     Action& action = builder.step().actions.back();
     action = [=, usual = std::move(action)](Batch& batch) {
-        const LaneMask& all = batch.active();
-        LaneMask rest = all;
-        batch.for_each_lane([&](size_t lane) {
+        const auto is_left = [&](size_t lane) {
             const uint64_t where = batch[address][lane];
             const size_t bytes = bytes_of_last_word(batch, where);
-            if (bytes != 0 &&
-                take(batch, lane,
-                     std::span(batch.memory().reach(space, lane, where, bytes, access, word_bytes), bytes))) {
-                rest[lane / warp_size] &= ~(1U << lane % warp_size);
-            }
-        });
-        if (rest == all) {
-            return usual(batch);
-        }
-        batch.activate(rest, false);
-        usual(batch);
-        batch.activate(all, false);
+            return bytes == 0 ||
+                   !take(batch, lane,
+                         std::span(batch.memory().reach(space, lane, where, bytes, access, word_bytes), bytes));
+        };
+        batch.act_where(is_left, usual);
     };
 }
 
@@ -75,7 +66,7 @@ void let_swap_reach_last_word(Builder& builder, Space space, Wide address, Wide 
                           batch[old][lane] = word_of(bytes);
                           if (batch[old][lane] == batch[expected][lane]) {
                               std::memcpy(bytes.data(), &wanted, bytes.size());
-                              batch.memory().note_change();
+                              batch.memory().note_change(Space::global);
                           }
                           return true;
                       });

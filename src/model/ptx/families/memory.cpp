@@ -75,7 +75,7 @@ void define_memory(Recipe& recipe) {
     } else if (form.opcode == "cp" && recipe.operands() > 1) {
         define_copy_to_shared(recipe);
     } else if (form.opcode == "fence" || form.opcode == "membar") {
-        recipe.add([](Batch& batch) { batch.memory().fence(); });
+        recipe.add([](Batch&) { Memory::fence(); });
     }
 }
 

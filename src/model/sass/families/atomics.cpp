@@ -46,12 +46,7 @@ std::vector<Wide> values_of(Builder& builder, const Operand& source, bool is_wid
 void limit_last_action(Builder& builder, Word holds) {
     Action& action = builder.step().actions.back();
     action = [holds, whole = std::move(action)](Batch& batch) {
-        const LaneMask& all = batch.active();
-        LaneMask some(all.size());
-        batch.for_each_lane([&](size_t lane) { some[lane / warp_size] |= batch[holds][lane] << lane % warp_size; });
-        batch.activate(some, false);
-        whole(batch);
-        batch.activate(all, false);
+        batch.act_where([&](size_t lane) { return batch[holds][lane] != 0; }, whole);
     };
 }
 
@@ -149,10 +144,6 @@ void define_atomic(Builder& builder) {
     }
     if (!gives_old_values) {
         return;
-    }
-    if (space != Space::shared && (update == op::Update::replace_if_equal || update == op::Update::replace)) {
-        // If this takes a lock, its holder should go on before the batch gives way for those that still spin.
-        builder.add([](Batch& batch) { batch.pacer().note_failed_test(); });
     }
     std::vector<WordTerm> words;
     for (const Wide old : old_values) {

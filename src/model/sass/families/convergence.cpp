@@ -142,7 +142,7 @@ void define_reconvergence(Builder& builder) {
     // In a recursion, threads at one instruction may wait for different sets of threads.
     builder.step().shortcut = [members = builder.destination(builder.operand(1)).value()](Batch& batch) {
         const Linear* const common = batch.linear(members.slot());
-        return common != nullptr && common->is_uniform() && batch.launch().watcher == nullptr;
+        return common != nullptr && common->is_uniform();
     };
 }
 

@@ -162,7 +162,7 @@ void define_space_test(Builder& builder) {
 }
 
 void define_fence(Builder& builder) {
-    builder.add([](Batch& batch) { batch.memory().fence(); });
+    builder.add([](Batch&) { Memory::fence(); });
 }
 
 void define_cache_control(Builder& builder) {

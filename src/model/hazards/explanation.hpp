@@ -1,0 +1,146 @@
+#pragma once
+
+// What an instruction set tells the checker of its code.
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "model/core/program.hpp"
+#include "runtime/hazard.hpp"
+
+namespace assay::model::hazards {
+
+enum class Scope : uint8_t { group, cluster, device };
+inline constexpr size_t scopes = 3;
+
+/// Who makes an access: a thread, or some part of the chip that works for it while it goes on.
+enum class Agent : uint16_t {
+    thread,
+    copy,          ///< To shared memory, a few bytes a thread.
+    store_reads,   ///< Of a bulk store.
+    store_writes,  ///< Likewise.
+    product,       ///< Of a warpgroup.
+    proxy,         ///< Stands for a thread's writes, once a proxy fence has shown them to bulk copies and products.
+    delivery,      ///< A bulk copy that tells an mbarrier. Each mbarrier has a number from here on.
+};
+
+/// Makes work wait on a counter, on which work finishes in order.
+struct Ticket {
+    uint8_t counter = 0;
+    bool counts = true;         ///< If not, it finishes with the next one that does.
+    bool is_in_order = true;    ///< If not, only a wait for all of the counter's work tells that it has finished.
+    std::vector<Agent> agents;  ///< Their accesses so far finish with it.
+
+    // Registers that are not to be used until then.
+    std::vector<uint32_t> results;
+    std::vector<uint32_t> sources;  ///< These may be read.
+};
+
+struct Wait {
+    uint8_t counter = 0;
+    uint32_t most_pending = 0;
+    std::optional<Agent> all_of;  ///< It also waits for what that agent has on no ticket yet.
+};
+
+/// Of one step.
+struct Meaning {
+    enum class Meeting : uint8_t {
+        none,
+        lanes,            ///< It orders the accesses of a warp's threads that meet at it.
+        aligned_barrier,  ///< All of the group must come to this very instruction.
+        cluster_arrival,
+        cluster_wait,
+    };
+
+    /// How its results depend on values that were never written.
+    enum class Use : uint8_t {
+        opaque,  ///< It cannot be run twice. Its results count as written.
+        moves,
+        computes,
+        shows,  ///< It prints memory.
+    };
+
+    // ---- Its accesses
+
+    bool accesses = false;
+    bool uses_mbarrier = false;
+    Agent agent = Agent::thread;
+    std::optional<Scope> strength;  ///< Two strong accesses do not race if each has the other's thread in scope.
+    bool releases = false;          ///< This and the next also hold for an mbarrier or a cluster's barrier.
+    bool acquires = false;
+    bool is_poll = false;   ///< It reads a flag that a plain store may set.
+    bool is_guess = false;  ///< It reads the first guess for a loop of compare-and-swap.
+    bool replaces = false;  ///< An exchange, or a compare-and-swap.
+    bool compares = false;
+
+    // ---- What else it orders
+
+    std::optional<Scope> release_fence;
+    std::optional<Scope> acquire_fence;
+    bool is_proxy_fence = false;
+    bool follows_copies = false;  ///< Its mbarrier also learns of the thread's earlier copies.
+    Meeting meeting = Meeting::none;
+    std::vector<Wait> waits;  ///< Before it.
+    std::vector<Ticket> tickets;
+
+    // ---- Its registers
+
+    Use use = Use::opaque;
+    std::vector<Slot> inputs;
+    std::vector<Slot> outputs;
+    std::vector<uint32_t> reads;  ///< Numbered as on tickets.
+    std::vector<uint32_t> writes;
+    std::optional<uint32_t> too_soon_after;  ///< The step whose result it reads before that has had time.
+
+    // ---- Worked out by `Explanation::finish`
+
+    std::vector<Slot> overwritten_inputs;
+    bool orders = false;
+};
+
+struct Explanation {
+    /// How far the threads of a warp are in order with each other.
+    enum class Rules : uint8_t {
+        strict,     ///< Only where they synchronise.
+        converged,  ///< Also wherever they run together. Any strong read acquires within its group.
+        waves,      ///< As that, and a wave is always together.
+    };
+
+    /// Call it once the meanings are there.
+    void finish();
+
+    Rules rules = Rules::strict;
+    std::vector<Meaning> meanings;  ///< By step.
+    std::function<CodePlace(size_t step)> place_of;
+
+    /// Such as "tile + 8", or no text.
+    std::function<std::string(Space space, uint64_t address)> variable_at;
+
+    std::string wait_advice;  ///< For a register that is used too early.
+
+    bool has_acquires = false;
+    bool has_polls = false;
+    bool has_strong_stores = false;
+};
+
+/// Marks each load whose value goes straight into the next compare-and-swap.
+void mark_guesses(std::span<Meaning> meanings, const Program& program);
+
+/// Whether any output of the step `source` flows, going down the code, into an input of the step `user`.
+bool flows_into(std::span<const Meaning> meanings, size_t source, size_t user);
+
+/// A variable of the code.
+struct NamedRange {
+    Space space = Space::global;
+    uint64_t address = 0;
+    uint64_t bytes = 0;
+    std::string name;
+};
+
+/// For `Explanation::variable_at`.
+std::string name_among(std::span<const NamedRange> variables, Space space, uint64_t address);
+
+}  // namespace assay::model::hazards

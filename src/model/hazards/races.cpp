@@ -1,0 +1,291 @@
+#include "model/hazards/races.hpp"
+
+#include <algorithm>
+
+namespace assay::model::hazards {
+namespace {
+
+Deed deed_in(const Record& record, bool is_write, Space space, uint64_t line_address, Bytes bytes) {
+    const unsigned byte = first_of(bytes);
+    const Deed::Verb verb =
+        record.is_update ? Deed::Verb::updates : (is_write ? Deed::Verb::writes : Deed::Verb::reads);
+    return {verb, record.step, record.subject, record.lanes_at(byte), space, line_address + byte};
+}
+
+uint32_t lowest_but(uint32_t lanes, uint32_t avoided) {
+    const uint32_t choices = (lanes & ~avoided) != 0 ? lanes & ~avoided : lanes;
+    return choices & (0 - choices);
+}
+
+class RaceCheck {
+public:
+    RaceCheck(Context& context, const Run& run, const Touches& touches, LineHistory history)
+        : context_(context), run_(run), touches_(touches), history_(history) {}
+
+    void against(Records& records, bool are_writes) {
+        bool has_emptied = false;
+        for (Record& record : records.all()) {
+            if (record.command <= context_.launch.moment.forgotten) {
+                record.bytes = 0;
+            } else if ((record.bytes & own_.bytes) != 0 && is_ordered_after(record, are_writes) &&
+                       stands_in_for(record, are_writes)) {
+                record.bytes &= ~own_.bytes;
+            }
+            has_emptied |= record.bytes == 0;
+        }
+        if (has_emptied) {
+            records.drop_empty();
+        }
+    }
+
+    /// Reads are only compared with the last, which in a loop is mostly the same.
+    void replace_last_read(Records& reads) {
+        if (const std::span<Record> all = reads.all(); !all.empty() && (all.back().bytes & ~own_.bytes) == 0) {
+            Record& last = all.back();
+            const bool is_over = last.command == own_.command ? unordered_bytes(last) == 0
+                                                              : context_.launch.moment.follows(last.command);
+            if (is_over && stands_in_for(last, false)) {
+                last.bytes = 0;
+                reads.drop_empty();
+            }
+        }
+    }
+
+private:
+    /// Whether whatever races with the record races with this access too.
+    [[nodiscard]] bool stands_in_for(const Record& record, bool is_write) const {
+        return (run_.access != Access::read || !is_write) && !own_.is_poll &&
+               (!own_.strength || (record.strength && own_.strength <= record.strength));
+    }
+
+    /// Tells of a race if it is not.
+    bool is_ordered_after(const Record& record, bool is_write) {
+        if (record.command != own_.command) {
+            return is_after_command(record, is_write);
+        }
+        const Bytes unordered = unordered_bytes(record);
+        if (unordered == 0) {
+            require_proxy_fence(record, is_write);
+            return true;
+        }
+        if (const Bytes racing = unordered & ~harmless_bytes(record, is_write); racing != 0) {
+            tell(problem_with(record), record, is_write, racing);
+        }
+        return false;
+    }
+
+    bool is_after_command(const Record& record, bool is_write) {
+        LaunchContext& launch = context_.launch;
+        if (launch.moment.follows(record.command)) {
+            return true;
+        }
+        const std::lock_guard lock(launch.peers_mutex);
+        if (own_.strength && (record.strength || record.lanes == 0)) {
+            if (is_write && run_.access != Access::write) {
+                launch.peers.insert(record.command);
+            }
+        } else if (!launch.peers.contains(record.command)) {
+            if (const Bytes racing = record.bytes & own_.bytes & ~same_bytes(record, is_write); racing != 0) {
+                tell(Problem::unordered_commands, record, is_write, racing);
+            }
+        }
+        return false;
+    }
+
+    /// Of the bytes that both have.
+    [[nodiscard]] Bytes unordered_bytes(const Record& record) const {
+        uint32_t known = context_.threads.lanes_known(run_.warp, strand_, record);
+        if (known == record.lanes) {
+            return 0;
+        }
+        // All that an acquire does on the chip is to empty a cache, and only a plain load looks there.
+        if (!context_.is_strict() && (own_.strength || run_.access != Access::read || !record.may_be_cached)) {
+            for (const Facts& heard : strand_.tidings.heard) {
+                known |= Threads::lanes_known(heard, record.subject, record.time) & record.lanes;
+            }
+        }
+        const bool is_threads = record.subject.agent == Agent::thread && record.subject.group == own_.subject.group;
+        const Bytes common = record.bytes & own_.bytes;
+        if (!context_.is_strict()) {
+            const unsigned warps_per_wave = context_.batch().program().lane_multiple / warp_size;
+            const bool is_same_wave = context_.launch.code.rules == Explanation::Rules::waves && is_threads &&
+                                      record.subject.warp / warps_per_wave == own_.subject.warp / warps_per_wave;
+            return known != 0 || (is_same_wave && record.time != own_.time) ? 0 : common;
+        }
+        return unordered_by_lane(record, known, is_threads && record.subject.warp == own_.subject.warp, common);
+    }
+
+    /// A thread follows itself.
+    [[nodiscard]] Bytes unordered_by_lane(const Record& record, uint32_t known, bool is_same_warp, Bytes common) const {
+        if (known == 0 && !is_same_warp) {
+            return common;
+        }
+        if (is_same_warp && record.lane_bytes != 0 &&
+            std::tie(record.lanes, record.first_byte, record.lane_bytes) ==
+                std::tie(own_.lanes, own_.first_byte, own_.lane_bytes)) {
+            return 0;
+        }
+        Bytes unordered = 0;
+        for (Bytes rest = common; rest != 0; rest &= rest - 1) {
+            const unsigned byte = first_of(rest);
+            const uint32_t others = record.lanes_at(byte) & ~known;
+            const bool is_own = is_same_warp && std::has_single_bit(others) && others == own_.lanes_at(byte);
+            unordered |= Bytes{others != 0 && !is_own ? 1U : 0U} << byte;
+        }
+        return unordered;
+    }
+
+    [[nodiscard]] Scope scope_between(const Record& record) const {
+        const uint64_t groups = context_.batch().launch().cluster().count();
+        if (record.subject.group == own_.subject.group) {
+            return Scope::group;
+        }
+        return record.subject.group / groups == own_.subject.group / groups ? Scope::cluster : Scope::device;
+    }
+
+    /// Of two stores, what they agree on.
+    [[nodiscard]] Bytes same_bytes(const Record& record, bool is_write) const {
+        if (!is_write || record.is_update || run_.access != Access::write) {
+            return 0;
+        }
+        const Batch& batch = context_.batch();
+        const bool is_of_batch =
+            record.command == own_.command && record.subject.group - batch.first_group() < batch.groups();
+        return history_.is_contended && !is_of_batch ? whole_line : ~changed_by(context_.batch(), run_, touches_);
+    }
+
+    Bytes harmless_bytes(const Record& record, bool is_write) {
+        const bool is_threads = record.subject.agent == Agent::thread && own_.subject.agent == Agent::thread;
+        if (is_threads && own_.is_poll && is_write) {
+            learn_of_flag(record);
+        }
+        const Scope between = scope_between(record);
+        if ((is_threads && (own_.is_poll || record.is_poll)) ||
+            (own_.strength >= between && record.strength >= between)) {
+            return whole_line;
+        }
+        return same_bytes(record, is_write);
+    }
+
+    /// The store released whatever its thread knew. If that is in another batch, its group's past stands for it.
+    void learn_of_flag(const Record& record) {
+        Threads& threads = context_.threads;
+        const Batch& batch = context_.batch();
+        Facts facts;
+        if (const size_t group = record.subject.group - batch.first_group(); group < batch.groups()) {
+            const size_t warp = group * threads.warps_per_group() + record.subject.warp;
+            const Strand& writer = threads.strand_of(warp, record.lanes);
+            facts = writer.tidings.known;
+            facts.add({record.subject.group}, {std::min(writer.of_group, record.time)});
+            facts.add(record.subject, times_of(whole_warp, record.time));
+        } else {
+            facts.add({record.subject.group}, {record.time});
+        }
+        strand_.tidings.known.add(facts);
+    }
+
+    void require_proxy_fence(const Record& record, bool is_write) {
+        const Agent agent = own_.subject.agent;
+        if (agent == Agent::thread || agent == Agent::copy || run_.access != Access::read || !is_write ||
+            record.subject.agent != Agent::thread || scope_between(record) == Scope::device) {
+            return;
+        }
+        const Subject fenced{record.subject.group, Agent::proxy, record.subject.warp};
+        if ((Threads::lanes_known(strand_.tidings.known, fenced, record.time) & record.lanes) == 0) {
+            tell(Problem::no_proxy_fence, record, is_write, record.bytes & own_.bytes);
+        }
+    }
+
+    [[nodiscard]] Problem problem_with(const Record& record) const {
+        if (record.subject.agent != Agent::thread) {
+            return Problem::in_flight;
+        }
+        return own_.strength && record.strength ? Problem::narrow_scope : Problem::race;
+    }
+
+    void tell(Problem problem, const Record& record, bool is_write, Bytes bytes) const {
+        Deed earlier = deed_in(record, is_write, run_.space, run_.address, bytes);
+        Deed later = deed_in(own_, run_.access != Access::read, run_.space, run_.address, bytes);
+        earlier.other_command = record.command == own_.command ? 0 : record.command;
+        // Where each lane reached all the bytes, any one will do. Two different ones tell more.
+        if (record.is_common) {
+            earlier.lanes = lowest_but(earlier.lanes, earlier.subject == later.subject ? later.lanes : 0);
+        }
+        if (own_.is_common) {
+            later.lanes = lowest_but(later.lanes, earlier.subject == later.subject ? earlier.lanes : 0);
+        }
+        context_.launch.findings.add(problem, earlier, later);
+    }
+
+    Context& context_;
+    const Run& run_;
+    const Touches& touches_;
+    LineHistory history_;
+    const Record& own_ = run_.record;
+    Strand& strand_ = context_.threads.strand_of(run_.warp, own_.lanes);
+};
+
+bool may_be_cached(const Record& write, LineHistory history) {
+    const auto is_others_load = [&](const Record& read) {
+        return read.command == write.command && read.subject.group != write.subject.group && !read.strength;
+    };
+    const auto has_it = [&](const Record& earlier) {
+        return earlier.command == write.command && earlier.may_be_cached;
+    };
+    return (history.reads != nullptr && std::ranges::any_of(history.reads->all(), is_others_load)) ||
+           std::ranges::any_of(history.writes->all(), has_it);
+}
+
+}  // namespace
+
+void check_for_races(Context& context, const Run& run, const Touches& touches, LineHistory history) {
+    const Limits limits = run.space == Space::shared ? shared_limits : global_limits;
+    Record own = run.record;
+    own.may_be_cached = run.access != Access::read && may_be_cached(own, history);
+    RaceCheck check(context, run, touches, history);
+    if (history.writes != nullptr) {
+        check.against(*history.writes, true);
+    }
+    if (run.access == Access::read) {
+        check.replace_last_read(*history.reads);
+        return history.reads->add(own, limits.reads);
+    }
+    if (history.reads != nullptr) {
+        check.against(*history.reads, false);
+    }
+    // Updates do not stand in for each other, so they would fill the line.
+    const bool is_repeated = std::ranges::any_of(
+        history.writes->all(), [&](const Record& record) { return (record.bytes & run.record.bytes) != 0; });
+    history.writes->add(own, is_repeated ? limits.shared_writes : limits.writes);
+}
+
+void check_transfer_line(const Timeline::Moment& moment, Findings& findings, Access access, uint64_t address,
+                         Bytes bytes, LineHistory history) {
+    const bool writes = access == Access::write;
+    const Record own{.bytes = bytes, .command = moment.number};
+    const auto check = [&](Records& records, bool are_writes) {
+        for (Record& record : records.all()) {
+            const Bytes common = record.bytes & bytes;
+            if (common == 0) {
+                continue;
+            }
+            if (record.command == own.command || moment.follows(record.command)) {
+                record.bytes &= writes || !are_writes ? ~bytes : whole_line;
+            } else if ((writes || are_writes) && !record.strength) {
+                Deed earlier = deed_in(record, are_writes, Space::global, address, common);
+                earlier.other_command = record.command;
+                findings.add(Problem::unordered_commands, earlier,
+                             deed_in(own, writes, Space::global, address, common));
+            }
+        }
+        records.drop_empty();
+    };
+    for (Records* const records : {history.writes, history.reads}) {
+        if (records != nullptr) {
+            check(*records, records == history.writes);
+        }
+    }
+    (writes ? history.writes : history.reads)->add(own, writes ? global_limits.writes : global_limits.reads);
+}
+
+}  // namespace assay::model::hazards

@@ -1,0 +1,88 @@
+#pragma once
+
+// What is remembered of the accesses to one line of memory.
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "model/hazards/facts.hpp"
+#include "support/bits.hpp"
+
+namespace assay::model::hazards {
+
+inline constexpr size_t line_bytes = 128;
+
+/// A bit for each byte of a line.
+using Bytes = uint128;
+inline constexpr Bytes whole_line = ~Bytes{0};
+
+inline Bytes bytes_from(size_t first, size_t count) {
+    return whole_line >> (line_bytes - count) << first;
+}
+
+inline unsigned first_of(Bytes bytes) {
+    const auto low = static_cast<uint64_t>(bytes);
+    return low != 0 ? std::countr_zero(low) : 64 + std::countr_zero(static_cast<uint64_t>(bytes >> 64));
+}
+
+/// Threads of one warp that reached a line in one step; or a copy or fill, which has only a command.
+struct Record {
+    Bytes bytes = 0;       ///< Those for which no later record stands in.
+    uint32_t command = 0;  ///< Its number on the timeline.
+    uint32_t step = 0;
+    Time time = 0;
+    uint32_t lanes = 0;
+    Subject subject;
+    uint8_t first_byte = 0;
+    uint8_t lane_bytes = 0;  ///< Neighbouring lanes each reached the next so many. If 0, any lane may have reached any.
+    std::optional<Scope> strength;
+    bool is_common = false;  ///< Each of the lanes reached all of the bytes.
+    bool is_update = false;
+    bool is_poll = false;
+    bool may_be_cached = false;  ///< Of a write: another group has read the line before, and may still have it so.
+
+    [[nodiscard]] uint32_t lanes_at(unsigned byte) const {
+        return lane_bytes == 0 ? lanes : (lanes & (0 - lanes)) << (byte - first_byte) / lane_bytes;
+    }
+};
+
+/// Oldest first. Most lines only ever have one, which takes no allocation.
+class Records {
+public:
+    [[nodiscard]] std::span<Record> all() {
+        return several_ ? std::span(*several_) : std::span(&only_, only_.bytes != 0 ? 1 : 0);
+    }
+
+    /// Past `limit` records, half of them are forgotten, those that tell least first.
+    void add(const Record& record, size_t limit) {
+        if (!several_ && only_.bytes == 0) {
+            only_ = record;
+        } else {
+            add_another(record, limit);
+        }
+    }
+
+    /// Of those that have no bytes left.
+    void drop_empty() {
+        if (several_) {
+            std::erase_if(*several_, [](const Record& record) { return record.bytes == 0; });
+        }
+    }
+
+    void clear() {
+        only_.bytes = 0;
+        if (several_) {
+            several_->clear();
+        }
+    }
+
+private:
+    void add_another(const Record& record, size_t limit);
+    void thin_out(size_t most);
+
+    Record only_;
+    std::unique_ptr<std::vector<Record>> several_;
+};
+
+}  // namespace assay::model::hazards

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <vector>
+
+#include "model/hazards/meetings.hpp"
+
+namespace assay::model::hazards {
+
+/// Touches that follow each other, by one strand, in one line.
+struct Run {
+    Record record;
+    Space space = Space::global;
+    Access access = Access::read;
+    bool is_of_barrier = false;
+    uint32_t warp = 0;     ///< In the batch.
+    uint64_t line = 0;     ///< Its number: in global memory, or in all the shared or local memory of the batch.
+    uint64_t address = 0;  ///< Of the line's first byte.
+
+    // Its touches, and the first's place among the overwritten bytes.
+    uint32_t first_touch = 0;
+    uint32_t end_touch = 0;
+    uint32_t first_overwritten = 0;
+};
+
+inline void clear(Touches& touches) {
+    touches.all.clear();
+    touches.overwritten.clear();
+}
+
+/// Where a touch starts, counted as the lines are.
+uint64_t position_of(Batch& batch, const Touch& touch);
+
+/// Of the run's bytes, those that are not what they were before the step.
+Bytes changed_by(Batch& batch, const Run& run, const Touches& touches);
+
+/// Puts the runs of the current step in `runs`. Memory that never changes is left out.
+void gather_runs(Context& context, Meetings& meetings, const Touches& touches, std::vector<Run>& runs);
+
+}  // namespace assay::model::hazards

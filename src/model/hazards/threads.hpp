@@ -1,0 +1,115 @@
+#pragma once
+
+// What each thread of a batch knows to have happened before.
+
+#include <algorithm>
+#include <vector>
+
+#include "model/core/batch.hpp"
+#include "model/hazards/records.hpp"
+
+namespace assay::model::hazards {
+
+/// What a barrier passes on. A GPU's fence is for the whole group once that has met, so the fences are among it.
+struct Tidings {
+    Facts known;
+    std::array<Facts, scopes> released;  ///< What was known at the last fence of each scope or a wider one.
+    std::array<Facts, scopes> heard;     ///< What strong reads brought, for a fence of that scope to acquire.
+
+    void add(const Tidings& others);
+};
+
+/// Threads of one warp that know the same. Each also knows its own past.
+struct Strand {
+    uint32_t lanes = 0;
+
+    // Short for the most common facts.
+    Time of_group = 0;
+    Time of_warp = 0;
+    bool knows_some_lanes = false;
+    LaneTimes of_lanes{};
+
+    Tidings tidings;
+};
+
+/// Warps count within the batch.
+class Threads {
+public:
+    void start(const Batch& batch);
+
+    [[nodiscard]] Time now() const { return now_; }
+
+    /// Before the accesses of a step are recorded.
+    void tick();
+
+    [[nodiscard]] size_t warps_per_group() const { return warps_per_group_; }
+    [[nodiscard]] Subject subject_of(size_t warp, Agent agent = Agent::thread) const {
+        return {warps_[warp].group, agent, warps_[warp].number};
+    }
+    [[nodiscard]] uint32_t alive(size_t warp) const { return warps_[warp].alive; }
+    void note_exit(size_t warp, uint32_t lanes) { warps_[warp].alive &= ~lanes; }
+
+    /// The first of those that has any of the lanes.
+    [[nodiscard]] Strand& strand_of(size_t warp, uint32_t lanes) {
+        Strand* strand = warps_[warp].strands.data();
+        while ((strand->lanes & lanes) == 0) {
+            ++strand;
+        }
+        return *strand;
+    }
+
+    /// Calls `visit` with strands that have just those lanes between them.
+    template <typename Visit>
+    void for_each_strand(size_t warp, uint32_t lanes, const Visit& visit) {
+        split(warp, lanes);
+        for (Strand& strand : warps_[warp].strands) {
+            if ((strand.lanes & lanes) != 0) {
+                visit(strand);
+            }
+        }
+    }
+
+    /// The lanes come to know all that any of them has done or knows.
+    Strand& unite(size_t warp, uint32_t lanes) {
+        Warp& own = warps_[warp];
+        if (lanes == own.all && own.strands.size() == 1) {
+            own.strands.front().of_warp = now_;
+            return own.strands.front();
+        }
+        return unite_some(warp, lanes);
+    }
+
+    /// All that the strand knows, for other warps.
+    [[nodiscard]] Facts summary(size_t warp, const Strand& strand) const;
+
+    /// Those of the record's lanes whose access the strand knows to be over. The record is of this launch.
+    [[nodiscard]] uint32_t lanes_known(size_t warp, const Strand& strand, const Record& record) const {
+        const bool is_near = record.subject.group == warps_[warp].group && record.subject.agent == Agent::thread;
+        const bool is_own = is_near && record.subject.warp == warps_[warp].number;
+        if ((is_near && record.time <= strand.of_group) || (is_own && record.time <= strand.of_warp)) {
+            return record.lanes;
+        }
+        const uint32_t own = is_own && strand.knows_some_lanes ? lanes_reaching(strand.of_lanes, record.time) : 0;
+        return record.lanes & (own | lanes_known(strand.tidings.known, record.subject, record.time));
+    }
+
+    [[nodiscard]] static uint32_t lanes_known(const Facts& facts, Subject subject, Time time);
+
+private:
+    struct Warp {
+        uint32_t group = 0;  // In the launch.
+        uint8_t number = 0;
+        uint32_t all = 0;
+        uint32_t alive = 0;
+        std::vector<Strand> strands;  // They share out `all`.
+    };
+
+    void split(size_t warp, uint32_t lanes);
+    Strand& unite_some(size_t warp, uint32_t lanes);
+
+    std::vector<Warp> warps_;
+    size_t warps_per_group_ = 1;
+    Time now_ = 0;
+};
+
+}  // namespace assay::model::hazards

@@ -4,9 +4,11 @@
 
 #include <atomic>
 #include <cstdio>
+#include <cstdlib>
 
 #include "jobs/recording/check.hpp"
 #include "proof.hpp"
+#include "runtime/hazard.hpp"
 #include "support/interrupt.hpp"
 
 namespace {
@@ -49,6 +51,7 @@ int main(int argc, char** argv) try {
         bad_input("usage: prove RECORDING EVIDENCE");
     }
     catch_interrupts();
+    ::setenv(unchecked_variable, "1", 1);  // The tests look for hazards in the samples.
     EvidenceFile file(argv[2]);
     return prove(read_hoppers_recording(argv[1]), file) ? 0 : 1;
 } catch (const std::exception& error) {

@@ -7,12 +7,14 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdio>
+#include <cstdlib>
 #include <set>
 
 #include "jobs/recording/check.hpp"
 #include "lang/sass/cubin.hpp"
 #include "model/sass/form_log.hpp"
 #include "proof.hpp"
+#include "runtime/hazard.hpp"
 #include "support/interrupt.hpp"
 
 namespace {
@@ -157,6 +159,7 @@ int main(int argc, char** argv) try {
         bad_input("usage: prove_sass [--from-the-end] EVIDENCE RECORDING...");
     }
     catch_interrupts();
+    ::setenv(unchecked_variable, "1", 1);  // The tests look for hazards in the samples.
     EvidenceFile file(paths.front());
     std::vector<Recording> recordings(paths.size() - 1);
     std::transform(paths.begin() + 1, paths.end(), recordings.begin(), read_hoppers_recording);

@@ -22,6 +22,15 @@ Choice get_choice(WireReader& in, Choice last, std::string_view what) {
     return choice;
 }
 
+/// The protocol does not say, but the kernels around snippets have fixed names.
+Checks checks_for(std::string_view kernel) {
+    if (kernel == "assay_rows" || kernel == "assay_carrier") {
+        return Checks::with_answers;
+    }
+    return kernel == "assay_diff" || kernel == "assay_digest" || kernel == "assay_results" ? Checks::none
+                                                                                           : Checks::hazards;
+}
+
 }  // namespace
 
 WireWriter& WireWriter::put_text(std::string_view text) {
@@ -164,6 +173,7 @@ std::vector<BufferPointer> decode_pointers(WireReader& in) {
 Launch decode_launch(WireReader& in, Module module, const BlockSource& block_source) {
     constexpr uint64_t beyond_any_memory = uint64_t{1} << 48;
     Launch launch{.module = std::move(module), .kernel = std::string(in.get_text())};
+    launch.checks = checks_for(launch.kernel);
     decode_shape(in, launch);
     launch.shared_bytes = in.get<uint32_t>();
     launch.timeout = Seconds(in.get<double>());

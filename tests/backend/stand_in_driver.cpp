@@ -105,7 +105,8 @@ Result submit(CUstream_st* stream, Command command) {
 
 /// The nodes come in an order that the model can run them in.
 Result add_node(CUgraph_st* graph, Command command) {
-    graph->nodes.push_back({std::move(command)});
+    const size_t count = graph->nodes.size();
+    graph->nodes.push_back({std::move(command), count == 0 ? std::vector<size_t>() : std::vector{count - 1}});
     return 0;
 }
 

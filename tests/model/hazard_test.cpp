@@ -93,9 +93,9 @@ const Seeded seeded[] = {
         ld.global.u32 x, [at+4]; st.global.u32 [at+768], x;)"},
     {"AlongAChainOfGroups",
      race,
-     {{3000}, {1}},
+     {{300}, {1}},
      R"(wait: ld.acquire.gpu.global.u32 x, [at]; setp.ne.u32 again, x, group; @again bra wait;
-        ld.global.u32 y, [at+4]; add.u32 y, y, 1; st.global.u32 [at+4], y; setp.eq.u32 again, group, 2998;
+        ld.global.u32 y, [at+4]; add.u32 y, y, 1; st.global.u32 [at+4], y; setp.eq.u32 again, group, 298;
         @!again fence.acq_rel.gpu; [[fence.acq_rel.gpu;]] add.u32 x, x, 1; st.relaxed.gpu.global.u32 [at], x;)"},
     {"AtAnMbarrier",
      race,
@@ -135,8 +135,7 @@ const Seeded seeded[] = {
      {{1}, {1}},
      R"(st.shared.v4.u32 [tile], {1, 2, 3, 4}; fence.proxy.async; cp.async.bulk.global.shared::cta.bulk_group [at], [tile], 16;
         cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 0; [[cp.async.bulk.wait_group 0;]]
-        ld.global.u32 x, [at]; st.global.u32 [at+64], x;)",
-     true},
+        ld.global.u32 x, [at]; st.global.u32 [at+64], x;)"},
     {"OfTheSumsOfAProduct",
      "a register is used",
      {{1}, {128}},

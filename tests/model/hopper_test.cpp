@@ -3,6 +3,7 @@
 #include <set>
 #include <utility>
 
+#include <cstdlib>
 #include <functional>
 #include "harness.hpp"
 #include "jobs/recording/check.hpp"
@@ -10,11 +11,20 @@
 #include "lang/sass/cubin_writer.hpp"
 #include "model/sass/form_log.hpp"
 #include "proof.hpp"
+#include "runtime/hazard.hpp"
 #include "support/simd.hpp"
 #include "support/text.hpp"
 
 namespace assay::test {
 namespace {
+
+/// While one lives, the models look for no hazards. The samples are run with the checks on, which is enough.
+struct Unchecked {
+    Unchecked() { ::setenv(unchecked_variable, "1", 1); }
+    Unchecked(const Unchecked&) = delete;
+    Unchecked& operator=(const Unchecked&) = delete;
+    ~Unchecked() { ::unsetenv(unchecked_variable); }
+};
 
 /// Every `stride`-th probe.
 Recording our_recording(const std::string& name, size_t stride = 1) {
@@ -42,6 +52,7 @@ TEST(HopperRecording, PtxAsWrittenGivesEverySample) {
 }
 
 TEST(HopperRecording, PtxAsWrittenGivesASampleOfTheRanges) {
+    const Unchecked unchecked;
     expect_agreement("model:ptx", hopper_recording(is_sanitized ? 997 : 11), 1);
 }
 
@@ -50,6 +61,7 @@ TEST(HopperRecording, CompiledCodeGivesTheSamples) {
 }
 
 TEST(HopperRecording, CompiledCodeGivesASampleOfTheRanges) {
+    const Unchecked unchecked;
     expect_agreement("model", hopper_recording(is_sanitized ? 1999 : 101), 1);
 }
 
@@ -72,6 +84,7 @@ TEST(HopperRecording, ModelAlignsTinyF16TermsAsTheChipDoes) {
 }
 
 TEST(HopperRecording, LesserSimdLevelsGiveTheSameSamples) {
+    const Unchecked unchecked;
     for (const SimdLevel level : {SimdLevel::portable, SimdLevel::avx2}) {
         if (level < simd_level()) {
             limit_simd_level(level);

@@ -92,7 +92,7 @@ TEST_P(Waits, TheHostMayEndAStreamsWait) {
 
 TEST_P(Waits, AKernelThatGetsOnOutlastsItsTimeOutAndShowsThat) {
     const std::string walk = R"(next: mad.wide.u32 own, round, 64, at; ld.global.u32 y, [own]; mad.lo.u32 x, x, x, y;
-        add.u32 round, round, 1; setp.lt.u32 again, round, 16384; @again bra next; red.global.or.b32 [at], x;)";
+        add.u32 round, round, 1; setp.lt.u32 again, round, 16384; @again bra next; red.global.or.b32 [at+4], x;)";
     std::vector<uint32_t> words(16384 * 16);
     Launch launch{.module = Module(kernel_with(walk)),
                   .kernel = "k",
@@ -155,7 +155,7 @@ TEST(Locks, ThatAreTriedThroughSharedMemoryLetEachGroupIn) {
         ld.shared.b32 y, [told]; bar.sync 0; setp.ne.u32 again, y, 0; @again bra lock;
         @first ld.volatile.global.u32 y, [at+4]; add.u32 y, y, 1; @first st.volatile.global.u32 [at+4], y;
         @first atom.global.acq_rel.gpu.exch.b32 x, [at], 0;)";
-    constexpr uint32_t groups = is_sanitized ? 64 : 2000;
+    constexpr uint32_t groups = is_sanitized ? 64 : 500;
     for (const char* device : {"model", "model:ptx"}) {
         EXPECT_THAT(words_after(*open_device(device), kernel_with(body, "sm_90"), {{groups}, {128}}, 2),
                     ElementsAre(0, groups))

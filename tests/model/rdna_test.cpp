@@ -170,7 +170,8 @@ TEST_P(Rdna, SharesLdsAndMemoryAcrossABarrier) {
            [](uint64_t lane) { return 127 - lane; });
     expect(cleared + "ds_add_u32 v3, v4" + barrier + "ds_read_b32 v10, v3", [](uint64_t) { return 127 * 64; });
     expect(cleared + "s_mov_b32 m0, 0; ds_append v5" + barrier + "ds_read_b32 v10, v3", [](uint64_t) { return 128; });
-    expect("v_mov_b32 v3, 0; global_atomic_umax v3, v4, s[4:5]" + barrier + "global_load_dword v10, v3, s[4:5]",
+    expect("v_mov_b32 v3, 0" + barrier + "global_atomic_umax v3, v4, s[4:5]" + barrier +
+               "global_load_dword v10, v3, s[4:5]",
            [](uint64_t) { return 127; });
     expect("global_load_dword_addtid v10, s[4:5]", [](uint64_t lane) { return lane % 4 == 0 ? lane % 32 / 4 : 0; });
 }

@@ -38,6 +38,7 @@ std::unique_lock<std::mutex> BatchChecker::lock_flags() const {
 
 void BatchChecker::begin_accesses() {
     histories_.begin_step();
+    changes_before_ = context_.batch().memory().traffic().changes;
     context_.batch().memory().list_touches(&touches_);
 }
 
@@ -46,14 +47,14 @@ bool BatchChecker::end_accesses() {
     const Meaning& meaning = context_.meaning();
     context_.batch().memory().list_touches(nullptr);
     context_.threads.tick();
-    gather_runs(context_, meetings_, touches_, runs_);
+    gather_runs(context_, meetings_, histories_, touches_, runs_);
     const bool sees_blanks = histories_.take(runs_, touches_);
     if (meaning.uses_mbarrier) {
         meetings_.use_mbarriers(touches_.all);
     } else if (!meaning.strength) {
         flags_.note_plain_accesses(touches_.all);
     } else if (context_.launch.code.has_acquires) {
-        flags_.pass_through(touches_.all);
+        flags_.pass_through(touches_.all, context_.batch().memory().traffic().changes != changes_before_);
     }
     return sees_blanks;
 }

@@ -51,6 +51,7 @@ private:
     LaneMask everyone_;
     Touches touches_;
     std::vector<Run> runs_;
+    uint64_t changes_before_ = 0;
     uint64_t allocations_ = 0;
 };
 

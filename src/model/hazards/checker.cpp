@@ -56,9 +56,11 @@ struct TransferEnd {
 /// Makes the bytes of the row that were blank at the source so at the target.
 void pass_blanks(Area& target, uint64_t distance, std::span<const DeviceSpan> blanks) {
     for (const DeviceSpan blank : blanks) {
-        for_each_line(target, {blank.address + distance, blank.bytes},
-                      [](Page& page, size_t line, Bytes bytes, uint64_t /*address*/) {
-                          page.set_blank(line, page.blank_in(line) | bytes);
+        for_each_page(target, {blank.address + distance, blank.bytes},
+                      [](Page& page, size_t first, size_t end, uint64_t /*address*/) {
+                          for_each_line(first, end, [&](size_t line, Bytes bytes) {
+                              page.set_blank(line, page.blank_in(line) | bytes);
+                          });
                       });
     }
 }
@@ -107,26 +109,35 @@ void Checker::check_transfer(const AddressSpace& memory) const {
     const TransferEnd from(shadow, *regions, copy.from);
     const TransferEnd to(shadow, *regions, copy.to);
     Findings findings(command, moment);
+    const auto check = [&](Access access, Page& page, size_t first, size_t end, uint64_t address) {
+        const Stretch stretch{.command = moment.number,
+                              .first = static_cast<uint16_t>(first),
+                              .end = static_cast<uint16_t>(end),
+                              .is_write = access == Access::write};
+        if (!page.add(stretch, moment)) {
+            for_each_line(first, end, [&](size_t line, Bytes bytes) {
+                check_transfer_line(moment, findings, access, address + line * line_bytes, bytes,
+                                    page.history_of(line, access, moment));
+            });
+        }
+    };
     std::vector<DeviceSpan> blanks;
+    const auto read = [&](Page& page, size_t first, size_t end, uint64_t address) {
+        check(Access::read, page, first, end, address);
+        for_each_line(first, page.has_blanks() && to.area ? end : first, [&](size_t line, Bytes bytes) {
+            list_blanks(page.blank_in(line) & bytes, address + line * line_bytes, blanks);
+        });
+    };
+    const auto write = [&](Page& page, size_t first, size_t end, uint64_t address) {
+        check(Access::write, page, first, end, address);
+        page.note_written(first, end);
+    };
     for (size_t row = 0; row < copy.extent.rows; ++row, blanks.clear()) {
         if (from.area) {
-            for_each_line(*from.area, {from.row(row), copy.extent.row_bytes},
-                          [&](Page& page, size_t line, Bytes bytes, uint64_t address) {
-                              check_transfer_line(moment, findings, Access::read, address, bytes,
-                                                  history_in(page, line, Access::read));
-                              list_blanks(page.blank_in(line) & bytes, address, blanks);
-                          });
+            for_each_page(*from.area, {from.row(row), copy.extent.row_bytes}, read);
         }
         if (to.area) {
-            for_each_line(*to.area, {to.row(row), copy.extent.row_bytes},
-                          [&](Page& page, size_t line, Bytes bytes, uint64_t address) {
-                              check_transfer_line(moment, findings, Access::write, address, bytes,
-                                                  history_in(page, line, Access::write));
-                              page.set_blank(line, page.blank_in(line) & ~bytes);
-                          });
-        }
-        // The host may write its own memory unseen.
-        if (to.area && to.area->starts_blank()) {
+            for_each_page(*to.area, {to.row(row), copy.extent.row_bytes}, write);
             pass_blanks(*to.area, to.row(row) - from.row(row), blanks);
         }
     }

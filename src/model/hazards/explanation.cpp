@@ -40,6 +40,7 @@ void Explanation::finish() {
                          meaning.meeting != Meaning::Meeting::none || !meaning.waits.empty() ||
                          !meaning.tickets.empty();
         has_acquires |= meaning.acquire_fence || meaning.release_fence || (meaning.strength && meaning.acquires);
+        has_async_proxy |= meaning.agent > Agent::copy;
         has_polls |= meaning.is_poll;
         has_strong_stores |= meaning.strength && meaning.use == Meaning::Use::moves && meaning.outputs.empty();
     }

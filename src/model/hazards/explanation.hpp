@@ -72,7 +72,7 @@ struct Meaning {
     bool releases = false;          ///< This and the next also hold for an mbarrier or a cluster's barrier.
     bool acquires = false;
     bool is_poll = false;   ///< It reads a flag that a plain store may set.
-    bool is_guess = false;  ///< It reads the first guess for a loop of compare-and-swap.
+    bool is_guess = false;  ///< What it reads is only a guess, for an atomic that follows.
     bool replaces = false;  ///< An exchange, or a compare-and-swap.
     bool compares = false;
 
@@ -122,6 +122,7 @@ struct Explanation {
     std::string wait_advice;  ///< For a register that is used too early.
 
     bool has_acquires = false;
+    bool has_async_proxy = false;
     bool has_polls = false;
     bool has_strong_stores = false;
 };

@@ -11,9 +11,10 @@ size_t index_of(Scope scope) {
     return static_cast<size_t>(scope);
 }
 
+/// What only a wider fence would acquire stays heard.
 void acquire(Tidings& tidings, Scope scope) {
     for (size_t index = 0; index <= index_of(scope); ++index) {
-        tidings.known.add(tidings.heard.at(index));
+        tidings.known.add(std::exchange(tidings.heard.at(index), {}));
     }
 }
 
@@ -32,12 +33,14 @@ void Flags::start() {
 void Flags::fence_proxy(size_t warp, Strand& strand) const {
     const uint32_t groups = context_.batch().launch().cluster().count();
     const uint32_t first = context_.threads.subject_of(warp).group / groups * groups;
-    context_.threads.summary(warp, strand)
-        .for_each(first, first + groups, [&](Subject subject, const LaneTimes& times) {
+    const Summary known = context_.threads.summary(warp, strand);
+    for (const Facts& facts : {known.of_others, known.own}) {
+        facts.for_each(first, first + groups, [&](Subject subject, const LaneTimes& times) {
             if (subject.agent == Agent::thread) {
                 strand.tidings.known.add({subject.group, Agent::proxy, subject.warp}, times);
             }
         });
+    }
 }
 
 void Flags::fence(size_t warp, uint32_t lanes) {
@@ -115,7 +118,7 @@ void Flags::hear(const Touch& touch, uint32_t lanes) {
         }
         const bool acquires = meaning.acquires || (scope == Scope::group && !context_.is_strict());
         context_.threads.for_each_strand(touch.lane / warp_size, lanes, [&](Strand& strand) {
-            (acquires ? strand.tidings.known : strand.tidings.heard.at(index_of(scope))).add(*released);
+            strand.take_in(*released, acquires ? std::nullopt : std::optional(scope));
         });
     }
 }
@@ -128,24 +131,28 @@ void Flags::publish(const Touch& touch, uint32_t lanes) {
     if (touch.access == Access::write && touch.space == Space::global) {
         context_.launch.flags.erase(touch.address);
     }
-    context_.threads.for_each_strand(warp, lanes, [&](const Strand& strand) {
-        const Facts summary = meaning.releases ? context_.threads.summary(warp, strand) : Facts();
+    for (uint32_t rest = lanes; rest != 0;) {
+        const Strand& strand = context_.threads.strand_of(warp, rest);
+        rest &= ~strand.lanes;
+        const Summary summary = meaning.releases ? context_.threads.summary(warp, strand) : Summary();
         for (const Scope scope : all_scopes) {
-            const Facts& released = meaning.releases ? summary : strand.tidings.released.at(index_of(scope));
+            const Summary& released = meaning.releases ? summary : strand.tidings.released.at(index_of(scope));
             if (released.empty() || scope > widest) {
                 break;
             }
+            const bool is_news = scope == Scope::group
+                                     ? released.time >= strand.of_group
+                                     : scope == Scope::cluster && context_.batch().launch().cluster().count() > 1;
             if (scope == Scope::device && touch.space == Space::global) {
-                context_.launch.flags[touch.address].add(released);
-            } else if (scope == Scope::group ||
-                       (scope == Scope::cluster && context_.batch().launch().cluster().count() > 1)) {
-                near_flags_[key_of(touch, scope)].add(released);
+                released.add_to(context_.launch.flags[touch.address]);
+            } else if (is_news) {
+                released.add_to(near_flags_[key_of(touch, scope)]);
             }
         }
-    });
+    }
 }
 
-void Flags::pass_through(std::span<const Touch> touches) {
+void Flags::pass_through(std::span<const Touch> touches, bool has_changed_memory) {
     const bool is_per_lane = context_.meaning().replaces || !locks_.empty();
     for (size_t index = 0; index < touches.size(); ++index) {
         const Touch& touch = touches[index];
@@ -160,7 +167,7 @@ void Flags::pass_through(std::span<const Touch> touches) {
         if (touch.access != Access::write) {
             hear(touch, lanes);
         }
-        if (touch.access != Access::read) {
+        if (touch.access == Access::write || (touch.access == Access::update && has_changed_memory)) {
             publish(touch, lanes);
         }
     }

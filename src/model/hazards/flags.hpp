@@ -17,8 +17,9 @@ public:
     /// Of the current step.
     void fence(size_t warp, uint32_t lanes);
 
-    /// For a step with strong accesses, once they are recorded.
-    void pass_through(std::span<const Touch> touches);
+    /// For a step with strong accesses, once they are recorded. An update that changes nothing can tell no one
+    /// anything.
+    void pass_through(std::span<const Touch> touches, bool has_changed_memory);
 
     /// For a step with plain accesses.
     void note_plain_accesses(std::span<const Touch> touches);

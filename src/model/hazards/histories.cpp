@@ -16,22 +16,12 @@ bool follow_blanks(const Run& run, Bytes& blank) {
 
 }  // namespace
 
-LineHistory history_in(Page& page, size_t line, Access access) {
-    std::unique_ptr<Page::LineRecords>& needed = access == Access::read ? page.reads : page.writes;
-    if (!needed) {
-        needed = std::make_unique<Page::LineRecords>();
-    }
-    return {page.writes ? &(*page.writes)[line] : nullptr, page.reads ? &(*page.reads)[line] : nullptr};
-}
-
 void Histories::start() {
     Batch& batch = context_.batch();
     const size_t shared_lines = divide_up(batch.memory().all_shared().size(), line_bytes);
     shared_.resize(shared_lines);
-    for (SharedLine& line : shared_) {
-        line.writes.clear();
-        line.reads.clear();
-    }
+    std::ranges::for_each(shared_, &SharedLine::clear);
+    can_settle_ = !context_.launch.code.has_async_proxy && batch.launch().cluster().count() == 1;
     blank_shared_.assign(shared_lines, whole_line);
     // What the chip reserves there is set up by the driver.
     const size_t reserved = batch.program().memory.reserved_shared_bytes;
@@ -62,6 +52,57 @@ Page* Histories::page_at(uint64_t address) {
     return known->area ? &known->area->page_at(address) : nullptr;
 }
 
+void Histories::note_write(Page& page) {
+    page.last_writer = is_contended(page) ? nullptr : this;
+    page.last_write = context_.launch.shadow.tick();
+}
+
+size_t Histories::take_stretch(const Touch& touch, size_t first) {
+    const Batch& batch = context_.batch();
+    const size_t each = touch.bytes / touch.lanes;
+    const size_t offset = (touch.address + first) % Page::bytes;
+    const size_t count = std::min(touch.bytes - first, Page::bytes - offset);
+    Page* const page = page_at(touch.address + first);
+    if (page == nullptr) {
+        return count;
+    }
+    const Stretch stretch{context_.launch.moment.number,
+                          context_.step,
+                          context_.threads.now(),
+                          static_cast<uint16_t>(offset),
+                          static_cast<uint16_t>(offset + count),
+                          touch.access == Access::write,
+                          static_cast<uint8_t>(each),
+                          static_cast<uint16_t>(batch.lanes_per_group()),
+                          batch.first_group() * batch.lanes_per_group() + touch.lane + first / each};
+    const std::lock_guard lock(page->mutex);
+    if (touch.address % each != 0 || context_.meaning().is_guess || (!stretch.is_write && page->has_blanks()) ||
+        !page->add(stretch, context_.launch.moment)) {
+        return 0;
+    }
+    if (stretch.is_write) {
+        page->note_written(stretch.first, stretch.end);
+        note_write(*page);
+    }
+    return count;
+}
+
+void Histories::take_shared(const Run& run, const Touches& touches) {
+    SharedLine& line = shared_[run.line];
+    const Record& record = run.record;
+    if (can_settle_) {
+        line.is_plain &= line.latest == 0 || line.group == record.subject.group;
+        if (line.is_plain && line.latest != record.time &&
+            line.latest <= context_.threads.strand_of(run.warp, record.lanes).of_group) {
+            line.clear();
+        }
+        line.is_plain &= record.subject.agent == Agent::thread;
+        line.group = record.subject.group;
+        line.latest = record.time;
+    }
+    check_for_races(context_, run, touches, {&line.writes, &line.reads});
+}
+
 /// Takes all that follow in the same page.
 bool Histories::take_global(std::span<const Run> runs, size_t& index, const Touches& touches) {
     const auto start_of = [](const Run& run) { return run.address + run.record.first_byte; };
@@ -72,14 +113,13 @@ bool Histories::take_global(std::span<const Run> runs, size_t& index, const Touc
     }
     const uint64_t number = runs[index].line / Page::lines;
     const std::lock_guard lock(page->mutex);
-    const bool is_contended = page->last_write > step_start_ && page->last_writer != this;
     bool sees_blanks = false;
     bool has_written = false;
     do {
         const Run& run = runs[index];
         const size_t line = run.line % Page::lines;
-        LineHistory history = history_in(*page, line, run.access);
-        history.is_contended = is_contended;
+        LineHistory history = page->history_of(line, run.access, context_.launch.moment);
+        history.is_contended = is_contended(*page);
         check_for_races(context_, run, touches, history);
         if (Bytes blank = page->blank_in(line); blank != 0) {
             sees_blanks |= follow_blanks(run, blank);
@@ -89,8 +129,7 @@ bool Histories::take_global(std::span<const Run> runs, size_t& index, const Touc
     } while (++index < runs.size() && runs[index].space == Space::global && runs[index].line / Page::lines == number &&
              page_at(start_of(runs[index])) == page);
     if (has_written) {
-        page->last_write = context_.launch.shadow.tick();
-        page->last_writer = is_contended ? nullptr : this;
+        note_write(*page);
     }
     return sees_blanks;
 }
@@ -104,7 +143,7 @@ bool Histories::take(std::span<const Run> runs, const Touches& touches) {
             continue;
         }
         if (run.space == Space::shared) {
-            check_for_races(context_, run, touches, {&shared_[run.line].writes, &shared_[run.line].reads});
+            take_shared(run, touches);
         }
         sees_blanks |= follow_blanks(run, (run.space == Space::shared ? blank_shared_ : blank_local_)[run.line]);
         ++index;
@@ -118,10 +157,7 @@ bool Histories::has_recent_write(uint64_t address) {
         return false;
     }
     const std::lock_guard lock(page->mutex);
-    return page->writes &&
-           std::ranges::any_of((*page->writes)[address / line_bytes % Page::lines].all(), [&](const Record& record) {
-               return record.command > context_.launch.moment.past.all_up_to;
-           });
+    return page->has_recent_write(address / line_bytes % Page::lines, context_.launch.moment);
 }
 
 Bytes Histories::blank_in(Space space, uint64_t position) {
@@ -140,7 +176,7 @@ void Histories::set_blank(Space space, uint64_t position, Bytes changed, Bytes b
     if (space != Space::global) {
         Bytes& bytes = (space == Space::shared ? blank_shared_ : blank_local_)[position / line_bytes];
         bytes = (bytes & ~changed) | blank;
-    } else if (Page* const page = page_at(position); page != nullptr && page->may_be_blank) {
+    } else if (Page* const page = page_at(position)) {
         const std::lock_guard lock(page->mutex);
         const size_t line = position / line_bytes % Page::lines;
         page->set_blank(line, (page->blank_in(line) & ~changed) | blank);

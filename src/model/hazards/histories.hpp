@@ -7,9 +7,6 @@
 
 namespace assay::model::hazards {
 
-/// The records of the lines of a page, made as an access of that kind needs them.
-LineHistory history_in(Page& page, size_t line, Access access);
-
 /// For all the memory that a batch can reach: the records of each line, and its bytes that were never written.
 class Histories {
 public:
@@ -19,6 +16,10 @@ public:
 
     /// Before a step that reaches memory.
     void begin_step() { step_start_ = context_.launch.shadow.now(); }
+
+    /// Tries the quick way for the part of a touch of many lanes from byte `first`, as far as the end of its page.
+    /// Returns the bytes that it has dealt with, or 0.
+    size_t take_stretch(const Touch& touch, size_t first);
 
     /// Checks and records the runs. What plain writes reach counts as written. Returns whether any other run reached
     /// bytes that never were.
@@ -35,10 +36,27 @@ private:
     struct SharedLine {
         Records writes;
         Records reads;
+
+        // While all its records are of one group's threads, a barrier settles them at once.
+        bool is_plain = true;
+        uint32_t group = 0;
+        Time latest = 0;
+
+        void clear() {
+            writes.clear();
+            reads.clear();
+            is_plain = true;
+            latest = 0;
+        }
     };
 
     /// Null for memory that is read-only.
     Page* page_at(uint64_t address);
+    void note_write(Page& page);
+    [[nodiscard]] bool is_contended(const Page& page) const {
+        return page.last_write > step_start_ && page.last_writer != this;
+    }
+    void take_shared(const Run& run, const Touches& touches);
     bool take_global(std::span<const Run> runs, size_t& index, const Touches& touches);
 
     Context& context_;
@@ -54,6 +72,7 @@ private:
     std::array<KnownRegion, 8> regions_;
     size_t next_region_ = 0;
     uint64_t step_start_ = 0;
+    bool can_settle_ = false;
 };
 
 }  // namespace assay::model::hazards

@@ -36,9 +36,11 @@ void Meetings::arrive(size_t warp, uint32_t number) {
     const uint32_t lanes = threads.alive(warp);
     const Strand& strand = threads.unite(warp, lanes);
     const std::optional<Mailboxes>& mail = batch.program().mailboxes;
-    const bool waits = !mail || batch[mail->members][warp * warp_size + std::countr_zero(lanes)] != 0;
+    const size_t first = warp * warp_size + std::countr_zero(lanes);
+    const bool waits = !mail || batch[mail->members][first] != 0;
+    waiters_[warp].expects_all = !mail || batch[mail->second][first] == 0;
     arrivals_[warp / threads.warps_per_group() * barriers_per_group + number].push_back(
-        {warp, waits ? Facts() : threads.summary(warp, strand)});
+        {warp, waits ? Summary() : threads.summary(warp, strand)});
     waiters_[warp].lanes = 0;
 }
 
@@ -62,36 +64,35 @@ void Meetings::end_barrier(size_t group, uint32_t number, std::span<const size_t
     Threads& threads = context_.threads;
     std::vector<Arrival>& arrivals = arrivals_[group * barriers_per_group + number];
     require_aligned(waiting_warps);
-    size_t alive_warps = 0;
-    for (size_t warp = 0; warp < threads.warps_per_group(); ++warp) {
-        alive_warps += threads.alive(group * threads.warps_per_group() + warp) != 0 ? 1 : 0;
-    }
-    const bool is_whole = waiting_warps.size() == alive_warps;
+    // One that expects all counts the threads that have left.
+    const bool is_whole = waiting_warps.size() == threads.warps_per_group() ||
+                          (waiting_warps.size() == arrivals.size() && waiters_[arrivals.back().warp].expects_all);
     Tidings all;
     for (const Arrival& arrival : arrivals) {
-        all.known.add(arrival.summary);
+        arrival.summary.add_to(all.known);
     }
     for (const size_t warp : waiting_warps) {
         const Strand& strand = threads.strand_of(warp, threads.alive(warp));
         all.add(strand.tidings);
         if (!is_whole) {
-            all.known.add(threads.summary(warp, strand));
+            all.known.add(threads.summary(warp, strand).own);
         }
     }
     for (const size_t warp : waiting_warps) {
-        Strand& strand = threads.strand_of(warp, threads.alive(warp));
-        strand.tidings = all;
-        strand.of_group = is_whole ? threads.now() : strand.of_group;
+        threads.pass_barrier(warp, all, is_whole);
     }
     arrivals.clear();
 }
 
-Facts Meetings::offered_by(size_t warp, const Strand& strand) const {
-    return context_.meaning().releases ? context_.threads.summary(warp, strand) : strand.tidings.released.front();
+void Meetings::offer(size_t warp, uint32_t lanes, Facts& to) const {
+    context_.threads.for_each_strand(warp, lanes, [&](const Strand& strand) {
+        (context_.meaning().releases ? context_.threads.summary(warp, strand) : strand.tidings.released.front())
+            .add_to(to);
+    });
 }
 
 void Meetings::accept(Strand& strand, const Facts& facts) const {
-    (context_.meaning().acquires ? strand.tidings.known : strand.tidings.heard.front()).add(facts);
+    strand.take_in(facts, context_.meaning().acquires ? std::nullopt : std::optional(Scope::group));
 }
 
 Facts& Meetings::cluster_phase(size_t warp, uint32_t lanes) {
@@ -103,8 +104,7 @@ Facts& Meetings::cluster_phase(size_t warp, uint32_t lanes) {
 }
 
 void Meetings::arrive_in_cluster(size_t warp, uint32_t lanes) {
-    Facts& phase = cluster_phase(warp, lanes);
-    context_.threads.for_each_strand(warp, lanes, [&](const Strand& strand) { phase.add(offered_by(warp, strand)); });
+    offer(warp, lanes, cluster_phase(warp, lanes));
 }
 
 void Meetings::leave_cluster_wait(size_t warp, uint32_t lanes) {
@@ -131,8 +131,7 @@ void Meetings::tell(Mbarrier& barrier, const Touch& touch, uint32_t lanes) {
                                   times_of(lanes, threads.now()));
     }
     if (is_for_copies || touch.role == Touch::Role::arrival) {
-        threads.for_each_strand(warp, lanes,
-                                [&](const Strand& strand) { barrier.of_this_phase.add(offered_by(warp, strand)); });
+        offer(warp, lanes, barrier.of_this_phase);
     }
 }
 

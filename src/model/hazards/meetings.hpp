@@ -32,12 +32,13 @@ public:
 private:
     struct Arrival {
         size_t warp = 0;
-        Facts summary;  // If it goes on at once.
+        Summary summary;  // If it goes on at once.
     };
 
     struct Waiter {
         uint32_t step = 0;
         uint32_t lanes = 0;
+        bool expects_all = true;
     };
 
     struct Mbarrier {
@@ -54,7 +55,7 @@ private:
     void require_aligned(std::span<const size_t> warps);
     Mbarrier& mbarrier_at(const std::byte* cell);
     void tell(Mbarrier& barrier, const Touch& touch, uint32_t lanes);
-    [[nodiscard]] Facts offered_by(size_t warp, const Strand& strand) const;
+    void offer(size_t warp, uint32_t lanes, Facts& to) const;
     void accept(Strand& strand, const Facts& facts) const;
     Facts& cluster_phase(size_t warp, uint32_t lanes);
 

@@ -17,6 +17,12 @@ uint32_t lowest_but(uint32_t lanes, uint32_t avoided) {
     return choices & (0 - choices);
 }
 
+/// Atomics of one launch with the device's scope have nothing to tell of each other.
+bool are_peers(const Record& a, const Record& b) {
+    return b.is_update && a.is_update && a.command == b.command && a.strength == Scope::device &&
+           b.strength == Scope::device;
+}
+
 class RaceCheck {
 public:
     RaceCheck(Context& context, const Run& run, const Touches& touches, LineHistory history)
@@ -27,27 +33,14 @@ public:
         for (Record& record : records.all()) {
             if (record.command <= context_.launch.moment.forgotten) {
                 record.bytes = 0;
-            } else if ((record.bytes & own_.bytes) != 0 && is_ordered_after(record, are_writes) &&
-                       stands_in_for(record, are_writes)) {
+            } else if ((record.bytes & own_.bytes) != 0 && !are_peers(record, own_) &&
+                       is_ordered_after(record, are_writes) && stands_in_for(record, are_writes)) {
                 record.bytes &= ~own_.bytes;
             }
             has_emptied |= record.bytes == 0;
         }
         if (has_emptied) {
             records.drop_empty();
-        }
-    }
-
-    /// Reads are only compared with the last, which in a loop is mostly the same.
-    void replace_last_read(Records& reads) {
-        if (const std::span<Record> all = reads.all(); !all.empty() && (all.back().bytes & ~own_.bytes) == 0) {
-            Record& last = all.back();
-            const bool is_over = last.command == own_.command ? unordered_bytes(last) == 0
-                                                              : context_.launch.moment.follows(last.command);
-            if (is_over && stands_in_for(last, false)) {
-                last.bytes = 0;
-                reads.drop_empty();
-            }
         }
     }
 
@@ -94,13 +87,13 @@ private:
 
     /// Of the bytes that both have.
     [[nodiscard]] Bytes unordered_bytes(const Record& record) const {
-        uint32_t known = context_.threads.lanes_known(run_.warp, strand_, record);
+        uint32_t known = context_.threads.lanes_known(run_.warp, *strand_, record);
         if (known == record.lanes) {
             return 0;
         }
         // All that an acquire does on the chip is to empty a cache, and only a plain load looks there.
         if (!context_.is_strict() && (own_.strength || run_.access != Access::read || !record.may_be_cached)) {
-            for (const Facts& heard : strand_.tidings.heard) {
+            for (const Facts& heard : strand_->tidings.heard) {
                 known |= Threads::lanes_known(heard, record.subject, record.time) & record.lanes;
             }
         }
@@ -126,11 +119,13 @@ private:
             return 0;
         }
         Bytes unordered = 0;
-        for (Bytes rest = common; rest != 0; rest &= rest - 1) {
+        for (Bytes rest = common; rest != 0;) {
             const unsigned byte = first_of(rest);
+            const Bytes alike = rest & bytes_from(0, std::min(record.end_of_lane_at(byte), own_.end_of_lane_at(byte)));
             const uint32_t others = record.lanes_at(byte) & ~known;
-            const bool is_own = is_same_warp && std::has_single_bit(others) && others == own_.lanes_at(byte);
-            unordered |= Bytes{others != 0 && !is_own ? 1U : 0U} << byte;
+            const bool is_own = is_same_warp && (others & (others - 1)) == 0 && others == own_.lanes_at(byte);
+            unordered |= others != 0 && !is_own ? alike : 0;
+            rest &= ~alike;
         }
         return unordered;
     }
@@ -181,7 +176,8 @@ private:
         } else {
             facts.add({record.subject.group}, {record.time});
         }
-        strand_.tidings.known.add(facts);
+        threads.for_each_strand(run_.warp, own_.lanes, [&](Strand& strand) { strand.tidings.known.add(facts); });
+        strand_ = &threads.strand_of(run_.warp, own_.lanes);
     }
 
     void require_proxy_fence(const Record& record, bool is_write) {
@@ -191,7 +187,7 @@ private:
             return;
         }
         const Subject fenced{record.subject.group, Agent::proxy, record.subject.warp};
-        if ((Threads::lanes_known(strand_.tidings.known, fenced, record.time) & record.lanes) == 0) {
+        if ((Threads::lanes_known(strand_->tidings.known, fenced, record.time) & record.lanes) == 0) {
             tell(Problem::no_proxy_fence, record, is_write, record.bytes & own_.bytes);
         }
     }
@@ -222,7 +218,9 @@ private:
     const Touches& touches_;
     LineHistory history_;
     const Record& own_ = run_.record;
-    Strand& strand_ = context_.threads.strand_of(run_.warp, own_.lanes);
+
+    // Learning may split it.
+    const Strand* strand_ = &context_.threads.strand_of(run_.warp, own_.lanes);
 };
 
 bool may_be_cached(const Record& write, LineHistory history) {
@@ -230,33 +228,66 @@ bool may_be_cached(const Record& write, LineHistory history) {
         return read.command == write.command && read.subject.group != write.subject.group && !read.strength;
     };
     const auto has_it = [&](const Record& earlier) {
-        return earlier.command == write.command && earlier.may_be_cached;
+        return earlier.may_be_cached && earlier.command == write.command;
     };
     return (history.reads != nullptr && std::ranges::any_of(history.reads->all(), is_others_load)) ||
            std::ranges::any_of(history.writes->all(), has_it);
+}
+
+/// A read is only compared with the last, which mostly is of an earlier command or of the same warp.
+void add_read(const Context& context, const Record& read, Records& reads, size_t limit) {
+    if (const std::span<Record> all = reads.all(); !all.empty()) {
+        Record& last = all.back();
+        const bool is_same_reader = last.command == read.command && last.subject == read.subject &&
+                                    last.lanes == read.lanes && last.strength == read.strength &&
+                                    last.is_poll == read.is_poll && last.first_byte == read.first_byte &&
+                                    last.lane_bytes == read.lane_bytes;
+        const bool is_over = is_same_reader || (last.command <= context.launch.moment.past.all_up_to && !read.strength);
+        if (last.command <= context.launch.moment.forgotten || (is_over && (last.bytes & ~read.bytes) == 0)) {
+            last = read;
+            return;
+        }
+    }
+    reads.add(read, limit);
+}
+
+/// Updates and stores of the same bytes do not stand in for each other, so past a limit they take each other's places.
+void add_write(const Record& write, Records& writes, Limits limits) {
+    size_t alike = 0;
+    Record* replaced = nullptr;
+    for (Record& record : writes.all()) {
+        if (are_peers(record, write) ||
+            ((record.bytes & write.bytes) != 0 && record.step == write.step && record.command == write.command)) {
+            replaced = ++alike == 2 || record.bytes == write.bytes ? &record : replaced;
+        }
+    }
+    if (alike >= limits.alike_writes) {
+        *replaced = write;
+    } else {
+        writes.add(write, limits.writes);
+    }
 }
 
 }  // namespace
 
 void check_for_races(Context& context, const Run& run, const Touches& touches, LineHistory history) {
     const Limits limits = run.space == Space::shared ? shared_limits : global_limits;
-    Record own = run.record;
-    own.may_be_cached = run.access != Access::read && may_be_cached(own, history);
-    RaceCheck check(context, run, touches, history);
-    if (history.writes != nullptr) {
-        check.against(*history.writes, true);
-    }
+    const bool has_writes = history.writes != nullptr && !history.writes->all().empty();
     if (run.access == Access::read) {
-        check.replace_last_read(*history.reads);
-        return history.reads->add(own, limits.reads);
+        if (has_writes) {
+            RaceCheck(context, run, touches, history).against(*history.writes, true);
+        }
+        return add_read(context, run.record, *history.reads, limits.reads);
     }
-    if (history.reads != nullptr) {
-        check.against(*history.reads, false);
+    Record write = run.record;
+    write.may_be_cached = run.space == Space::global && may_be_cached(write, history);
+    if (has_writes) {
+        RaceCheck(context, run, touches, history).against(*history.writes, true);
     }
-    // Updates do not stand in for each other, so they would fill the line.
-    const bool is_repeated = std::ranges::any_of(
-        history.writes->all(), [&](const Record& record) { return (record.bytes & run.record.bytes) != 0; });
-    history.writes->add(own, is_repeated ? limits.shared_writes : limits.writes);
+    if (history.reads != nullptr && !history.reads->all().empty()) {
+        RaceCheck(context, run, touches, history).against(*history.reads, false);
+    }
+    add_write(write, *history.writes, limits);
 }
 
 void check_transfer_line(const Timeline::Moment& moment, Findings& findings, Access access, uint64_t address,

@@ -7,8 +7,10 @@ namespace assay::model::hazards {
 
 void Records::add_another(const Record& record, size_t limit) {
     if (!several_) {
-        several_ = std::make_unique<std::vector<Record>>(std::initializer_list<Record>{only_, record});
-        return;
+        constexpr size_t first_room = 4;
+        several_ = std::make_unique<std::vector<Record>>();
+        several_->reserve(first_room);
+        several_->push_back(only_);
     }
     if (several_->size() >= limit) {
         thin_out(limit / 2);

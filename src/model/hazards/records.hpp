@@ -2,6 +2,7 @@
 
 // What is remembered of the accesses to one line of memory.
 
+#include <algorithm>
 #include <memory>
 #include <span>
 #include <vector>
@@ -45,6 +46,12 @@ struct Record {
     [[nodiscard]] uint32_t lanes_at(unsigned byte) const {
         return lane_bytes == 0 ? lanes : (lanes & (0 - lanes)) << (byte - first_byte) / lane_bytes;
     }
+
+    /// The byte from which other lanes take over.
+    [[nodiscard]] size_t end_of_lane_at(unsigned byte) const {
+        return lane_bytes == 0 ? line_bytes
+                               : std::min<size_t>(line_bytes, byte + lane_bytes - (byte - first_byte) % lane_bytes);
+    }
 };
 
 /// Oldest first. Most lines only ever have one, which takes no allocation.
@@ -83,6 +90,25 @@ private:
 
     Record only_;
     std::unique_ptr<std::vector<Record>> several_;
+};
+
+/// So many records of each kind are kept for a line. Writes of different bytes always fit.
+struct Limits {
+    size_t writes = 2 * line_bytes + 2;
+    size_t alike_writes = 0;  ///< Of those: updates, and stores of the same bytes.
+    size_t reads = 0;
+};
+
+inline constexpr Limits shared_limits{.alike_writes = 32, .reads = 128};
+inline constexpr Limits global_limits{.alike_writes = 6, .reads = 8};
+
+/// The records of a line. Those of the other kind than the access's may be null.
+struct LineHistory {
+    Records* writes = nullptr;
+    Records* reads = nullptr;
+
+    /// Whether another batch may have written while this one did, so that it cannot be told who changed what.
+    bool is_contended = false;
 };
 
 }  // namespace assay::model::hazards

@@ -1,4 +1,5 @@
 #include "model/hazards/runs.hpp"
+#include "model/hazards/histories.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -6,10 +7,28 @@
 namespace assay::model::hazards {
 namespace {
 
+constexpr size_t word_bytes = sizeof(uint32_t);
+
+/// From a bit for each word of a line.
+Bytes bytes_of_words(uint32_t words) {
+    static constexpr auto of_eight_words = [] {
+        std::array<uint32_t, 256> table{};
+        for (size_t index = 1; index < table.size(); ++index) {
+            table.at(index) = table.at(index / 2) << word_bytes | (index % 2 == 0 ? 0 : low_bits(word_bytes));
+        }
+        return table;
+    }();
+    const auto of_sixteen = [](uint32_t half) {
+        return uint64_t{of_eight_words[bit_field(half, 8, 8)]} << 32 | of_eight_words[bit_field(half, 0, 8)];
+    };
+    return Bytes{of_sixteen(words >> 16)} << 64 | of_sixteen(words);
+}
+
 class RunGatherer {
 public:
-    RunGatherer(Context& context, Meetings& meetings, const Touches& touches, std::vector<Run>& runs)
-        : context_(context), meetings_(meetings), touches_(touches), runs_(runs) {}
+    RunGatherer(Context& context, Meetings& meetings, Histories& histories, const Touches& touches,
+                std::vector<Run>& runs)
+        : context_(context), meetings_(meetings), histories_(histories), touches_(touches), runs_(runs) {}
 
     void gather() {
         runs_.clear();
@@ -86,52 +105,75 @@ private:
         return run;
     }
 
-    /// Under the strict rules it must stay known which lane reached which bytes.
     void extend(Run& run, const Touch& first) {
-        const std::vector<Touch>& all = touches_.all;
-        Record& record = run.record;
-        const std::byte* const line = first.memory - record.first_byte;
-        const uint32_t strand = context_.threads.strand_of(run.warp, record.lanes).lanes;
-        const size_t last_offset = line_bytes - first.bytes;
-        const Bytes shape = bytes_from(0, first.bytes);
-        const bool needs_form = context_.is_strict() && meaning_.meeting != Meaning::Meeting::lanes;
-        bool is_regular = true;
-        bool is_common = true;
-        pass(first);
-        for (size_t count = 1; index_ < all.size(); ++count) {
-            const Touch& next = all[index_];
-            const size_t offset = next.memory - line;
-            const uint32_t lane = 1U << next.lane % warp_size;
-            if (offset > last_offset || next.lane / warp_size != run.warp || (lane & strand) == 0 ||
-                next.bytes != first.bytes || next.access != first.access || next.role != first.role) {
-                break;
-            }
-            const bool stays_regular =
-                is_regular && next.lane == first.lane + count && offset == record.first_byte + count * first.bytes;
-            const Bytes bytes = shape << offset;
-            const bool stays_common = is_common && (bytes == record.bytes || lane == record.lanes);
-            if ((needs_form && !stays_regular && !stays_common) ||
-                (first.access == Access::write && (bytes & record.bytes) != 0 && has_changed(next))) {
-                break;
-            }
-            is_regular = stays_regular;
-            is_common = stays_common;
-            record.bytes |= bytes;
-            record.lanes |= lane;
-            pass(next);
+        if (first.bytes % word_bytes == 0 && run.record.first_byte % word_bytes == 0) {
+            run.record.bytes = bytes_of_words(extend_by<uint32_t, word_bytes>(run, first));
+        } else {
+            run.record.bytes = extend_by<Bytes, 1>(run, first);
         }
-        run.end_touch = index_;
-        record.lane_bytes = is_regular && !is_common ? first.bytes : 0;
-        record.is_common = is_common;
     }
 
-    [[nodiscard]] bool has_changed(const Touch& touch) const {
-        return std::memcmp(touch.memory, &touches_.overwritten[overwritten_], touch.bytes) != 0;
+    /// Returns a bit for each unit of the line that the run has. Under the strict rules it must stay known which lane
+    /// reached which.
+    template <typename Units, size_t unit>
+    Units extend_by(Run& run, const Touch& first) {
+        Record& record = run.record;
+        const Touch* const end = touches_.all.data() + touches_.all.size();
+        const uintptr_t line = reinterpret_cast<uintptr_t>(first.memory) - record.first_byte;
+        const uint32_t first_of_warp = run.warp * warp_size;
+        const uint32_t strand = context_.threads.strand_of(run.warp, record.lanes).lanes;
+        const size_t size = first.bytes;
+        const auto shape = static_cast<Units>(bytes_from(0, size / unit));
+        const bool needs_form = context_.is_strict() && meaning_.meeting != Meaning::Meeting::lanes;
+        const bool writes = first.access == Access::write;
+
+        Units units = shape << record.first_byte / unit;
+        uint32_t lanes = record.lanes;
+        size_t irregularity = 0;
+        const Touch* next = &first + 1;
+        for (size_t count = 1; next != end; ++next, ++count) {
+            const size_t offset = reinterpret_cast<uintptr_t>(next->memory) - line;
+            const uint32_t lane = next->lane - first_of_warp;
+            if (offset > line_bytes - size || offset % unit != 0 || lane >= warp_size || (strand >> lane & 1) == 0 ||
+                next->bytes != size || next->access != first.access || next->role != first.role) {
+                break;
+            }
+            const Units more = shape << offset / unit;
+            const size_t departure =
+                (next->lane ^ (first.lane + count)) | (offset ^ (record.first_byte + count * size));
+            if (needs_form && (irregularity | departure) != 0 && (lanes | 1U << lane) != record.lanes &&
+                (units | more) != more) {
+                break;
+            }
+            if (writes && (more & units) != 0 && has_changed(*next, overwritten_ + count * size)) {
+                break;
+            }
+            irregularity |= departure;
+            units |= more;
+            lanes |= 1U << lane;
+        }
+        const size_t count = next - &first;
+        index_ += count;
+        overwritten_ += writes ? count * size : 0;
+        run.end_touch = index_;
+        record.is_common = lanes == record.lanes || units == shape << record.first_byte / unit;
+        record.lanes = lanes;
+        record.lane_bytes = irregularity == 0 && !record.is_common ? size : 0;
+        return units;
+    }
+
+    [[nodiscard]] bool has_changed(const Touch& touch, size_t first_overwritten) const {
+        return std::memcmp(touch.memory, &touches_.overwritten[first_overwritten], touch.bytes) != 0;
     }
 
     void cut_up(const Touch& touch, uint64_t position) {
         const size_t each = touch.bytes / touch.lanes;
         for (size_t done = 0; done < touch.bytes;) {
+            const bool may_stretch = touch.lanes > 1 && (done == 0 || (position + done) % Page::bytes == 0);
+            if (const size_t taken = may_stretch ? histories_.take_stretch(touch, done) : 0; taken != 0) {
+                done += taken;
+                continue;
+            }
             const size_t lane = touch.lane + done / each;
             const size_t end_of_warp = (lane / warp_size * warp_size + warp_size - touch.lane) * each;
             const size_t bytes =
@@ -144,6 +186,7 @@ private:
 
     Context& context_;
     Meetings& meetings_;
+    Histories& histories_;
     const Touches& touches_;
     std::vector<Run>& runs_;
     const Meaning& meaning_ = context_.meaning();
@@ -176,8 +219,9 @@ Bytes changed_by(Batch& batch, const Run& run, const Touches& touches) {
     return changed & run.record.bytes;
 }
 
-void gather_runs(Context& context, Meetings& meetings, const Touches& touches, std::vector<Run>& runs) {
-    RunGatherer(context, meetings, touches, runs).gather();
+void gather_runs(Context& context, Meetings& meetings, Histories& histories, const Touches& touches,
+                 std::vector<Run>& runs) {
+    RunGatherer(context, meetings, histories, touches, runs).gather();
 }
 
 }  // namespace assay::model::hazards

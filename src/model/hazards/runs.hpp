@@ -6,6 +6,8 @@
 
 namespace assay::model::hazards {
 
+class Histories;
+
 /// Touches that follow each other, by one strand, in one line.
 struct Run {
     Record record;
@@ -33,7 +35,9 @@ uint64_t position_of(Batch& batch, const Touch& touch);
 /// Of the run's bytes, those that are not what they were before the step.
 Bytes changed_by(Batch& batch, const Run& run, const Touches& touches);
 
-/// Puts the runs of the current step in `runs`. Memory that never changes is left out.
-void gather_runs(Context& context, Meetings& meetings, const Touches& touches, std::vector<Run>& runs);
+/// Puts the runs of the current step in `runs`. Memory that never changes is left out, and so is what the histories
+/// take as stretches.
+void gather_runs(Context& context, Meetings& meetings, Histories& histories, const Touches& touches,
+                 std::vector<Run>& runs);
 
 }  // namespace assay::model::hazards

@@ -1,28 +1,8 @@
 #include "model/hazards/shadow.hpp"
 
-#include <algorithm>
 #include <cstdlib>
 
 namespace assay::model::hazards {
-
-void Page::set_blank(size_t line, Bytes now_blank) {
-    if (now_blank == blank_in(line)) {
-        return;
-    }
-    if (!blank) {
-        blank = std::make_unique<std::array<Bytes, lines>>();
-        blank->fill(is_blank ? whole_line : 0);
-    }
-    (*blank)[line] = now_blank;
-    if (line == lines - 1 && std::ranges::count(*blank, 0) == lines) {
-        note_all_written();
-    }
-}
-
-void Page::note_all_written() {
-    blank.reset();
-    is_blank = false;
-}
 
 // With calloc, only the parts of the table that are used take memory.
 Area::Area(DeviceSpan span, bool is_blank)
@@ -38,8 +18,7 @@ Page& Area::add_page(Page*& entry) {
     const std::lock_guard lock(mutex_);
     const std::atomic_ref shared(entry);
     if (shared.load() == nullptr) {
-        pages_.push_back(std::make_unique<Page>());
-        pages_.back()->is_blank = pages_.back()->may_be_blank = is_blank_;
+        pages_.push_back(std::make_unique<Page>(is_blank_));
         shared.store(pages_.back().get());
     }
     return *shared.load();
@@ -88,8 +67,8 @@ void Shadow::note_written(DeviceSpan span) {
     const std::shared_ptr<Area> area = after == areas_.begin() ? nullptr : std::prev(after)->second;
     lock.unlock();
     if (area && area->holds(span.address) && area->holds(span.address + span.bytes - 1)) {
-        for_each_line(*area, span, [](Page& page, size_t line, Bytes bytes, uint64_t /*address*/) {
-            page.set_blank(line, page.blank_in(line) & ~bytes);
+        for_each_page(*area, span, [](Page& page, size_t first, size_t end, uint64_t /*address*/) {
+            page.note_written(first, end);
         });
     }
 }

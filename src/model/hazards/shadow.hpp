@@ -8,32 +8,10 @@
 #include <mutex>
 #include <vector>
 
-#include "model/hazards/records.hpp"
+#include "model/hazards/page.hpp"
 #include "runtime/backend.hpp"
 
 namespace assay::model::hazards {
-
-/// Hold its mutex to use it.
-struct Page {
-    static constexpr size_t lines = 32;
-    static constexpr size_t bytes = lines * line_bytes;
-
-    using LineRecords = std::array<Records, lines>;
-
-    [[nodiscard]] Bytes blank_in(size_t line) const { return blank ? (*blank)[line] : (is_blank ? whole_line : 0); }
-    void set_blank(size_t line, Bytes now_blank);
-    void note_all_written();
-
-    std::mutex mutex;
-    std::unique_ptr<LineRecords> writes;
-    std::unique_ptr<LineRecords> reads;
-    uint64_t last_write = 0;  ///< By `Shadow::tick`.
-    const void* last_writer = nullptr;
-
-    std::unique_ptr<std::array<Bytes, lines>> blank;  ///< The bytes that were never written.
-    bool is_blank = false;                            ///< Of all bytes, where it has no such list.
-    bool may_be_blank = false;                        ///< Not so for memory that the host can write unseen.
-};
 
 /// Of one region. Pages are made as they are touched, by any thread.
 class Area {
@@ -41,7 +19,6 @@ public:
     Area(DeviceSpan span, bool is_blank);
 
     [[nodiscard]] DeviceSpan span() const { return span_; }
-    [[nodiscard]] bool starts_blank() const { return is_blank_; }
     [[nodiscard]] bool holds(uint64_t address) const { return address - span_.address < span_.bytes; }
 
     Page& page_at(uint64_t address) {
@@ -95,20 +72,18 @@ private:
     std::atomic<bool> has_unseen_order_ = false;
 };
 
-/// Calls `visit(page, number of the line in it, bytes of that, address of the line)` for the span, which must be
-/// within the area. It holds the page's mutex meanwhile.
+/// Calls `visit(page, first byte there, end, address of the page)` for the span, which must be within the area. It
+/// holds the page's mutex meanwhile.
 template <typename Visit>
-void for_each_line(Area& area, DeviceSpan span, const Visit& visit) {
+void for_each_page(Area& area, DeviceSpan span, const Visit& visit) {
     const uint64_t end = span.address + span.bytes;
     for (uint64_t address = span.address; address < end;) {
         Page& page = area.page_at(address);
         const std::lock_guard lock(page.mutex);
-        do {
-            const size_t first = address % line_bytes;
-            const size_t count = std::min(line_bytes - first, end - address);
-            visit(page, address / line_bytes % Page::lines, bytes_from(first, count), address - first);
-            address += count;
-        } while (address < end && address % Page::bytes != 0);
+        const size_t first = address % Page::bytes;
+        const size_t count = std::min(Page::bytes - first, end - address);
+        visit(page, first, first + count, address - first);
+        address += count;
     }
 }
 

@@ -7,9 +7,16 @@
 namespace assay::model::hazards {
 
 void Tidings::add(const Tidings& others) {
+    if (others.empty()) {
+        return;
+    }
     known.add(others.known);
+    Summary before;
     for (size_t scope = 0; scope < scopes; ++scope) {
-        released[scope].add(others.released[scope]);
+        const bool is_as_narrower = scope > 0 && released[scope].own.is_copy_of(before.own) &&
+                                    others.released[scope].own.is_copy_of(others.released[scope - 1].own);
+        before = released[scope];
+        is_as_narrower ? void(released[scope] = released[scope - 1]) : released[scope].add(others.released[scope]);
         heard[scope].add(others.heard[scope]);
     }
 }
@@ -26,8 +33,12 @@ void Threads::start(const Batch& batch) {
             warp->group = batch.first_group() + group;
             warp->number = number;
             warp->all = warp->alive = low_bits(std::min(threads, warp_size));
-            warp->strands.resize(1);
-            warp->strands.front() = {.lanes = whole_warp};
+            if (warp->is_plain) {
+                warp->strands.front().of_group = warp->strands.front().of_warp = 0;
+            } else {
+                warp->strands.assign(1, {.lanes = whole_warp});
+                warp->is_plain = true;
+            }
         }
     }
 }
@@ -40,6 +51,7 @@ void Threads::tick() {
 
 /// Lanes that have left go with any part, so that they never keep a strand apart.
 void Threads::split(size_t warp, uint32_t lanes) {
+    warps_[warp].is_plain = false;
     std::vector<Strand>& strands = warps_[warp].strands;
     for (size_t index = 0, end = strands.size(); index < end; ++index) {
         if ((strands[index].lanes & lanes) != 0 && (strands[index].lanes & warps_[warp].alive & ~lanes) != 0) {
@@ -76,8 +88,18 @@ Strand& Threads::unite_some(size_t warp, uint32_t lanes) {
     return united;
 }
 
-Facts Threads::summary(size_t warp, const Strand& strand) const {
-    Facts facts = strand.tidings.known;
+void Threads::pass_barrier(size_t warp, const Tidings& tidings, bool is_of_whole_group) {
+    Warp& own = warps_[warp];
+    Strand& strand = own.strands[&strand_of(warp, own.alive) - own.strands.data()];
+    strand.of_group = is_of_whole_group ? now_ : strand.of_group;
+    if (!tidings.empty()) {
+        strand.tidings = tidings;
+        own.is_plain = false;
+    }
+}
+
+Summary Threads::summary(size_t warp, const Strand& strand) const {
+    Facts facts;
     if (strand.of_group != 0) {
         facts.add({warps_[warp].group}, {strand.of_group});
     }
@@ -85,7 +107,7 @@ Facts Threads::summary(size_t warp, const Strand& strand) const {
     raise_to(times, strand.of_lanes);
     raise_to(times, times_of(whole_warp, strand.of_warp));
     facts.add(subject_of(warp), times);
-    return facts;
+    return {strand.tidings.known, facts, now_};
 }
 
 uint32_t Threads::lanes_known(const Facts& facts, Subject subject, Time time) {

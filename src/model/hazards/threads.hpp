@@ -10,13 +10,37 @@
 
 namespace assay::model::hazards {
 
+/// All that some threads knew at one time. The large part is kept apart from the small, as most are never passed on.
+struct Summary {
+    Facts of_others;
+    Facts own;
+    Time time = 0;
+
+    [[nodiscard]] bool empty() const { return own.empty(); }
+
+    void add(const Summary& other) {
+        of_others.add(other.of_others);
+        own.add(other.own);
+        time = std::max(time, other.time);
+    }
+
+    void add_to(Facts& facts) const {
+        facts.add(of_others);
+        facts.add(own);
+    }
+};
+
 /// What a barrier passes on. A GPU's fence is for the whole group once that has met, so the fences are among it.
 struct Tidings {
     Facts known;
-    std::array<Facts, scopes> released;  ///< What was known at the last fence of each scope or a wider one.
-    std::array<Facts, scopes> heard;     ///< What strong reads brought, for a fence of that scope to acquire.
+    std::array<Summary, scopes> released;  ///< What was known at the last fence of each scope or a wider one.
+    std::array<Facts, scopes> heard;       ///< What strong reads brought, for a fence of that scope to acquire.
 
     void add(const Tidings& others);
+
+    [[nodiscard]] bool empty() const {
+        return known.empty() && released.front().empty() && std::ranges::all_of(heard, &Facts::empty);
+    }
 };
 
 /// Threads of one warp that know the same. Each also knows its own past.
@@ -30,6 +54,17 @@ struct Strand {
     LaneTimes of_lanes{};
 
     Tidings tidings;
+    Facts last_flag;  ///< What it last took in, which a thread that waits is offered again and again.
+    bool has_acquired_it = false;
+
+    /// If it `needs_fence`, it is only heard for now.
+    void take_in(const Facts& facts, std::optional<Scope> needs_fence) {
+        if (!facts.is_copy_of(last_flag) || (!needs_fence && !has_acquired_it)) {
+            (needs_fence ? tidings.heard.at(static_cast<size_t>(*needs_fence)) : tidings.known).add(facts);
+            last_flag = facts;
+            has_acquired_it = !needs_fence;
+        }
+    }
 };
 
 /// Warps count within the batch.
@@ -50,13 +85,16 @@ public:
     void note_exit(size_t warp, uint32_t lanes) { warps_[warp].alive &= ~lanes; }
 
     /// The first of those that has any of the lanes.
-    [[nodiscard]] Strand& strand_of(size_t warp, uint32_t lanes) {
-        Strand* strand = warps_[warp].strands.data();
+    [[nodiscard]] const Strand& strand_of(size_t warp, uint32_t lanes) const {
+        const Strand* strand = warps_[warp].strands.data();
         while ((strand->lanes & lanes) == 0) {
             ++strand;
         }
         return *strand;
     }
+
+    /// Where the warp's threads are one strand, and have met all of the group or some of it.
+    void pass_barrier(size_t warp, const Tidings& tidings, bool is_of_whole_group);
 
     /// Calls `visit` with strands that have just those lanes between them.
     template <typename Visit>
@@ -70,7 +108,7 @@ public:
     }
 
     /// The lanes come to know all that any of them has done or knows.
-    Strand& unite(size_t warp, uint32_t lanes) {
+    const Strand& unite(size_t warp, uint32_t lanes) {
         Warp& own = warps_[warp];
         if (lanes == own.all && own.strands.size() == 1) {
             own.strands.front().of_warp = now_;
@@ -80,7 +118,7 @@ public:
     }
 
     /// All that the strand knows, for other warps.
-    [[nodiscard]] Facts summary(size_t warp, const Strand& strand) const;
+    [[nodiscard]] Summary summary(size_t warp, const Strand& strand) const;
 
     /// Those of the record's lanes whose access the strand knows to be over. The record is of this launch.
     [[nodiscard]] uint32_t lanes_known(size_t warp, const Strand& strand, const Record& record) const {
@@ -102,6 +140,7 @@ private:
         uint32_t all = 0;
         uint32_t alive = 0;
         std::vector<Strand> strands;  // They share out `all`.
+        bool is_plain = false;        // It has one strand, with no more than times of its group and warp.
     };
 
     void split(size_t warp, uint32_t lanes);

@@ -178,6 +178,25 @@ void mark_polls(std::span<Meaning> meanings, std::span<const Instruction> instru
     }
 }
 
+/// Kernels look at a word of shared memory to see if an atomic is worth it, and that load is then volatile or relaxed.
+void mark_looks_before_atomics(std::span<Meaning> meanings, std::span<const Instruction> instructions,
+                               const Program& program) {
+    constexpr size_t farthest = 32;
+    for (size_t load = 0; load < instructions.size(); ++load) {
+        const size_t end = instructions[load].operation == "LDS" ? std::min(instructions.size(), load + farthest) : 0;
+        bool decides = false;
+        for (size_t step = load + 1; step < end && instructions[step].operation != "BAR"; ++step) {
+            decides |= program.steps[step].guard && !meanings[step].accesses &&
+                       program.steps[step].flow != Step::Flow::next && hazards::flows_into(meanings, load, step);
+            if (instructions[step].operation == "ATOMS") {
+                meanings[load].is_guess |=
+                    decides || (program.steps[step].guard && hazards::flows_into(meanings, load, step));
+                break;
+            }
+        }
+    }
+}
+
 }  // namespace
 
 std::vector<Meaning> meanings_of(std::span<const sass::Word> words, std::span<const Instruction> instructions,
@@ -191,6 +210,7 @@ std::vector<Meaning> meanings_of(std::span<const sass::Word> words, std::span<co
         meanings[index] = {.accesses = true, .use = Meaning::Use::shows, .outputs = program.steps[index].writes};
     }
     hazards::mark_guesses(meanings, program);
+    mark_looks_before_atomics(meanings, instructions, program);
     mark_polls(meanings, instructions, program);
     return meanings;
 }

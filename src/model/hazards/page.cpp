@@ -1,0 +1,127 @@
+#include "model/hazards/page.hpp"
+
+#include <algorithm>
+
+namespace assay::model::hazards {
+namespace {
+
+bool has_same_threads(const Stretch& a, const Stretch& b) {
+    return a.command == b.command && a.lane_bytes == b.lane_bytes &&
+           a.first_lane * a.lane_bytes - a.first == b.first_lane * b.lane_bytes - b.first;
+}
+
+}  // namespace
+
+void Page::drop_lines_up_to(uint32_t command) {
+    if (last_in_lines_ != 0 && last_in_lines_ <= command) {
+        writes_.reset();
+        reads_.reset();
+        last_in_lines_ = 0;
+    }
+}
+
+Records& Page::records_of(size_t line, bool are_writes) {
+    std::unique_ptr<LineRecords>& records = are_writes ? writes_ : reads_;
+    if (!records) {
+        records = std::make_unique<LineRecords>();
+    }
+    return (*records)[line];
+}
+
+void Page::spell_out(const Stretch& stretch) {
+    Record record{
+        .command = stretch.command, .step = stretch.step, .time = stretch.time, .lane_bytes = stretch.lane_bytes};
+    for (size_t first = stretch.first; first < stretch.end;) {
+        size_t count = std::min<size_t>(line_bytes - first % line_bytes, stretch.end - first);
+        if (stretch.lane_bytes != 0) {
+            const uint64_t lane = stretch.first_lane + (first - stretch.first) / stretch.lane_bytes;
+            count = std::min(count, (warp_size - lane % warp_size) * stretch.lane_bytes);
+            record.lanes = low_bits(count / stretch.lane_bytes) << lane % warp_size;
+            record.subject.group = lane / stretch.lanes_per_group;
+            record.subject.warp = lane % stretch.lanes_per_group / warp_size;
+        }
+        record.first_byte = first % line_bytes;
+        record.bytes = bytes_from(record.first_byte, count);
+        records_of(first / line_bytes, stretch.is_write)
+            .add(record, stretch.is_write ? global_limits.writes : global_limits.reads);
+        first += count;
+    }
+    last_in_lines_ = std::max(last_in_lines_, stretch.command);
+}
+
+LineHistory Page::history_of(size_t line, Access access, const Timeline::Moment& moment) {
+    if (last_in_lines_ != moment.number || !stretches_.empty()) {
+        drop_lines_up_to(moment.forgotten);
+        for (const Stretch& stretch : std::exchange(stretches_, {})) {
+            if (stretch.command > moment.forgotten) {
+                spell_out(stretch);
+            }
+        }
+        last_in_lines_ = std::max(last_in_lines_, moment.number);
+    }
+    records_of(line, access != Access::read);
+    return {writes_ ? &(*writes_)[line] : nullptr, reads_ ? &(*reads_)[line] : nullptr};
+}
+
+bool Page::add(const Stretch& stretch, const Timeline::Moment& moment) {
+    constexpr size_t most_stretches = 24;
+    const auto is_ordered = [&](const Stretch& other) {
+        return other.command <= moment.past.all_up_to || has_same_threads(other, stretch);
+    };
+    const auto may_race = [&](const Stretch& other) {
+        return (other.is_write || stretch.is_write) && other.first < stretch.end && stretch.first < other.end &&
+               !is_ordered(other);
+    };
+    if (last_in_lines_ > moment.past.all_up_to || std::ranges::any_of(stretches_, may_race)) {
+        return false;
+    }
+    drop_lines_up_to(stretch.is_write && stretch.end - stretch.first == bytes ? moment.past.all_up_to
+                                                                              : moment.forgotten);
+    std::erase_if(stretches_, [&](const Stretch& other) {
+        const bool is_covered =
+            stretch.first <= other.first && other.end <= stretch.end && (stretch.is_write || !other.is_write);
+        return other.command <= moment.forgotten || (is_covered && is_ordered(other));
+    });
+    if (stretches_.size() == most_stretches) {
+        const auto read = std::ranges::find(stretches_, false, &Stretch::is_write);
+        if (read == stretches_.end()) {
+            return false;
+        }
+        stretches_.erase(read);
+    }
+    stretches_.push_back(stretch);
+    return true;
+}
+
+bool Page::has_recent_write(size_t line, const Timeline::Moment& moment) {
+    const auto is_recent = [&](const auto& access) { return access.command > moment.past.all_up_to; };
+    return (writes_ && std::ranges::any_of((*writes_)[line].all(), is_recent)) ||
+           std::ranges::any_of(stretches_,
+                               [&](const Stretch& stretch) { return stretch.is_write && is_recent(stretch); });
+}
+
+void Page::set_blank(size_t line, Bytes now_blank) {
+    if (!may_be_blank_ || now_blank == blank_in(line)) {
+        return;
+    }
+    if (!blank_) {
+        blank_ = std::make_unique<std::array<Bytes, lines>>();
+        blank_->fill(is_blank_ ? whole_line : 0);
+    }
+    (*blank_)[line] = now_blank;
+    if (now_blank == 0 && blank_->back() == 0 && std::ranges::count(*blank_, 0) == lines) {
+        blank_.reset();
+        is_blank_ = false;
+    }
+}
+
+void Page::note_written(size_t first, size_t end) {
+    if (end - first == bytes) {
+        blank_.reset();
+        is_blank_ = false;
+    } else if (has_blanks()) {
+        for_each_line(first, end, [&](size_t line, Bytes written) { set_blank(line, blank_in(line) & ~written); });
+    }
+}
+
+}  // namespace assay::model::hazards

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "model/hazards/records.hpp"
+#include "runtime/timeline.hpp"
+
+namespace assay::model::hazards {
+
+/// Plain accesses to neighbouring bytes of a page, by neighbouring threads or by a copy. It stands for a Record in each
+/// of its lines, and is far cheaper as long as nothing else goes on there.
+struct Stretch {
+    uint32_t command = 0;
+    uint32_t step = 0;
+    Time time = 0;
+    uint16_t first = 0;
+    uint16_t end = 0;
+    bool is_write = false;
+
+    // All 0 for a copy or fill.
+    uint8_t lane_bytes = 0;
+    uint16_t lanes_per_group = 0;
+    uint64_t first_lane = 0;  ///< In the launch.
+};
+
+/// What is known of some global memory. Hold its mutex to use it.
+class Page {
+public:
+    static constexpr size_t lines = 32;
+    static constexpr size_t bytes = lines * line_bytes;
+
+    /// Memory that the host can write unseen is never blank.
+    explicit Page(bool starts_blank) : may_be_blank_(starts_blank), is_blank_(starts_blank) {}
+
+    /// For an access of that kind by the moment's command.
+    LineHistory history_of(size_t line, Access access, const Timeline::Moment& moment);
+
+    /// False if that would take a look at its lines. Nothing is recorded then.
+    bool add(const Stretch& stretch, const Timeline::Moment& moment);
+
+    /// By the moment's command, or one that may run beside it.
+    [[nodiscard]] bool has_recent_write(size_t line, const Timeline::Moment& moment);
+
+    // The bytes that were never written.
+    [[nodiscard]] bool has_blanks() const { return blank_ || is_blank_; }
+    [[nodiscard]] Bytes blank_in(size_t line) const { return blank_ ? (*blank_)[line] : (is_blank_ ? whole_line : 0); }
+    void set_blank(size_t line, Bytes now_blank);
+    void note_written(size_t first, size_t end);
+
+    std::mutex mutex;
+    uint64_t last_write = 0;  ///< By `Shadow::tick`.
+    const void* last_writer = nullptr;
+
+private:
+    using LineRecords = std::array<Records, lines>;
+
+    void drop_lines_up_to(uint32_t command);
+    Records& records_of(size_t line, bool are_writes);
+    void spell_out(const Stretch& stretch);
+
+    std::unique_ptr<LineRecords> writes_;
+    std::unique_ptr<LineRecords> reads_;
+    uint32_t last_in_lines_ = 0;      // Of the commands that those have.
+    std::vector<Stretch> stretches_;  // They come after all that the lines have.
+
+    bool may_be_blank_;
+    bool is_blank_;  // Of all bytes, where it has no list.
+    std::unique_ptr<std::array<Bytes, lines>> blank_;
+};
+
+/// Calls `visit(line, its bytes)` for the bytes of a page from `first` and below `end`.
+template <typename Visit>
+void for_each_line(size_t first, size_t end, const Visit& visit) {
+    while (first < end) {
+        const size_t count = std::min(line_bytes - first % line_bytes, end - first);
+        visit(first / line_bytes, bytes_from(first % line_bytes, count));
+        first += count;
+    }
+}
+
+}  // namespace assay::model::hazards

@@ -451,7 +451,7 @@ __global__ void unwritten_but_harmless(int* in, int* out, bool) {
         tile[threadIdx.x] = in[threadIdx.x];
     }
     __syncthreads();
-    const float root = __fsqrt_rz(1) * tile[127 - threadIdx.x] + 1;
+    const float root = 1 / sqrtf(tile[127 - threadIdx.x]);
     out[threadIdx.x] = __float_as_int(root) & (127 - threadIdx.x < in[100] ? in[255] : in[0]);
     out[128 + threadIdx.x] = out[1024 + threadIdx.x];
 }

@@ -106,6 +106,7 @@ bool BatchChecker::take_access_shortcut(const Step& step) {
 
 bool BatchChecker::take_shortcut(const Step& step) {
     const Meaning& meaning = enter(step);
+    blanks_.note_arrival(everyone_);
     const bool is_late = !meaning.waits.empty() || !meaning.tickets.empty() || !meaning.reads.empty() ||
                          !meaning.writes.empty() || meaning.too_soon_after;
     if (is_late || blanks_.reach_step() ||
@@ -135,6 +136,7 @@ void BatchChecker::on_step(const Step& step, const LaneMask& here, const LaneMas
             context_.launch.findings.add(Problem::short_stall, earlier, context_.deed_of(warp, lanes));
         });
     }
+    blanks_.note_arrival(here);
     blanks_.check_guard(step, here, taken);
 }
 

@@ -26,6 +26,7 @@ void Blanks::start() {
     registers_.start(context_.batch());
     memory_.start();
     origins_.clear();
+    joins_.clear();
     if (const std::optional<Mailboxes>& mail = context_.batch().program().mailboxes) {
         mailboxes_ = {mail->value.slot(), mail->first.slot(), mail->second.slot(), mail->result.slot(),
                       mail->flag.slot()};
@@ -52,33 +53,85 @@ void Blanks::check_guard(const Step& step, const LaneMask& here, const LaneMask&
         step.guard(batch, twin);
         real_inputs_.restore(batch);
     }
+    std::vector<std::pair<size_t, Taint>> doubtful;
     for (size_t warp = 0; warp < here.size(); ++warp) {
-        for (uint32_t rest = twin[warp] ^ taken[warp]; rest != 0; rest &= rest - 1) {
+        twin[warp] ^= taken[warp];
+        for (const Join& join : joins_) {
+            twin[warp] &= ~join.lanes[warp];
+        }
+        for (uint32_t rest = twin[warp]; rest != 0; rest &= rest - 1) {
             const size_t lane = warp * warp_size + std::countr_zero(rest);
-            const std::optional<Taint> taint = registers_.taint_of(meaning.inputs, lane);
-            if (taint && step.flow == Step::Flow::next && !meaning.orders) {
-                doubtful_lanes_.emplace_back(lane, *taint);
-            } else if (taint) {
-                tell(Problem::blank_branch, *taint, context_.deed_of(warp, rest));
-                break;
+            if (const std::optional<Taint> taint = registers_.taint_of(meaning.inputs, lane)) {
+                doubtful.emplace_back(lane, *taint);
             }
         }
     }
-    if (std::ranges::count(taken, 0U) == std::ssize(taken)) {
-        follow_guarded_results();
+    if (doubtful.empty() || take_other_way(twin, doubtful.front().second)) {
+        return;
     }
+    const auto [lane, taint] = doubtful.front();
+    tell(Problem::blank_branch, taint, context_.deed_of(lane / warp_size, 1U << lane % warp_size));
 }
 
-/// A guard on arithmetic is only a choice between two values.
-void Blanks::follow_guarded_results() {
+/// Returns false if the step decides on more than values.
+bool Blanks::take_other_way(const LaneMask& lanes, Taint taint) {
     Batch& batch = context_.batch();
-    for (const Slot slot : context_.meaning().outputs) {
-        batch.spell_out(slot);
-        for (const auto& [lane, taint] : doubtful_lanes_) {
-            registers_.set(slot, lane, value_in(batch, slot, lane) ^ 1, {taint.origin, true});
-        }
+    const auto [entry, is_new] = detours_.try_emplace(context_.step);
+    if (is_new) {
+        entry->second = detour_after(context_.step, batch.program(), context_.launch.code);
     }
-    doubtful_lanes_.clear();
+    if (!entry->second) {
+        return false;
+    }
+    Join join{&*entry->second, lanes, {taint.origin, true}};
+    const Detour& detour = *join.detour;
+    real_inputs_.save(batch, detour.inputs);
+    real_outputs_.save(batch, detour.outputs);
+    registers_.put_in(batch, detour.inputs);
+    registers_.put_in(batch, detour.outputs);
+    taints_.assign(batch.lanes(), std::nullopt);
+    bool has_joined = false;
+    batch.with_active(lanes, [&] {
+        has_joined =
+            run_diverted([&] { return follow_detour(batch, context_.launch.code, context_.step, detour, lanes); });
+    });
+    batch.enter(batch.program().steps[context_.step]);
+    join.twins.save(batch, detour.outputs);
+    real_inputs_.restore(batch);
+    real_outputs_.restore(batch);
+    if (has_joined) {
+        joins_.push_back(std::move(join));
+    }
+    return has_joined;
+}
+
+void Blanks::compare_ways(const LaneMask& here) {
+    Batch& batch = context_.batch();
+    for (Join& join : joins_) {
+        if (join.detour->join != context_.step) {
+            continue;
+        }
+        LaneMask arrived = here;
+        for (size_t warp = 0; warp < here.size(); ++warp) {
+            arrived[warp] &= join.lanes[warp];
+            join.lanes[warp] &= ~here[warp];
+        }
+        const std::vector<Slot>& outputs = join.detour->outputs;
+        registers_.clear(outputs, arrived);
+        batch.with_active(arrived, [&] {
+            for (size_t place = 0; place < outputs.size(); ++place) {
+                batch.spell_out(outputs[place]);
+                batch.for_each_lane([&](size_t lane) {
+                    if (const uint64_t twin = join.twins.value(place, lane);
+                        twin != value_in(batch, outputs[place], lane)) {
+                        registers_.set(outputs[place], lane, twin, join.taint);
+                    }
+                });
+            }
+        });
+    }
+    std::erase_if(joins_,
+                  [](const Join& join) { return std::ranges::count(join.lanes, 0U) == std::ssize(join.lanes); });
 }
 
 void Blanks::before(Stage stage) {
@@ -124,9 +177,6 @@ void Blanks::after(std::span<const Action> actions, const Touches& touches, bool
             follow_unrehearsed(touches);
         }
         registers_.clear(outputs_, context_.batch().active());
-    }
-    if (!doubtful_lanes_.empty()) {
-        follow_guarded_results();
     }
     follow_undefined();
 }
@@ -195,6 +245,25 @@ std::byte* Blanks::divert(const Touch& touch) {
     return bytes;
 }
 
+/// A fault counts as failure.
+bool Blanks::run_diverted(const std::function<bool()>& work) {
+    Memory& memory = context_.batch().memory();
+    scratch_.release();
+    twin_bytes_.clear();
+    clear(twin_touches_);
+    memory.list_touches(&twin_touches_);
+    memory.set_diverting(true);
+    bool has_worked = false;
+    try {
+        has_worked = work();
+    } catch (const Error&) {
+        has_worked = false;
+    }
+    memory.set_diverting(false);
+    memory.list_touches(nullptr);
+    return has_worked;
+}
+
 /// Leaves the twin results in the registers. Returns false after a fault.
 bool Blanks::rehearse(std::span<const Action> actions) {
     Batch& batch = context_.batch();
@@ -211,20 +280,10 @@ bool Blanks::rehearse(std::span<const Action> actions) {
     registers_.put_in(batch, inputs_);
     registers_.put_in(batch, outputs_);
 
-    scratch_.release();
-    twin_bytes_.clear();
-    clear(twin_touches_);
-    batch.memory().list_touches(&twin_touches_);
-    batch.memory().set_diverting(true);
-    bool has_faulted = false;
-    try {
+    return run_diverted([&] {
         std::ranges::for_each(actions, [&](const Action& action) { action(batch); });
-    } catch (const Error&) {
-        has_faulted = true;
-    }
-    batch.memory().set_diverting(false);
-    batch.memory().list_touches(nullptr);
-    return !has_faulted;
+        return true;
+    });
 }
 
 Taint Blanks::taint_in(size_t lane) const {

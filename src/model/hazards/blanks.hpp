@@ -7,6 +7,7 @@
 #include <map>
 #include <memory_resource>
 
+#include "model/hazards/detours.hpp"
 #include "model/hazards/twin_memory.hpp"
 
 namespace assay::model::hazards {
@@ -25,6 +26,13 @@ public:
     /// The step's results in those lanes are sound.
     void clear_outputs(const LaneMask& lanes) { registers_.clear(context_.meaning().outputs, lanes); }
 
+    /// Call it before each step.
+    void note_arrival(const LaneMask& here) {
+        if (!joins_.empty()) {
+            compare_ways(here);
+        }
+    }
+
     void check_guard(const Step& step, const LaneMask& here, const LaneMask& taken);
 
     /// Around each stage of a step. `sees_blanks` says that it has read such memory.
@@ -36,9 +44,19 @@ public:
     std::byte* divert(const Touch& touch);
 
 private:
+    /// Lanes whose twins took the other way of a branch, and what they would have at its end.
+    struct Join {
+        const Detour* detour = nullptr;
+        LaneMask lanes;
+        Taint taint;
+        SavedSlots twins;
+    };
+
+    bool take_other_way(const LaneMask& lanes, Taint taint);
+    void compare_ways(const LaneMask& here);
+    bool run_diverted(const std::function<bool()>& work);
     [[nodiscard]] Taint taint_in(size_t lane) const;
     void tell(Problem problem, Taint taint, const Deed& deed);
-    void follow_guarded_results();
     void follow_undefined();
     void follow_unrehearsed(const Touches& touches);
     void follow_update(const Touch& touch);
@@ -51,6 +69,9 @@ private:
     TwinMemory memory_;
     std::map<uint32_t, Deed> origins_;  // By step, the first read there.
 
+    std::map<uint32_t, std::optional<Detour>> detours_;  // By the step of the branch.
+    std::vector<Join> joins_;
+
     // Of the current stage.
     std::span<const Slot> inputs_;
     std::span<const Slot> outputs_;
@@ -58,7 +79,6 @@ private:
     bool is_fed_ = false;
     SavedSlots overwritten_;
     std::vector<std::pair<Word, size_t>> undefined_;
-    std::vector<std::pair<size_t, Taint>> doubtful_lanes_;  // Whether they take the step depends on such a value.
 
     // Of the second run.
     SavedSlots real_inputs_;

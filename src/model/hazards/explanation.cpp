@@ -8,14 +8,11 @@
 #include "support/text.hpp"
 
 namespace assay::model::hazards {
-namespace {
 
 void drop_repeats(std::vector<Slot>& slots) {
     std::ranges::sort(slots, {}, &Slot::index);
     slots.erase(std::ranges::unique(slots, {}, &Slot::index).begin(), slots.end());
 }
-
-}  // namespace
 
 void Explanation::finish() {
     std::set<uint32_t> results;

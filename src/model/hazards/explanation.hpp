@@ -89,6 +89,8 @@ struct Meaning {
     // ---- Its registers
 
     Use use = Use::opaque;
+    bool is_call = false;
+    bool only_converges = false;  ///< It has no effect but on which threads run together.
     std::vector<Slot> inputs;
     std::vector<Slot> outputs;
     std::vector<uint32_t> reads;  ///< Numbered as on tickets.
@@ -126,6 +128,9 @@ struct Explanation {
     bool has_polls = false;
     bool has_strong_stores = false;
 };
+
+/// Sorts them too.
+void drop_repeats(std::vector<Slot>& slots);
 
 /// Marks each load whose value goes straight into the next compare-and-swap.
 void mark_guesses(std::span<Meaning> meanings, const Program& program);

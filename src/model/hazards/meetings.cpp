@@ -1,6 +1,7 @@
 #include "model/hazards/meetings.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace assay::model::hazards {
 namespace {

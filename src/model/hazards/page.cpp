@@ -1,6 +1,7 @@
 #include "model/hazards/page.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace assay::model::hazards {
 namespace {

@@ -135,7 +135,8 @@ private:
             const size_t offset = reinterpret_cast<uintptr_t>(next->memory) - line;
             const uint32_t lane = next->lane - first_of_warp;
             if (offset > line_bytes - size || offset % unit != 0 || lane >= warp_size || (strand >> lane & 1) == 0 ||
-                next->bytes != size || next->access != first.access || next->role != first.role) {
+                next->address - offset != run.address || next->bytes != size || next->access != first.access ||
+                next->role != first.role) {
                 break;
             }
             const Units more = shape << offset / unit;

@@ -63,7 +63,7 @@ void explain_copy(const Instruction& instruction, Meaning& meaning) {
 
 Meaning::Use use_of(const Instruction& instruction) {
     if (is_among(instruction, {"BSSY", "BSYNC", "BREAK", "YIELD", "NANOSLEEP", "BMOV", "WARPSYNC", "ENDCOLLECTIVE",
-                               "BAR", "BRA", "BRX", "BRXU", "CALL", "RET", "EXIT", "BPT", "S2R", "S2UR", "CS2R"})) {
+                               "BAR", "BRA", "BRX", "BRXU", "CALL", "RET", "EXIT", "BPT"})) {
         return Meaning::Use::opaque;
     }
     const bool is_plain_product =
@@ -99,6 +99,8 @@ void explain_ordering(sass::Word word, const Instruction& instruction, Meaning& 
         meaning.meeting =
             is_among(instruction, {"WARPSYNC", "ENDCOLLECTIVE"}) ? Meaning::Meeting::lanes : Meaning::Meeting::none;
         meaning.use = use_of(instruction);
+        meaning.is_call = operation == "CALL";
+        meaning.only_converges = is_among(instruction, {"BSSY", "BSYNC", "BREAK", "YIELD"});
     }
 }
 

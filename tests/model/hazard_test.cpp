@@ -97,6 +97,13 @@ const Seeded seeded[] = {
      R"(wait: ld.acquire.gpu.global.u32 x, [at]; setp.ne.u32 again, x, group; @again bra wait;
         ld.global.u32 y, [at+4]; add.u32 y, y, 1; st.global.u32 [at+4], y; setp.eq.u32 again, group, 298;
         @!again fence.acq_rel.gpu; [[fence.acq_rel.gpu;]] add.u32 x, x, 1; st.relaxed.gpu.global.u32 [at], x;)"},
+    {"WithAReadUnderALockThatCameFirst",
+     race,
+     {{2}, {1}},
+     R"(lock: atom.acquire.gpu.global.cas.b32 x, [at], 0, 1; setp.ne.u32 again, x, 0; @again bra lock;
+        ld.global.u32 y, [at+4]; mad.wide.u32 own, group, 4, at; st.global.u32 [own+64], y;
+        [[@!low st.global.u32 [at+4], 5; setp.eq.u32 low, t, t;]]
+        atom.release.gpu.global.exch.b32 x, [at], 0; @!low st.global.u32 [at+4], 5;)"},
     {"AtAnMbarrier",
      race,
      {{1}, {64}},

@@ -52,6 +52,9 @@ struct Context {
     Batch* current = nullptr;
     uint32_t step = 0;
     Threads threads;
+
+    /// By group, once any has taken a lock: when it last read what another warp wrote.
+    std::vector<Time> last_contacts;
 };
 
 /// Calls `visit(warp, its lanes)` for each warp that has any.

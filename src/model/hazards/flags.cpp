@@ -28,6 +28,7 @@ bool is_zero(const Touch& touch) {
 void Flags::start() {
     near_flags_.clear();
     locks_.clear();
+    context_.last_contacts.clear();
 }
 
 /// Only the writes of its own cluster are followed.
@@ -49,6 +50,7 @@ void Flags::fence(size_t warp, uint32_t lanes) {
     context_.threads.for_each_strand(warp, lanes, [&](Strand& strand) {
         if (meaning.acquire_fence) {
             acquire(strand.tidings, *meaning.acquire_fence);
+            strand.has_heard_at_lock &= meaning.acquire_fence != Scope::device;
         }
         if (meaning.release_fence) {
             std::fill_n(strand.tidings.released.begin(), index_of(*meaning.release_fence) + 1,
@@ -59,38 +61,58 @@ void Flags::fence(size_t warp, uint32_t lanes) {
         }
     });
     for (; lanes != 0 && !locks_.empty(); lanes &= lanes - 1) {
-        const auto held = locks_.find(warp * warp_size + std::countr_zero(lanes));
-        if (held != locks_.end() && !held->second.has_entered) {
-            held->second.acquired = std::max(held->second.acquired, meaning.acquire_fence);
-        }
+        HeldLock& held = locks_[warp * warp_size + std::countr_zero(lanes)];
+        held.acquired = held.has_entered ? held.acquired : std::max(held.acquired, meaning.acquire_fence);
     }
 }
 
 void Flags::note_plain_accesses(std::span<const Touch> touches) {
-    for (size_t index = 0; !locks_.empty() && index < touches.size(); ++index) {
-        if (const auto held = locks_.find(touches[index].lane);
-            held != locks_.end() && touches[index].space == Space::global) {
-            held->second.has_entered = true;
-        }
+    for (const Touch& touch : touches.first(locks_.empty() ? 0 : touches.size())) {
+        locks_[touch.lane].has_entered |= touch.space == Space::global;
+    }
+}
+
+/// A holder that read nothing of the earlier ones' cannot know that it was not the first.
+void Flags::forget_if_unused(const HeldLock& lock, size_t lane) {
+    if (lock.has_entered && context_.last_contacts[lane / context_.batch().lanes_per_group()] <= lock.since) {
+        context_.threads.for_each_strand(lane / warp_size, 1U << lane % warp_size, [&](Strand& strand) {
+            strand.tidings.known = lock.known_before;
+            strand.tidings.heard = {};
+            strand.last_flag = {};
+        });
     }
 }
 
 /// A lock is a word of global memory that a compare-and-swap makes other than 0, and that the same thread then clears.
-/// Returns the widest scope to which a write may release.
-std::optional<Scope> Flags::follow_lock(const Touch& touch) {
+/// Returns the widest scope to which the lanes may release: a holder that did not acquire would race had it come
+/// second.
+std::optional<Scope> Flags::follow_locks(const Touch& touch, uint32_t lanes) {
     const Meaning& meaning = context_.meaning();
-    if (touch.space != Space::global || (!meaning.compares && locks_.empty())) {
+    if (touch.space != Space::global || touch.access == Access::read || (!meaning.compares && locks_.empty())) {
         return Scope::device;
     }
-    const auto held = locks_.find(touch.lane);
-    if (held != locks_.end() && held->second.address == touch.address && is_zero(touch)) {
-        const HeldLock lock = locks_.extract(held).mapped();
-        return lock.has_entered ? lock.acquired : Scope::device;
+    locks_.resize(context_.batch().lanes());
+    context_.last_contacts.resize(context_.batch().groups());
+    const size_t warp = touch.lane / warp_size;
+    const bool clears = is_zero(touch);
+    std::optional<Scope> widest;
+    for (; lanes != 0; lanes &= lanes - 1) {
+        const size_t lane = warp * warp_size + std::countr_zero(lanes);
+        HeldLock& held = locks_[lane];
+        const bool unlocks = held.address == touch.address && clears;
+        widest = std::max(widest, unlocks && held.has_entered ? held.acquired : Scope::device);
+        if (unlocks) {
+            unlocked_.emplace_back(lane, std::exchange(held, {}));
+        } else if (meaning.compares) {
+            if (held.address != touch.address || held.has_entered) {
+                held = {.address = touch.address,
+                        .known_before = context_.threads.strand_of(warp, lanes).tidings.known};
+            }
+            held.acquired = meaning.acquires ? meaning.strength : std::nullopt;
+            held.since = context_.threads.now();
+        }
     }
-    if (meaning.compares) {
-        locks_[touch.lane] = {touch.address, meaning.acquires ? meaning.strength : std::nullopt};
-    }
-    return Scope::device;
+    return widest;
 }
 
 Flags::NearKey Flags::key_of(const Touch& touch, Scope scope) const {
@@ -117,18 +139,20 @@ void Flags::hear(const Touch& touch, uint32_t lanes) {
         if (released == nullptr) {
             continue;
         }
-        const bool acquires = meaning.acquires || (scope == Scope::group && !context_.is_strict());
+        const bool is_lock = meaning.compares && touch.space == Space::global;
+        const bool acquires = meaning.acquires || (scope == Scope::group && !context_.is_strict() && !is_lock);
         context_.threads.for_each_strand(touch.lane / warp_size, lanes, [&](Strand& strand) {
+            strand.has_heard_at_lock |= is_lock && !acquires;
             strand.take_in(*released, acquires ? std::nullopt : std::optional(scope));
         });
     }
 }
 
 /// An update keeps what the flag had; a store does not.
-void Flags::publish(const Touch& touch, uint32_t lanes) {
+void Flags::publish(const Touch& touch, uint32_t lanes, std::optional<Scope> most) {
     const Meaning& meaning = context_.meaning();
     const size_t warp = touch.lane / warp_size;
-    const std::optional<Scope> widest = std::min(meaning.strength, follow_lock(touch));
+    const std::optional<Scope> widest = std::min(meaning.strength, most);
     if (touch.access == Access::write && touch.space == Space::global) {
         context_.launch.flags.erase(touch.address);
     }
@@ -154,23 +178,26 @@ void Flags::publish(const Touch& touch, uint32_t lanes) {
 }
 
 void Flags::pass_through(std::span<const Touch> touches, bool has_changed_memory) {
-    const bool is_per_lane = context_.meaning().replaces || !locks_.empty();
     for (size_t index = 0; index < touches.size(); ++index) {
         const Touch& touch = touches[index];
         if (touch.role != Touch::Role::data || (touch.space != Space::global && touch.space != Space::shared)) {
             continue;
         }
         uint32_t lanes = 1U << touch.lane % warp_size;
-        while (!is_per_lane && index + 1 < touches.size() && touches[index + 1].memory == touch.memory &&
+        while (index + 1 < touches.size() && touches[index + 1].memory == touch.memory &&
                touches[index + 1].lane / warp_size == touch.lane / warp_size) {
             lanes |= 1U << touches[++index].lane % warp_size;
         }
+        const std::optional<Scope> most = follow_locks(touch, lanes);
         if (touch.access != Access::write) {
             hear(touch, lanes);
         }
         if (touch.access == Access::write || (touch.access == Access::update && has_changed_memory)) {
-            publish(touch, lanes);
+            publish(touch, lanes, most);
         }
+    }
+    for (const auto& [lane, lock] : std::exchange(unlocked_, {})) {
+        forget_if_unused(lock, lane);
     }
 }
 

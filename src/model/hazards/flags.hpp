@@ -1,7 +1,7 @@
 #pragma once
 
 #include <map>
-#include <unordered_map>
+#include <vector>
 
 #include "model/hazards/context.hpp"
 
@@ -25,12 +25,14 @@ public:
     void note_plain_accesses(std::span<const Touch> touches);
 
 private:
-    /// A lock that a thread has taken. If it went on without acquiring, it is ordered after the last holder only by
-    /// having come first. So it must not pass for ordered before the next.
+    /// A lock that a thread has taken. Who gets one first is luck, so it orders no more than it would the other way
+    /// round.
     struct HeldLock {
         uint64_t address = 0;
         std::optional<Scope> acquired;
         bool has_entered = false;
+        Time since = 0;
+        Facts known_before;
     };
 
     using NearKey = std::tuple<Space, uint64_t, Scope, size_t>;  // With the group or cluster, in the batch.
@@ -38,13 +40,15 @@ private:
     [[nodiscard]] NearKey key_of(const Touch& touch, Scope scope) const;
     [[nodiscard]] const Facts* find_flag(const Touch& touch, Scope scope) const;
     void hear(const Touch& touch, uint32_t lanes);
-    void publish(const Touch& touch, uint32_t lanes);
-    std::optional<Scope> follow_lock(const Touch& touch);
+    void publish(const Touch& touch, uint32_t lanes, std::optional<Scope> most);
+    std::optional<Scope> follow_locks(const Touch& touch, uint32_t lanes);
+    void forget_if_unused(const HeldLock& lock, size_t lane);
     void fence_proxy(size_t warp, Strand& strand) const;
 
     Context& context_;
     std::map<NearKey, Facts> near_flags_;
-    std::unordered_map<size_t, HeldLock> locks_;  // By lane.
+    std::vector<HeldLock> locks_;                        // By lane, once any is taken.
+    std::vector<std::pair<size_t, HeldLock>> unlocked_;  // In this step, with their lanes.
 };
 
 }  // namespace assay::model::hazards

@@ -56,6 +56,10 @@ private:
         if (record.command != own_.command) {
             return is_after_command(record, is_write);
         }
+        if (is_write && run_.access != Access::write && record.subject != own_.subject &&
+            !context_.last_contacts.empty()) {
+            context_.last_contacts[run_.warp / context_.threads.warps_per_group()] = own_.time;
+        }
         const Bytes unordered = unordered_bytes(record);
         if (unordered == 0) {
             require_proxy_fence(record, is_write);
@@ -92,7 +96,9 @@ private:
             return 0;
         }
         // All that an acquire does on the chip is to empty a cache, and only a plain load looks there.
-        if (!context_.is_strict() && (own_.strength || run_.access != Access::read || !record.may_be_cached)) {
+        const bool needs_no_acquire =
+            own_.strength || (!strand_->has_heard_at_lock && (run_.access != Access::read || !record.may_be_cached));
+        if (!context_.is_strict() && needs_no_acquire) {
             for (const Facts& heard : strand_->tidings.heard) {
                 known |= Threads::lanes_known(heard, record.subject, record.time) & record.lanes;
             }

@@ -73,6 +73,7 @@ Strand& Threads::unite_some(size_t warp, uint32_t lanes) {
             united.lanes |= other.lanes;
             united.of_group = std::max(united.of_group, other.of_group);
             united.of_warp = std::max(united.of_warp, other.of_warp);
+            united.has_heard_at_lock |= other.has_heard_at_lock;
             raise_to(united.of_lanes, other.of_lanes);
             united.tidings.add(other.tidings);
             strands.erase(strands.begin() + static_cast<ptrdiff_t>(index));

@@ -56,6 +56,7 @@ struct Strand {
     Tidings tidings;
     Facts last_flag;  ///< What it last took in, which a thread that waits is offered again and again.
     bool has_acquired_it = false;
+    bool has_heard_at_lock = false;  ///< What it has heard then counts only once it is acquired.
 
     /// If it `needs_fence`, it is only heard for now.
     void take_in(const Facts& facts, std::optional<Scope> needs_fence) {

@@ -1,6 +1,6 @@
-foreach(prover prove prove_sass)
-  add_executable(${prover} ${prover}.cpp)
-  target_link_libraries(${prover} PRIVATE assay::assay)
+foreach(tool prove prove_sass mutate)
+  add_executable(${tool} ${tool}.cpp)
+  target_link_libraries(${tool} PRIVATE assay::assay)
 endforeach()
 
 # In other builds they are only compiled, so that they are kept up.

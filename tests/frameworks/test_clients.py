@@ -26,8 +26,12 @@ def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def emulate(*program):
-    return subprocess.run([ROOT / "build/assay", "emulate", "--", *program], capture_output=True, text=True)
+# PyTorch 2.11 has a race in each; the manual says where.
+RACY = ["--ignore=*embedding_backward_feature_kernel", "--ignore=fmha_cutlassF_*"]
+
+
+def emulate(*program, options=()):
+    return subprocess.run([ROOT / "build/assay", "emulate", *options, "--", *program], capture_output=True, text=True)
 
 
 def python(code):
@@ -44,7 +48,7 @@ def expect_the_chips_output(done, name):
     "name", ["pytorch_eager", "pytorch_compiled", "pytorch_products", "numba_kernels", "tinygrad_model"]
 )
 def test_a_client_prints_what_it_does_on_the_chip(name):
-    expect_the_chips_output(emulate(sys.executable, CLIENTS / f"{name}.py"), name)
+    expect_the_chips_output(emulate(sys.executable, CLIENTS / f"{name}.py", options=RACY), name)
 
 
 def test_cutlass_does_too():
@@ -69,6 +73,15 @@ def test_each_tensor_has_its_own_bounds(count, status, is_in_graph):
         graph.replay() if {is_in_graph} else work()
     """)
     assert done.returncode == status and ("past the end of the buffer of 512" in done.stderr) == (status == 3)
+
+
+@pytest.mark.parametrize("making, status", [("zeros", 0), ("empty", 3)])
+def test_a_recycled_tensor_was_never_written(making, status):
+    done = python(f"""
+        torch.ones(128, device="cuda")
+        add_one[(1,)](torch.{making}(128, device="cuda"), 128, 128)
+    """)
+    assert done.returncode == status and ("p.py:6" in done.stderr) == (status == 3)
 
 
 def test_a_fault_is_an_exception_of_the_next_wait():

@@ -25,11 +25,9 @@ FAULTS = {
 }
 
 
-@pytest.fixture(scope="session")
-def program(tmp_path_factory):
+def build(source, path):
     if not (TOOLKIT / "bin/nvcc").exists():
         pytest.skip("NVIDIA's compiler is not among this Python's packages")
-    path = tmp_path_factory.mktemp("hazards") / "hazards"
     options = [
         "-L",
         TOOLKIT / "lib",
@@ -39,8 +37,13 @@ def program(tmp_path_factory):
         "-gencode=arch=compute_90a,code=sm_90a",
         "-lcuda",
     ]
-    subprocess.run([PROGRAM, "emulate", "--", TOOLKIT / "bin/nvcc", SOURCE, *options, "-o", path], check=True)
+    subprocess.run([PROGRAM, "emulate", "--", TOOLKIT / "bin/nvcc", source, *options, "-o", path], check=True)
     return path
+
+
+@pytest.fixture(scope="session")
+def program(tmp_path_factory):
+    return build(SOURCE, tmp_path_factory.mktemp("hazards") / "hazards")
 
 
 def emulate(*program, options=()):
@@ -112,6 +115,22 @@ def test_unchecked_says_so(program):
     done, report = emulate(program, "faulty", options=["--unchecked"])
     assert (done.returncode, report["hazards"]) == (0, None) and "not checked for hazards" in done.stderr
     assert is_refused(command("emulate", "--unchecked", "--sarif=s", "--", "true"), "the checks are off")
+
+
+@pytest.mark.parametrize("free", ["cudaFree(values)", "cudaFreeAsync(values, 0)"])
+def test_memory_is_gone_once_it_is_freed(free):
+    Path("p.cu").write_text(f"""
+        __global__ void fill(int* values) {{ values[0] = 7; }}
+        int main() {{
+            int* values;
+            cudaMallocAsync(&values, 4, 0);
+            fill<<<1, 1>>>(values);
+            {free};
+            fill<<<1, 1>>>(values);
+            cudaDeviceSynchronize();
+        }}""")
+    done, report = emulate(build("p.cu", Path("p").resolve()))
+    assert done.returncode == 3 and [fault["count"] for fault in report["faults"]] == [1] and report["launches"] == 2
 
 
 RACE = ".shared .u32 slot; st.shared.u32 [slot], a; ld.volatile.shared.u32 d, [slot];"

@@ -3,8 +3,8 @@
 With each tensor in an allocation of its own, PyTorch has no pools, and torch.compile's trees of graphs cannot do
 without them. So what it would put in a graph is launched directly: the same kernels, in the same order.
 
-As a capture begins, PyTorch resets its random numbers on the capture's stream, and nothing makes a replay wait for that.
-On a GPU it is long done by then. Here the end of a capture waits for it.
+As a capture begins, PyTorch resets its random numbers on the capture's stream, and nothing makes a replay wait for
+that. On a GPU it is long done by then. Here the end of a capture waits for it.
 """
 
 from __future__ import annotations

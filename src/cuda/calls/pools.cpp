@@ -130,7 +130,12 @@ void free_in_order(uint64_t address, const Stream* handle) {
     const std::shared_ptr<Stream> stream = stream_at(handle);
     if (Work work = FreeWork{address}; address != 0 && !add_to_capture(*stream, work)) {
         require_no_strict_capture();
-        defer_free(unlist(address, {Allocation::Kind::device}));
+        std::shared_ptr<Allocation> allocation = unlist(address, {Allocation::Kind::device});
+        if (is_emulated) {
+            // Later kernels must not reach it, though its memory lives on for a while.
+            stream->submit(OwnWork{[address] { model_memory()->put({address}); }});
+        }
+        defer_free(std::move(allocation));
     }
 }
 

@@ -188,7 +188,8 @@ void BatchChecker::on_allocation(uint64_t address, uint64_t bytes) {
     Shadow& shadow = context_.launch.shadow;
     Heap& heap = *context_.batch().launch().heap;
     shadow.add_blank({address, bytes});
-    if (++allocations_ >= fewest_between_sweeps && 2 * allocations_ >= shadow.areas()) {
+    ++allocations_;
+    if (allocations_ >= fewest_between_sweeps && 2 * allocations_ >= shadow.areas()) {
         allocations_ = 0;
         shadow.remove_if(AddressSpace::heap_base, AddressSpace::heap_base + Heap::extent,
                          [&](uint64_t base) { return !heap.find(base).holds(base, 1); });

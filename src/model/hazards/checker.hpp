@@ -6,6 +6,7 @@
 #include <functional>
 #include <vector>
 
+#include "model/core/address_space.hpp"
 #include "model/core/watcher.hpp"
 #include "model/hazards/shadow.hpp"
 #include "runtime/timeline.hpp"

@@ -126,7 +126,8 @@ bool Histories::take_global(std::span<const Run> runs, size_t& index, const Touc
             page->set_blank(line, blank);
         }
         has_written |= run.access == Access::write;
-    } while (++index < runs.size() && runs[index].space == Space::global && runs[index].line / Page::lines == number &&
+        ++index;
+    } while (index < runs.size() && runs[index].space == Space::global && runs[index].line / Page::lines == number &&
              page_at(start_of(runs[index])) == page);
     if (has_written) {
         note_write(*page);

@@ -57,7 +57,8 @@ bool TwinRegisters::any_in(std::span<const Slot> slots, const LaneMask& lanes) c
     return !empty() && std::ranges::any_of(slots, [&](Slot slot) {
         const Column& column = columns_[slot.index];
         uint32_t common = 0;
-        for (size_t warp = 0; column.is_used && warp < lanes.size(); ++warp) {
+        const size_t warps = column.is_used ? lanes.size() : 0;
+        for (size_t warp = 0; warp < warps; ++warp) {
             common |= column.lanes[warp] & lanes[warp];
         }
         return common != 0;

@@ -104,6 +104,10 @@ const Seeded seeded[] = {
         ld.global.u32 y, [at+4]; mad.wide.u32 own, group, 4, at; st.global.u32 [own+64], y;
         [[@!low st.global.u32 [at+4], 5; setp.eq.u32 low, t, t;]]
         atom.release.gpu.global.exch.b32 x, [at], 0; @!low st.global.u32 [at+4], 5;)"},
+    {"WithACounterThatOnlyTheLastMayClear",
+     race,
+     {{3}, {1}},
+     "atom.global.inc.u32 x, [at], 9; [[setp.ne.u32 again, x, 2; @again ret;]] st.global.u32 [at], 0;"},
     {"AtAnMbarrier",
      race,
      {{1}, {64}},

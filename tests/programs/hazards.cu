@@ -428,6 +428,9 @@ __global__ void last_block_sums(int* in, int* out, bool) {
     for (int block = 0; is_last && block < gridDim.x; ++block) {
         in[1 + threadIdx.x] += __ldcg(&out[block * blockDim.x + threadIdx.x]);
     }
+    if (is_last) {
+        in[0] = 0;
+    }
 }
 
 __global__ void loops_of_swaps(int* in, int* out, bool) {

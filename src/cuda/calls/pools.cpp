@@ -131,8 +131,8 @@ void free_in_order(uint64_t address, const Stream* handle) {
     if (Work work = FreeWork{address}; address != 0 && !add_to_capture(*stream, work)) {
         require_no_strict_capture();
         std::shared_ptr<Allocation> allocation = unlist(address, {Allocation::Kind::device});
-        if (is_emulated) {
-            // Later kernels must not reach it, though its memory lives on for a while.
+        if (is_emulated && allocation->pool) {
+            // Later kernels must not reach it, though it lives on for a while. A graph's own comes back at each launch.
             stream->submit(OwnWork{[address] { model_memory()->put({address}); }});
         }
         defer_free(std::move(allocation));

@@ -31,7 +31,8 @@ void BatchChecker::unite(const LaneMask& lanes) {
 std::unique_lock<std::mutex> BatchChecker::lock_flags() const {
     const Explanation& code = context_.launch.code;
     const Meaning& meaning = context_.meaning();
-    const bool may_pass_knowledge = (meaning.strength && (code.has_acquires || code.has_strong_stores)) ||
+    const bool may_pass_knowledge = (meaning.strength && !meaning.is_in_shared &&
+                                     (code.has_acquires || code.has_strong_stores || !meaning.outputs.empty())) ||
                                     (code.has_polls && code.rules == Explanation::Rules::waves);
     return may_pass_knowledge ? std::unique_lock(context_.launch.flags_mutex) : std::unique_lock<std::mutex>();
 }

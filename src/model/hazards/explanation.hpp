@@ -66,6 +66,7 @@ struct Meaning {
     // ---- Its accesses
 
     bool accesses = false;
+    bool is_in_shared = false;  ///< It can reach no other memory.
     bool uses_mbarrier = false;
     Agent agent = Agent::thread;
     std::optional<Scope> strength;  ///< Two strong accesses do not race if each has the other's thread in scope.

@@ -29,6 +29,9 @@ public:
         : context_(context), run_(run), touches_(touches), history_(history) {}
 
     void against(Records& records, bool are_writes) {
+        if (are_writes && !own_.strength && std::ranges::any_of(records.all(), &Record::turn)) {
+            find_observed_turn();
+        }
         bool has_emptied = false;
         for (Record& record : records.all()) {
             if (record.command <= context_.launch.moment.forgotten) {
@@ -45,6 +48,19 @@ public:
     }
 
 private:
+    /// A strong read or update comes after the strong writes whose outcome it saw, and so does all that follows it.
+    void find_observed_turn() {
+        for (Records* const records : {history_.writes, history_.reads}) {
+            for (const Record& record : records == nullptr ? std::span<Record>() : records->all()) {
+                const bool observes = record.is_update || records == history_.reads;
+                if (observes && record.turn > observed_turn_ && record.command == own_.command &&
+                    (record.bytes & own_.bytes) != 0 && unordered_bytes(record) == 0) {
+                    observed_turn_ = record.turn;
+                }
+            }
+        }
+    }
+
     /// Whether whatever races with the record races with this access too.
     [[nodiscard]] bool stands_in_for(const Record& record, bool is_write) const {
         return (run_.access != Access::read || !is_write) && !own_.is_poll &&
@@ -161,6 +177,9 @@ private:
             learn_of_flag(record);
         }
         const Scope between = scope_between(record);
+        if (is_threads && is_write && record.strength >= between && record.turn != 0 && record.turn <= observed_turn_) {
+            return whole_line;
+        }
         if ((is_threads && (own_.is_poll || record.is_poll)) ||
             (own_.strength >= between && record.strength >= between)) {
             return whole_line;
@@ -224,6 +243,7 @@ private:
     const Touches& touches_;
     LineHistory history_;
     const Record& own_ = run_.record;
+    uint32_t observed_turn_ = 0;
 
     // Learning may split it.
     const Strand* strand_ = &context_.threads.strand_of(run_.warp, own_.lanes);
@@ -279,21 +299,25 @@ void add_write(const Record& write, Records& writes, Limits limits) {
 void check_for_races(Context& context, const Run& run, const Touches& touches, LineHistory history) {
     const Limits limits = run.space == Space::shared ? shared_limits : global_limits;
     const bool has_writes = history.writes != nullptr && !history.writes->all().empty();
+    Record own = run.record;
+    if (own.strength && !run.is_of_barrier && !context.meaning().is_guess) {
+        own.turn = (has_writes ? std::ranges::max_element(history.writes->all(), {}, &Record::turn)->turn : 0) +
+                   (run.access == Access::read ? 0 : 1);
+    }
     if (run.access == Access::read) {
         if (has_writes) {
             RaceCheck(context, run, touches, history).against(*history.writes, true);
         }
-        return add_read(context, run.record, *history.reads, limits.reads);
+        return add_read(context, own, *history.reads, limits.reads);
     }
-    Record write = run.record;
-    write.may_be_cached = run.space == Space::global && may_be_cached(write, history);
+    own.may_be_cached = run.space == Space::global && may_be_cached(own, history);
     if (has_writes) {
         RaceCheck(context, run, touches, history).against(*history.writes, true);
     }
     if (history.reads != nullptr && !history.reads->all().empty()) {
         RaceCheck(context, run, touches, history).against(*history.reads, false);
     }
-    add_write(write, *history.writes, limits);
+    add_write(own, *history.writes, limits);
 }
 
 void check_transfer_line(const Timeline::Moment& moment, Findings& findings, Access access, uint64_t address,

@@ -34,6 +34,7 @@ struct Record {
     uint32_t step = 0;
     Time time = 0;
     uint32_t lanes = 0;
+    uint32_t turn = 0;  ///< Of a strong access: how many strong writes the line has had, with this one.
     Subject subject;
     uint8_t first_byte = 0;
     uint8_t lane_bytes = 0;  ///< Neighbouring lanes each reached the next so many. If 0, any lane may have reached any.

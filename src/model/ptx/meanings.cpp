@@ -38,6 +38,7 @@ void explain_access(const ptx::Form& form, Meaning& meaning) {
     }
     meaning.acquires = form.has("acquire") || form.has("acq_rel");
     meaning.releases = form.has("release") || form.has("acq_rel");
+    meaning.is_in_shared = space == Space::shared || space == Space::cluster;
     meaning.compares = form.has("cas");
     meaning.replaces = form.has("cas") || form.has("exch");
 }

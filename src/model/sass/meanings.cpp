@@ -30,6 +30,7 @@ void explain_access(const Instruction& instruction, Meaning& meaning) {
     } else if (is_atomic || instruction.has("STRONG") || instruction.has("MMIO")) {
         meaning.strength = Scope::device;
     }
+    meaning.is_in_shared = instruction.operation == "ATOMS";
     meaning.compares = instruction.has("CAS") || instruction.has("CAST");
     meaning.replaces = meaning.compares || instruction.has("EXCH");
 }

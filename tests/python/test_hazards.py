@@ -133,6 +133,23 @@ def test_memory_is_gone_once_it_is_freed(free):
     assert done.returncode == 3 and [fault["count"] for fault in report["faults"]] == [1] and report["launches"] == 2
 
 
+def test_atomics_race_with_a_fill_on_another_stream():
+    Path("p.cu").write_text("""
+        __device__ int total;
+        __global__ void count() { atomicAdd(&total, 1); }
+        int main() {
+            void* address;
+            cudaStream_t other;
+            cudaGetSymbolAddress(&address, total);
+            cudaStreamCreateWithFlags(&other, cudaStreamNonBlocking);
+            count<<<1, 1>>>();
+            cudaMemsetAsync(address, 0, 4, other);
+            cudaDeviceSynchronize();
+        }""")
+    done, report = emulate(build("p.cu", Path("p").resolve()))
+    assert [hazard["kind"] for hazard in report["hazards"]] == ["stream-race"] and "total + 0" in done.stderr
+
+
 RACE = ".shared .u32 slot; st.shared.u32 [slot], a; ld.volatile.shared.u32 d, [slot];"
 
 

@@ -93,7 +93,8 @@ private:
             return true;
         }
         const std::lock_guard lock(launch.peers_mutex);
-        if (own_.strength && (record.strength || record.lanes == 0)) {
+        const bool polls_for_copy = record.lanes == 0 && run_.access == Access::read;
+        if (own_.strength && (record.strength || polls_for_copy)) {
             if (is_write && run_.access != Access::write) {
                 launch.peers.insert(record.command);
             }
@@ -332,7 +333,7 @@ void check_transfer_line(const Timeline::Moment& moment, Findings& findings, Acc
             }
             if (record.command == own.command || moment.follows(record.command)) {
                 record.bytes &= writes || !are_writes ? ~bytes : whole_line;
-            } else if ((writes || are_writes) && !record.strength) {
+            } else if ((writes || are_writes) && (!record.strength || record.is_update)) {
                 Deed earlier = deed_in(record, are_writes, Space::global, address, common);
                 earlier.other_command = record.command;
                 findings.add(Problem::unordered_commands, earlier,

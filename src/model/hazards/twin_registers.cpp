@@ -54,7 +54,10 @@ bool TwinRegisters::any_in(std::span<const Slot> slots) const {
 }
 
 bool TwinRegisters::any_in(std::span<const Slot> slots, const LaneMask& lanes) const {
-    return !empty() && std::ranges::any_of(slots, [&](Slot slot) {
+    if (empty()) {
+        return false;
+    }
+    return std::ranges::any_of(slots, [&](Slot slot) {
         const Column& column = columns_[slot.index];
         uint32_t common = 0;
         const size_t warps = column.is_used ? lanes.size() : 0;

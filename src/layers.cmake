@@ -57,7 +57,7 @@ layer(cuda/log)
 layer(cuda/state runtime lang/sass lang/cuda model/core model/hazards model/nvidia model/sass backend backend/host backend/model
   io fixtures capture cuda/log)
 layer(cuda/calls runtime lang/cuda model/hazards model/nvidia cuda/state)
-layer(cuda/blas number model/hazards cuda/state cuda/calls)
+layer(cuda/blas number runtime cuda/state cuda/calls)
 layer(cuda/libraries cuda/log cuda/state)
 
 layer(report number io runtime lang resources

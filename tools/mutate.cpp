@@ -1,6 +1,8 @@
 // Takes each barrier, wait and fence in turn out of a captured kernel, and says what the model makes of that:
 //     mutate build/assay CAPTURE...
-// Each line has an instruction's offset, the outcome and the instruction.
+// Each line has an offset, the outcome and what was taken out. One fence of the source is often several instructions.
+
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -24,15 +26,37 @@ sass::Word word_of(const std::string& text) {
     return sass::assemble({"mutant", text}).words.front();
 }
 
+bool is_part_of_fence(const sass::Instruction& instruction) {
+    return instruction.operation == "MEMBAR" || instruction.operation == "FENCE" || instruction.has("IVALL") ||
+           (instruction.operation == "TMACCTL" && instruction.has("IV")) ||
+           (instruction.operation == "DEPBAR" && !instruction.has("LE"));
+}
+
 /// Nothing for an instruction that orders nothing, or has a result. A test of an mbarrier always passes.
 std::optional<sass::Word> without(const sass::Instruction& instruction) {
-    constexpr std::string_view removed[] = {"DEPBAR", "MEMBAR", "FENCE", "CGABAR_WAIT"};
     if (instruction.has("PHASECHK")) {
         return word_of(fmt::format("PLOP3.LUT P{}, PT, PT, PT, PT, 0x80, 0x0", instruction.operands[0].number));
     }
-    const bool is_removed = std::ranges::count(removed, instruction.operation) != 0 || instruction.has("DEPBAR") ||
-                            instruction.has("IVALL") || (instruction.operation == "BAR" && instruction.has("SYNC"));
+    const bool is_removed = is_part_of_fence(instruction) || instruction.operation == "DEPBAR" ||
+                            instruction.operation == "CGABAR_WAIT" || instruction.has("DEPBAR") ||
+                            (instruction.operation == "BAR" && instruction.has("SYNC"));
     return is_removed ? std::optional(sass::nop()) : std::nullopt;
+}
+
+/// The offsets of the instructions that each mutant lacks.
+std::vector<std::vector<size_t>> mutants_of(std::string_view code) {
+    std::vector<std::vector<size_t>> mutants;
+    bool is_in_fence = false;
+    for (size_t offset = 0; offset < code.size(); offset += sass::Word::bytes) {
+        const sass::Instruction instruction = sass::decode(load<sass::Word>(&code[offset])).value();
+        if (is_in_fence && is_part_of_fence(instruction)) {
+            mutants.back().push_back(offset);
+        } else if (without(instruction)) {
+            mutants.push_back({offset});
+        }
+        is_in_fence = is_part_of_fence(instruction) || (is_in_fence && instruction.operation.ends_with("ERRBAR"));
+    }
+    return mutants;
 }
 
 class Mutator {
@@ -44,23 +68,29 @@ public:
         const sass::Cubin cubin(bytes_);
         const auto kernel =
             std::ranges::find(cubin.kernels(), name, [](const auto& known) { return known.signature.name; });
-        if (kernel == cubin.kernels().end() || outcome_with(0, load<sass::Word>(bytes_.data())) != "silent") {
+        if (kernel == cubin.kernels().end() || outcome_of(bytes_) != "silent") {
             bad_input("{} does not replay cleanly as it is", capture_);
         }
         const std::string_view code = kernel->code->bytes;
-        for (size_t offset = 0; offset < code.size(); offset += sass::Word::bytes) {
-            const auto word = load<sass::Word>(&code[offset]);
-            const sass::Instruction instruction = sass::decode(word).value();
-            if (const std::optional<sass::Word> other = without(instruction)) {
-                const auto outcome_of = [&](sass::Word replacement) {
-                    replacement = replacement.with(sass::field::guard, word.get(sass::field::guard));
-                    return outcome_with(&code[offset] - bytes_.data(),
-                                        sass::scheduled(replacement, {.awaited = sass::schedule_of(word).awaited}));
+        for (const std::vector<size_t>& offsets : mutants_of(code)) {
+            std::string mutant = bytes_;
+            std::string trapping = bytes_;
+            std::vector<std::string> texts;
+            for (const size_t offset : offsets) {
+                const auto word = load<sass::Word>(&code[offset]);
+                const sass::Instruction instruction = sass::decode(word).value();
+                const auto put = [&](std::string& cubin_bytes, sass::Word other) {
+                    other = other.with(sass::field::guard, word.get(sass::field::guard));
+                    store(&cubin_bytes[&code[offset] - bytes_.data()],
+                          sass::scheduled(other, {.awaited = sass::schedule_of(word).awaited}));
                 };
-                const bool is_reached = outcome_of(word_of("BPT.TRAP 0x1")) != "silent";
-                std::printf("%#zx %s %s\n", offset, is_reached ? outcome_of(*other).c_str() : "unreached",
-                            sass::format_instruction(instruction, offset).c_str());
+                put(mutant, without(instruction).value());
+                put(trapping, word_of("BPT.TRAP 0x1"));
+                texts.push_back(sass::format_instruction(instruction, offset));
             }
+            fmt::print("{:#x} {} {}\n", offsets.front(),
+                       outcome_of(trapping) == "silent" ? "unreached" : outcome_of(mutant), fmt::join(texts, "; "));
+            std::fflush(stdout);
         }
     }
 
@@ -69,13 +99,11 @@ private:
         return InputFile(capture_ + "/" + name).read_rest(size_t{1} << 30);
     }
 
-    [[nodiscard]] std::string outcome_with(size_t place, sass::Word word) const {
-        std::string mutant = bytes_;
-        store(&mutant[place], word);
+    [[nodiscard]] std::string outcome_of(const std::string& mutant) const {
         const std::string path = folder_.path() + "/mutant.cubin";
         std::ofstream(path, std::ios::binary) << mutant;
         const ProcessResult result =
-            run_process({program_, "replay", capture_, "--module", path, "--device=model", "--timeout=3"});
+            run_process({program_, "replay", capture_, "--module", path, "--device=model", "--timeout=20"});
         if (result.output.find("hazard: ") != std::string::npos) {
             return "hazard";
         }

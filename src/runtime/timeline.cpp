@@ -34,7 +34,7 @@ void Timeline::settle(Past& past) const {
 
 Timeline::Moment Timeline::add(uint32_t line, Past& past, const Command& command) {
     constexpr std::array<std::string_view, std::variant_size_v<Command>> nouns = {"a kernel", "a copy", "a fill",
-                                                                                  "a call"};
+                                                                                  "a call of a library"};
     const auto* const call = std::get_if<KernelCall>(&command);
     const std::lock_guard lock(mutex_);
     past.add(of_host_);

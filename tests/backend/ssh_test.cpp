@@ -105,6 +105,18 @@ TEST_F(Ssh, ReducesASweepAtTheFarEnd) {
     EXPECT_LT(folder.read("sent").size(), 1 << 17);  // The inputs alone are 8 MiB.
 }
 
+TEST_F(Ssh, TakesTheOptionsForHazardsAlong) {
+    const auto run_race = [&](const std::string& option) {
+        return run_process({program_path(), "run",
+                            ".shared .u32 s; st.shared.u32 [s], a; ld.volatile.shared.u32 d, [s];", "--in=a", "--out=d",
+                            "--group-size=64", "--range=a=1:64", "--all", option, "--device=" + address("model")})
+            .status;
+    };
+    EXPECT_EQ(run_race("--ignore=another's kernel"), 3);
+    EXPECT_EQ(run_race("--ignore=assay_*"), 0);
+    EXPECT_EQ(run_race("--unchecked"), 0);
+}
+
 TEST_F(Ssh, SaysWhyTheFarDeviceIsNotAvailable) {
     const std::string marker = folder.path("marker");
     EXPECT_THAT(failure_of([&] { open_device(address("x; touch " + marker)); }),

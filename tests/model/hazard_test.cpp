@@ -53,6 +53,11 @@ const Seeded seeded[] = {
      true},
     {"OfOneStoreWithItself", race, {{1}, {32}}, "[[@first]] st.global.u32 [at], t;"},
     {"OfDifferentValuesBetweenGroups", race, {{2}, {1}}, "mov.u32 x, group; [[mov.u32 x, 7;]] st.global.u32 [at], x;"},
+    {"WithAtomicsThatHappenToComeFirst",
+     race,
+     {{2}, {1}},
+     "atom.global.add.u32 y, [at], 1; [[setp.ne.u32 low, y, 1;]] @!low ld.global.u32 x, [at]; @!low st.global.u32 "
+     "[at+4], x;"},
     {"OnOneByte",
      race,
      {{2}, {1}},

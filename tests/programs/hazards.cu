@@ -49,6 +49,16 @@ __device__ void await_bulk_stores() {
     asm volatile("cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;" ::: "memory");
 }
 
+__device__ void store_sevens(const CUtensorMap* map, int (&tile)[32]) {
+    for (int& word : tile) {
+        word = 7;
+    }
+    fence_proxy();
+    asm volatile("cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [%0, {0}], [%1];" ::"l"(map),
+                 "r"(in_shared(tile))
+                 : "memory");
+}
+
 /// Of 64 x 16 by 16 x 8, both from the tile.
 struct Product {
     static constexpr int tile_words = 512;
@@ -168,6 +178,34 @@ __global__ void __cluster_dims__(2) between_blocks_of_cluster(int* in, int* out,
     cluster.sync();
 }
 
+/// The producer of a pipeline must stay until the consumers in other groups have given its last stage back.
+__global__ void __cluster_dims__(2) leaves_before_arrival(int* in, int* out, bool is_mended) {
+    __shared__ uint64_t barriers[2];
+    const cg::cluster_group cluster = cg::this_cluster();
+    for (uint64_t& barrier : barriers) {
+        asm volatile("mbarrier.init.shared.b64 [%0], 1;" ::"r"(in_shared(&barrier)) : "memory");
+    }
+    cluster.sync();
+    for (uint64_t& barrier : barriers) {
+        asm volatile(
+            "{ .reg .b32 far; mapa.shared::cluster.u32 far, %0, %1; "
+            "mbarrier.arrive.release.cluster.shared::cluster.b64 _, [far]; }" ::"r"(in_shared(&barrier)),
+            "r"(cluster.block_rank() ^ 1)
+            : "memory");
+    }
+    await_first_phase(&barriers[0]);
+    __nanosleep(100'000);
+    out[blockIdx.x] = in[blockIdx.x];
+    if (is_mended) {
+        await_first_phase(&barriers[1]);
+    }
+}
+
+__global__ void scatter_meets_itself(int* in, int* out, bool is_mended) {
+    const int index = blockIdx.x * blockDim.x + threadIdx.x;
+    out[in[index] * 37 % (is_mended ? 1024 : 1023)] = index;
+}
+
 __global__ void in_diverged_warp(int* in, int* out, bool is_mended) {
     __shared__ int tile[32];
     tile[threadIdx.x] = 0;
@@ -253,13 +291,7 @@ __global__ void bulk_source_overwritten(int* in, int* out, bool is_mended) {
 /// As in CUTLASS's issue 2162.
 __global__ void map_changed_during_store(CUtensorMap* map, int* out, bool is_mended) {
     __shared__ alignas(128) int tile[32];
-    for (int& word : tile) {
-        word = 7;
-    }
-    fence_proxy();
-    asm volatile("cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [%0, {0}], [%1];" ::"l"(map),
-                 "r"(in_shared(tile))
-                 : "memory");
+    store_sevens(map, tile);
     if (is_mended) {
         await_bulk_stores();
     }
@@ -282,6 +314,19 @@ __global__ void map_changed_during_load(CUtensorMap* map, int* out, bool is_mend
     }
     asm volatile("tensormap.replace.tile.global_address.global.b1024.b64 [%0], %1;" ::"l"(map), "l"(out) : "memory");
     await_first_phase(&barrier);
+}
+
+__global__ void new_map_without_fence(CUtensorMap* map, int* out, bool is_mended) {
+    __shared__ alignas(128) int tile[32];
+    asm volatile("tensormap.replace.tile.global_address.global.b1024.b64 [%0], %1;" ::"l"(map), "l"(out) : "memory");
+    if (is_mended) {
+        asm volatile(
+            "fence.proxy.tensormap::generic.release.gpu; fence.proxy.tensormap::generic.acquire.gpu [%0], 128;" ::"l"(
+                map)
+            : "memory");
+    }
+    store_sevens(map, tile);
+    await_bulk_stores();
 }
 
 /// As in TileLang's issue 2634.
@@ -549,6 +594,8 @@ const Case cases[] = {
     KERNEL(lock_without_acquire, 2, 1),
     KERNEL(atomic_of_block_scope, 2, 32),
     KERNEL(between_blocks_of_cluster, 2, 128),
+    KERNEL(leaves_before_arrival, 2, 1),
+    KERNEL(scatter_meets_itself, 8, 128),
     KERNEL(in_diverged_warp, 1, 32),
     KERNEL(copy_not_awaited, 1, 128),
     KERNEL(wait_a_group_short, 1, 128),
@@ -556,6 +603,7 @@ const Case cases[] = {
     KERNEL(bulk_source_overwritten, 1, 128),
     {"map_changed_during_store", with_map<map_changed_during_store>},
     {"map_changed_during_load", with_map<map_changed_during_load>},
+    {"new_map_without_fence", with_map<new_map_without_fence>},
     KERNEL(no_proxy_fence, 1, 128),
     {"operand_overwritten",
      [](int* in, int* out, bool is_mended) {

@@ -285,6 +285,26 @@ PRODUCT = """
 """
 
 
+PRODUCT_BESIDE_A_FILL = """
+    import sys
+    blas, stream = CDLL("libcublas.so.13"), made(cuda.cudaStreamCreateWithFlags, 1)
+    memory = made(cuda.cudaMalloc, 4096)
+    cuda.cudaMemset(memory, 0, 4096)
+    cuda.cudaDeviceSynchronize()
+    a, b, c, filled = (c_void_p(memory.value + offset) for offset in (0, 1024, 2048, int(sys.argv[1])))
+    blas.cublasSgemm_v2(made(blas.cublasCreate_v2), 0, 0, 4, 4, 4, byref(c_float(1)), a, 8, b, 4,
+                        byref(c_float(0)), c, 4)
+    cuda.cudaMemsetAsync(filled, 0, 4, stream)
+    cuda.cudaDeviceSynchronize()
+"""
+
+
+@pytest.mark.parametrize("offset, status", [(32, 3), (16, 0), (1024 + 60, 3), (1024 + 64, 0), (2048, 3)])
+def test_a_product_races_with_other_streams_at_its_elements(offset, status):
+    done = python(PRODUCT_BESIDE_A_FILL, offset)
+    assert (done.returncode, "a call of a library" in done.stderr) == (status, status == 3)
+
+
 def save_operands(dtype):
     random = np.random.default_rng(1)
     a, b = (random.normal(size=(rows, 150)).astype(dtype) for rows in (130, 21))

@@ -15,10 +15,11 @@ TOOLKIT = Path(sysconfig.get_path("purelib"), "nvidia/cu13")
 
 FAULTS = {
     "race": """shared_reused barrier_in_some_warps global_within_block global_between_blocks flag_without_fence
-               lock_without_acquire atomic_of_block_scope between_blocks_of_cluster in_diverged_warp""",
+               lock_without_acquire atomic_of_block_scope between_blocks_of_cluster in_diverged_warp
+               leaves_before_arrival scatter_meets_itself""",
     "in-flight": """copy_not_awaited wait_a_group_short bulk_copy_not_awaited bulk_source_overwritten
                     map_changed_during_store map_changed_during_load operand_overwritten wait_of_other_warpgroup""",
-    "proxy-fence": "no_proxy_fence",
+    "proxy-fence": "no_proxy_fence new_map_without_fence",
     "unwritten": """unwritten_shared unwritten_local unwritten_device unwritten_counter unwritten_through_copy
                     lane_takes_no_part""",
     "stream-race": "kernels_on_two_streams branches_of_graph copy_on_other_stream",
@@ -65,7 +66,7 @@ def test_a_seeded_fault_is_found_and_the_program_goes_on(program, kind, name):
 
 def test_the_mended_twins_and_the_idioms_are_clean(program):
     done, report = emulate(program, "mended")
-    assert (done.returncode, report["hazards"], done.stdout.count(" cudaSuccess\n")) == (0, [], 34)
+    assert (done.returncode, report["hazards"], done.stdout.count(" cudaSuccess\n")) == (0, [], 37)
 
 
 def test_a_report_names_both_accesses_and_the_remedy(program):
@@ -148,6 +149,27 @@ def test_atomics_race_with_a_fill_on_another_stream():
         }""")
     done, report = emulate(build("p.cu", Path("p").resolve()))
     assert [hazard["kind"] for hazard in report["hazards"]] == ["stream-race"] and "total + 0" in done.stderr
+
+
+@pytest.mark.parametrize("later_commands", [0, 2])
+@pytest.mark.parametrize("word, status", [(37 * 5, 3), (37 * 5 + 1, 0)])
+def test_scattered_stores_race_with_another_stream_by_the_word(later_commands, word, status):
+    Path("p.cu").write_text(f"""
+        #include <unistd.h>
+        __device__ int values[2048];
+        __global__ void scatter(int first) {{ values[first + 37 * threadIdx.x] = 1; }}
+        int main() {{
+            int* address;
+            cudaStream_t other;
+            cudaGetSymbolAddress((void**)&address, values);
+            cudaStreamCreateWithFlags(&other, cudaStreamNonBlocking);
+            for (int first = 0; first <= {later_commands}; ++first) scatter<<<1, 32>>>(3 * first);
+            usleep(200000);  // The kernels go first, and nothing tells the program so.
+            cudaMemsetAsync(address + {word}, 0, 4, other);
+            cudaDeviceSynchronize();
+        }}""")
+    done, report = emulate(build("p.cu", Path("p").resolve()))
+    assert (done.returncode, f"values + {4 * word}" in done.stderr) == (status, status == 3)
 
 
 RACE = ".shared .u32 slot; st.shared.u32 [slot], a; ld.volatile.shared.u32 d, [slot];"

@@ -4,6 +4,7 @@
 #include <future>
 #include <utility>
 
+#include "runtime/library_work.hpp"
 #include "support/fail.hpp"
 #include "support/text.hpp"
 
@@ -277,7 +278,7 @@ void Queues::execute_unless_faulted(const Command& command, const Timeline::Mome
     };
     try {
         if (!has_fault_) {
-            if (std::holds_alternative<HostCall>(command)) {
+            if (std::holds_alternative<HostCall>(command) && LibraryWork::in(command) == nullptr) {
                 timeline_.note_host_knows(moment.past);  // It may tell the host's other threads.
             }
             execute_(command, Backend::QueueUse::stream, moment);

@@ -1,10 +1,12 @@
 #include "backend/model/commands.hpp"
-#include "model/hazards/checker.hpp"
-#include "support/text.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <cstring>
+
+#include "model/hazards/checker.hpp"
+#include "support/text.hpp"
 
 namespace assay::model {
 namespace {
@@ -80,20 +82,23 @@ void Executor::execute(const Command& command, Backend::QueueUse use, const Time
     const bool is_alone = use == Backend::QueueUse::whole_launches;
     const Performer performer{memory, is_alone ? VariableUse::own_copy : VariableUse::shared};
     const auto* const call = std::get_if<KernelCall>(&command);
-    const bool may_have_hazards =
-        call != nullptr ? call->checks != Checks::none : !is_alone && !std::holds_alternative<HostCall>(command);
+    const LibraryWork* const work = LibraryWork::in(command);
+    const bool is_programs_own = work == nullptr && std::holds_alternative<HostCall>(command);
+    const bool may_have_hazards = call != nullptr ? call->checks != Checks::none : !is_alone && !is_programs_own;
     if (!may_have_hazards || !checks_hazards()) {
         if (may_have_hazards && !is_alone) {
             shadow.clear();  // It would not learn of this command's writes.
         }
         return std::visit(performer, command);
     }
-    hazards::Shadow own_shadow;
+    std::optional<hazards::Shadow> own_shadow;
     std::vector<Hazard> found;
-    const hazards::Checker checker{is_alone ? own_shadow : shadow, moment, command, found};
+    const hazards::Checker checker{is_alone ? own_shadow.emplace() : shadow, moment, command, found};
     try {
         if (call != nullptr) {
             checker.check_launch([&](Watcher& watcher) { Performer{memory, performer.use, &watcher}(*call); });
+        } else if (work != nullptr) {
+            checker.check_rows(work->run(), memory);
         } else {
             std::visit(performer, command);
             checker.check_transfer(memory);

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "runtime/hazard.hpp"
 #include "support/fail.hpp"
 #include "support/mapped_file.hpp"
 #include "support/process.hpp"
@@ -66,6 +67,11 @@ std::vector<std::string> ssh_command(std::string_view name) {
     // The far end always gives the command to a shell.
     std::string far_command = path_for_shell(setting("ASSAY_REMOTE_PROGRAM", "assay")) + " serve";
     far_command += device.empty() ? "" : " " + shell_word("--device=" + std::string(device));
+    far_command += checks_hazards() ? "" : " --unchecked";
+    const std::string ignored = environment_variable(ignore_variable);
+    for (const std::string_view pattern : split(ignored, '\n')) {
+        far_command += pattern.empty() ? "" : " " + shell_word("--ignore=" + std::string(pattern));
+    }
     command.insert(command.end(), {"-T", "--", std::string(host), far_command});
     return command;
 }

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "cuda/state/emulation.hpp"
-#include "model/hazards/shadow.hpp"
 #include "number/lane_float.hpp"
 #include "support/bits.hpp"
 #include "support/fail.hpp"
@@ -82,7 +81,7 @@ StatedMatrix StatedMatrix::after(int operation) const {
 }
 
 MatrixView::MatrixView(const StatedMatrix& stated, int64_t batch, int64_t rows, int64_t columns)
-    : stated_(stated), element_bytes_(static_cast<int64_t>(bytes_of(stated.type))) {
+    : stated_(stated), rows_(rows), columns_(columns), element_bytes_(static_cast<int64_t>(bytes_of(stated.type))) {
     if (rows == 0 || columns == 0) {
         return;
     }
@@ -106,13 +105,33 @@ MatrixView::MatrixView(const StatedMatrix& stated, int64_t batch, int64_t rows, 
     address_ = address;
 }
 
-void MatrixView::note_written(int64_t first_row, int64_t rows, int64_t first_column, int64_t columns) const {
-    const int64_t down = stated_.row_step == 1 ? rows : 1;
-    const int64_t across = stated_.row_step != 1 && stated_.column_step == 1 ? columns : 1;
-    for (int64_t row = first_row; row < first_row + rows; row += down) {
-        for (int64_t column = first_column; column < first_column + columns; column += across) {
-            model_shadow()->note_written(
-                {address_ + (at(row, column) - start_), static_cast<size_t>(down * across * element_bytes_)});
+void MatrixView::list_in(std::vector<ReachedRows>& reached, bool is_written) const {
+    struct Side {
+        int64_t step;
+        int64_t count;
+    };
+    if (start_ == nullptr) {
+        return;
+    }
+    uint64_t lowest = address_;
+    const auto side_of = [&](int64_t step, int64_t count) {
+        lowest += std::min<int64_t>(step, 0) * (count - 1) * element_bytes_;
+        return step == 0 || count == 1 ? Side{1, 1} : Side{std::abs(step), count};
+    };
+    std::array sides = {side_of(stated_.row_step, rows_), side_of(stated_.column_step, columns_)};
+    std::ranges::sort(sides, {}, [](Side side) { return std::pair(side.step, side.count); });
+    const auto [near, far] = sides;
+    const auto bytes = [&](int64_t elements) { return static_cast<size_t>(elements * element_bytes_); };
+    if (near.step == 1 && far.step == near.count) {
+        reached.push_back({lowest, 0, {bytes(near.count * far.count), 1}, is_written});
+    } else if (near.step == 1) {
+        reached.push_back({lowest, bytes(far.step), {bytes(near.count), static_cast<size_t>(far.count)}, is_written});
+    } else {
+        for (int64_t index = 0; index < far.count; ++index) {
+            reached.push_back({lowest + bytes(index * far.step),
+                               bytes(near.step),
+                               {bytes(1), static_cast<size_t>(near.count)},
+                               is_written});
         }
     }
 }

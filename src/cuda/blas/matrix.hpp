@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "number/float_format.hpp"
+#include "runtime/library_work.hpp"
 
 namespace assay::libcuda {
 
@@ -63,8 +64,8 @@ public:
     /// Rounds to nearest. Floats of 8 bits and integers saturate.
     void set(int64_t row, int64_t column, Number value) const;
 
-    /// Tells the checker for hazards that those elements were set.
-    void note_written(int64_t first_row, int64_t rows, int64_t first_column, int64_t columns) const;
+    /// Adds the memory of all its elements, for the checks for hazards.
+    void list_in(std::vector<ReachedRows>& reached, bool is_written) const;
 
 private:
     [[nodiscard]] std::byte* at(int64_t row, int64_t column) const {
@@ -72,6 +73,8 @@ private:
     }
 
     StatedMatrix stated_;
+    int64_t rows_;
+    int64_t columns_;
     int64_t element_bytes_;
     std::byte* start_ = nullptr;
     uint64_t address_ = 0;

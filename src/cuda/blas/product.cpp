@@ -68,14 +68,34 @@ double compute_patch(const Product& product, int64_t batch, const Patch& patch, 
         largest = std::max(largest, std::abs(value.real()));
         d.set(row, column, value * scale(d_scale));
     }
-    d.note_written(patch.first_row, patch.rows, patch.first_column, patch.columns);
-    if (before_activation) {
-        before_activation->note_written(patch.first_row, patch.rows, patch.first_column, patch.columns);
-    }
     return largest;
 }
 
-void compute(const Product& product) {
+std::vector<ReachedRows> reached_by(const Product& product, int64_t depth, bool reads_c) {
+    std::vector<ReachedRows> reached;
+    const auto list = [&](const std::optional<StatedMatrix>& stated, int64_t batch, int64_t rows, int64_t columns,
+                          bool is_written) {
+        if (stated) {
+            MatrixView(*stated, batch, rows, columns).list_in(reached, is_written);
+        }
+    };
+    for (int64_t batch = 0; batch < product.batches && product.rows != 0 && product.columns != 0; ++batch) {
+        list(product.a, batch, product.rows, depth, false);
+        list(product.b, batch, depth, product.columns, false);
+        for (const auto& stated : {reads_c ? std::optional(product.c) : std::nullopt, product.a_scale, product.b_scale,
+                                   product.c_scale, product.d_scale, product.bias}) {
+            list(stated, batch, product.rows, product.columns, false);
+        }
+        list(product.before_activation, batch, product.rows, product.columns, true);
+        list(product.d, batch, product.rows, product.columns, true);
+    }
+    list(product.alpha.on_device, 0, 1, 1, false);
+    list(product.beta.on_device, 0, 1, 1, false);
+    list(product.largest, 0, 1, 1, true);
+    return reached;
+}
+
+std::vector<ReachedRows> compute(const Product& product) {
     const DefaultFloatEnvironment environment;
     const Number alpha = value_of(product.alpha);
     const Number beta = value_of(product.beta);
@@ -91,10 +111,9 @@ void compute(const Product& product) {
         largest[thread] = std::max(largest[thread], compute_patch(product, number / across / down, patch, alpha, beta));
     });
     if (product.largest) {
-        const MatrixView cell(*product.largest, 0, 1, 1);
-        cell.set(0, 0, std::ranges::max(largest));
-        cell.note_written(0, 1, 0, 1);
+        MatrixView(*product.largest, 0, 1, 1).set(0, 0, std::ranges::max(largest));
     }
+    return reached_by(product, alpha == 0.0 ? 0 : product.depth, beta != 0.0);
 }
 
 }  // namespace
@@ -130,12 +149,14 @@ void submit_product(const Product& product, const Stream* stream) {
     for (const StatedMatrix& matrix : {product.a, product.c, product.d}) {
         bytes_of(matrix.type);
     }
-    stream_at(stream)->submit(OwnWork{[product, name = caller().name] {
+    stream_at(stream)->submit(OwnWork{LibraryWork{[product, name = caller().name] {
         const auto start = std::chrono::steady_clock::now();
-        at_place([name] { return name; }, [&] { compute(product); });
+        std::vector<ReachedRows> reached;
+        at_place([name] { return name; }, [&] { reached = compute(product); });
         log(emulation::Entry::stand_in,
             {name, std::to_string(Nanoseconds(std::chrono::steady_clock::now() - start).count())});
-    }});
+        return reached;
+    }}});
 }
 
 }  // namespace assay::libcuda

@@ -7,6 +7,7 @@
 #include "cuda/calls/layouts.hpp"
 #include "cuda/state/handles.hpp"
 #include "cuda/state/stream_capture.hpp"
+#include "runtime/library_work.hpp"
 
 namespace assay::libcuda {
 namespace {
@@ -133,7 +134,10 @@ void free_in_order(uint64_t address, const Stream* handle) {
         std::shared_ptr<Allocation> allocation = unlist(address, {Allocation::Kind::device});
         if (is_emulated && allocation->pool) {
             // Later kernels must not reach it, though it lives on for a while. A graph's own comes back at each launch.
-            stream->submit(OwnWork{[address] { model_memory()->put({address}); }});
+            stream->submit(OwnWork{LibraryWork{[address] {
+                model_memory()->put({address});
+                return std::vector<ReachedRows>();
+            }}});
         }
         defer_free(std::move(allocation));
     }

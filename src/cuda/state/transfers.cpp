@@ -6,7 +6,7 @@
 
 #include "cuda/state/device.hpp"
 #include "cuda/state/emulation.hpp"
-#include "model/hazards/shadow.hpp"
+#include "runtime/library_work.hpp"
 #include "support/bits.hpp"
 
 namespace assay::libcuda {
@@ -46,7 +46,6 @@ CopyCall::End locate_layer(const Copy& copy, const Copy::End& end, size_t layer)
 void fill_elements(const Fill& fill) {
     for (size_t row = 0; row < fill.rows; ++row) {
         std::byte* const start = model_memory()->reach(fill.to + row * fill.pitch, fill.columns * fill.element_bytes);
-        model_shadow()->note_written({fill.to + row * fill.pitch, fill.columns * fill.element_bytes});
         if (fill.element_bytes == sizeof(uint16_t)) {
             std::fill_n(reinterpret_cast<uint16_t*>(start), fill.columns, static_cast<uint16_t>(fill.value));
         } else {
@@ -82,7 +81,10 @@ std::vector<Command> commands_of(const Fill& fill) {
         return {FillCall{to, pitch, static_cast<uint8_t>(fill.value), extent}};
     }
     require_emulation("a fill of elements that are wider than a byte");
-    return {HostCall([fill] { fill_elements(fill); })};
+    return {HostCall(LibraryWork{[=] {
+        fill_elements(fill);
+        return std::vector<ReachedRows>{{fill.to, pitch, extent, true}};
+    }})};
 }
 
 }  // namespace assay::libcuda

@@ -1,4 +1,6 @@
 #include "lang/sass/form.hpp"
+#include "lang/sass/layout.hpp"
+#include "lang/sass/table.hpp"
 
 #include <algorithm>
 #include <optional>
@@ -18,6 +20,10 @@ std::string form_of(const Instruction& instruction) {
         return bare.name().append(":").append(instruction.operands.back().suffixes.front());
     }
     return bare.name();
+}
+
+bool writes_late(const Instruction& instruction) {
+    return (instruction.layout->traits & TableRow::writes_late) != 0;
 }
 
 std::set<std::string> forms_in(std::span<const Word> words) {

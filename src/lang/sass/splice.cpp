@@ -11,7 +11,6 @@
 #include "lang/sass/encoding.hpp"
 #include "lang/sass/form.hpp"
 #include "lang/sass/instruction.hpp"
-#include "lang/sass/layout.hpp"
 #include "runtime/launch.hpp"
 #include "support/fail.hpp"
 
@@ -87,14 +86,14 @@ WrappedModule wrap_for_rows(const Snippet& snippet, Device& device, uint32_t gro
     }
     const std::vector<Word> words = carrier_words(parsed(snippet), group_size, info.is_hardware);
     if (!info.is_hardware) {
-        const auto writes_late = [](Word word) {
+        const auto is_late = [](Word word) {
             const std::optional<Instruction> instruction = decode(word);
-            return instruction && (instruction->layout->traits & TableRow::writes_late) != 0;
+            return instruction && writes_late(*instruction);
         };
         const auto is_hurried = [&](Word word) {
             const Schedule schedule = schedule_of(word);
             return schedule.stall_cycles != Schedule::longest_stall || schedule.awaited != Schedule::all_scoreboards ||
-                   (schedule.until_written == Schedule::none && writes_late(word));
+                   (schedule.until_written == Schedule::none && is_late(word));
         };
         return {.code = bare_cubin(carrier_name, words, registers_for(group_size), carrier_pointers),
                 .kernel = std::string(carrier_name),

@@ -10,6 +10,7 @@ void BatchChecker::start(Batch& batch) {
     meetings_.start();
     flags_.start();
     waits_.start();
+    departures_.start();
     histories_.start();
     blanks_.start();
     everyone_.resize(batch.lanes() / warp_size);
@@ -48,8 +49,11 @@ bool BatchChecker::end_accesses() {
     const Meaning& meaning = context_.meaning();
     context_.batch().memory().list_touches(nullptr);
     context_.threads.tick();
-    gather_runs(context_, meetings_, histories_, touches_, runs_);
-    const bool sees_blanks = histories_.take(runs_, touches_);
+    const bool sees_blanks = histories_.take(touches_, meetings_);
+    if ((meaning.strength || meaning.is_poll) && !meaning.outputs.empty()) {
+        for_each_warp_in(context_.batch().active(),
+                         [&](size_t warp, uint32_t) { departures_.note_unordered_news(warp); });
+    }
     if (meaning.uses_mbarrier) {
         meetings_.use_mbarriers(touches_.all);
     } else if (!meaning.strength) {
@@ -149,8 +153,9 @@ void BatchChecker::order_after(const Meaning& meaning) {
             meetings_.arrive_in_cluster(warp, lanes);
         } else if (meaning.meeting == Meaning::Meeting::cluster_wait) {
             meetings_.leave_cluster_wait(warp, lanes);
+            departures_.note_unordered_news(warp);
         }
-        if (meaning.release_fence || meaning.acquire_fence || meaning.is_proxy_fence) {
+        if (meaning.release_fence || meaning.acquire_fence || !meaning.proxies.empty()) {
             flags_.fence(warp, lanes);
         }
         if (!meaning.tickets.empty()) {
@@ -198,7 +203,10 @@ void BatchChecker::on_allocation(uint64_t address, uint64_t bytes) {
 }
 
 void BatchChecker::on_exit(const LaneMask& lanes) {
-    for_each_warp_in(lanes, [&](size_t warp, uint32_t leaving) { context_.threads.note_exit(warp, leaving); });
+    for_each_warp_in(lanes, [&](size_t warp, uint32_t leaving) {
+        context_.threads.note_exit(warp, leaving);
+        departures_.note_exit(warp, leaving);
+    });
 }
 
 }  // namespace assay::model::hazards

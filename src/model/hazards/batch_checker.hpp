@@ -45,12 +45,12 @@ private:
     Meetings meetings_{context_};
     Flags flags_{context_};
     Waits waits_{context_};
-    Histories histories_{context_};
+    Departures departures_{context_};
+    Histories histories_{context_, departures_};
     Blanks blanks_{context_, histories_};
 
     LaneMask everyone_;
     Touches touches_;
-    std::vector<Run> runs_;
     uint64_t changes_before_ = 0;
     uint64_t allocations_ = 0;
 };

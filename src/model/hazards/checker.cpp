@@ -78,6 +78,24 @@ void list_blanks(Bytes blank, uint64_t line_address, std::vector<DeviceSpan>& sp
     }
 }
 
+/// Of a command that has no threads, for those bytes of the page at that address.
+void check_part(const Timeline::Moment& moment, Findings& findings, Access access, Page& page, size_t first, size_t end,
+                uint64_t address) {
+    const Stretch stretch{.command = moment.number,
+                          .first = static_cast<uint16_t>(first),
+                          .end = static_cast<uint16_t>(end),
+                          .is_write = access == Access::write};
+    if (!page.add(stretch, moment)) {
+        for_each_line(first, end, [&](size_t line, Bytes bytes) {
+            check_transfer_line(moment, findings, access, address + line * line_bytes, bytes,
+                                page.history_of(line, access, moment));
+        });
+    }
+    if (access == Access::write) {
+        page.note_written(first, end);
+    }
+}
+
 }  // namespace
 
 void Checker::hand_over(const Findings& findings) const {
@@ -109,28 +127,15 @@ void Checker::check_transfer(const AddressSpace& memory) const {
     const TransferEnd from(shadow, *regions, copy.from);
     const TransferEnd to(shadow, *regions, copy.to);
     Findings findings(command, moment);
-    const auto check = [&](Access access, Page& page, size_t first, size_t end, uint64_t address) {
-        const Stretch stretch{.command = moment.number,
-                              .first = static_cast<uint16_t>(first),
-                              .end = static_cast<uint16_t>(end),
-                              .is_write = access == Access::write};
-        if (!page.add(stretch, moment)) {
-            for_each_line(first, end, [&](size_t line, Bytes bytes) {
-                check_transfer_line(moment, findings, access, address + line * line_bytes, bytes,
-                                    page.history_of(line, access, moment));
-            });
-        }
-    };
     std::vector<DeviceSpan> blanks;
     const auto read = [&](Page& page, size_t first, size_t end, uint64_t address) {
-        check(Access::read, page, first, end, address);
+        check_part(moment, findings, Access::read, page, first, end, address);
         for_each_line(first, page.has_blanks() && to.area ? end : first, [&](size_t line, Bytes bytes) {
             list_blanks(page.blank_in(line) & bytes, address + line * line_bytes, blanks);
         });
     };
     const auto write = [&](Page& page, size_t first, size_t end, uint64_t address) {
-        check(Access::write, page, first, end, address);
-        page.note_written(first, end);
+        check_part(moment, findings, Access::write, page, first, end, address);
     };
     for (size_t row = 0; row < copy.extent.rows; ++row, blanks.clear()) {
         if (from.area) {
@@ -139,6 +144,22 @@ void Checker::check_transfer(const AddressSpace& memory) const {
         if (to.area) {
             for_each_page(*to.area, {to.row(row), copy.extent.row_bytes}, write);
             pass_blanks(*to.area, to.row(row) - from.row(row), blanks);
+        }
+    }
+    hand_over(findings);
+}
+
+void Checker::check_rows(std::span<const ReachedRows> all, const AddressSpace& memory) const {
+    const std::shared_ptr<const Regions> regions = memory.snapshot();
+    Findings findings(command, moment);
+    for (const ReachedRows& rows : all) {
+        const TransferEnd place(shadow, *regions, {rows.address, CopyCall::Memory::device, rows.pitch});
+        const Access access = rows.is_written ? Access::write : Access::read;
+        for (size_t row = 0; place.area && row < rows.extent.rows; ++row) {
+            for_each_page(*place.area, {place.row(row), rows.extent.row_bytes},
+                          [&](Page& page, size_t first, size_t end, uint64_t address) {
+                              check_part(moment, findings, access, page, first, end, address);
+                          });
         }
     }
     hand_over(findings);

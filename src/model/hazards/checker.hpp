@@ -9,6 +9,7 @@
 #include "model/core/address_space.hpp"
 #include "model/core/watcher.hpp"
 #include "model/hazards/shadow.hpp"
+#include "runtime/library_work.hpp"
 #include "runtime/timeline.hpp"
 
 namespace assay::model::hazards {
@@ -27,6 +28,9 @@ struct Checker {
 
     /// For a copy or fill that is within bounds. What is copied from memory that was never written stays so.
     void check_transfer(const AddressSpace& memory) const;
+
+    /// For a LibraryWork. What it writes counts as written, whatever it has read.
+    void check_rows(std::span<const ReachedRows> all, const AddressSpace& memory) const;
 
 private:
     void hand_over(const Findings& findings) const;

@@ -17,7 +17,9 @@ void drop_repeats(std::vector<Slot>& slots) {
 void Explanation::finish() {
     std::set<uint32_t> results;
     std::set<uint32_t> sources;
+    std::set<uint32_t> inputs;
     for (Meaning& meaning : meanings) {
+        std::ranges::transform(meaning.inputs, std::inserter(inputs, inputs.end()), &Slot::index);
         for (Ticket& ticket : meaning.tickets) {
             std::ranges::sort(ticket.results);
             std::ranges::sort(ticket.sources);
@@ -33,9 +35,11 @@ void Explanation::finish() {
         drop_repeats(meaning.outputs);
         std::ranges::set_intersection(meaning.inputs, meaning.outputs, std::back_inserter(meaning.overwritten_inputs),
                                       {}, &Slot::index, &Slot::index);
-        meaning.orders = meaning.accesses || meaning.release_fence || meaning.acquire_fence || meaning.is_proxy_fence ||
-                         meaning.meeting != Meaning::Meeting::none || !meaning.waits.empty() ||
-                         !meaning.tickets.empty();
+        meaning.orders = meaning.accesses || meaning.release_fence || meaning.acquire_fence ||
+                         !meaning.proxies.empty() || meaning.meeting != Meaning::Meeting::none ||
+                         !meaning.waits.empty() || !meaning.tickets.empty();
+        meaning.is_heeded =
+            std::ranges::any_of(meaning.outputs, [&](Slot slot) { return inputs.contains(slot.index); });
         has_acquires |= meaning.acquire_fence || meaning.release_fence || (meaning.strength && meaning.acquires);
         has_async_proxy |= meaning.agent > Agent::copy;
         has_polls |= meaning.is_poll;

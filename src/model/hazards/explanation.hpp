@@ -23,8 +23,11 @@ enum class Agent : uint16_t {
     store_reads,   ///< Of a bulk store.
     store_writes,  ///< Likewise.
     product,       ///< Of a warpgroup.
-    proxy,         ///< Stands for a thread's writes, once a proxy fence has shown them to bulk copies and products.
-    delivery,      ///< A bulk copy that tells an mbarrier. Each mbarrier has a number from here on.
+    // These stand for a thread's writes, once a proxy fence has shown them to bulk copies and products.
+    shared_proxy,
+    global_proxy,
+    map_proxy,  ///< As a tensor map.
+    delivery,   ///< A bulk copy that tells an mbarrier. Each mbarrier has a number from here on.
 };
 
 /// Makes work wait on a counter, on which work finishes in order.
@@ -81,7 +84,7 @@ struct Meaning {
 
     std::optional<Scope> release_fence;
     std::optional<Scope> acquire_fence;
-    bool is_proxy_fence = false;
+    std::vector<Agent> proxies;   ///< Of a proxy fence.
     bool follows_copies = false;  ///< Its mbarrier also learns of the thread's earlier copies.
     Meeting meeting = Meeting::none;
     std::vector<Wait> waits;  ///< Before it.
@@ -102,6 +105,7 @@ struct Meaning {
 
     std::vector<Slot> overwritten_inputs;
     bool orders = false;
+    bool is_heeded = false;  ///< Some step may read one of its outputs.
 };
 
 struct Explanation {

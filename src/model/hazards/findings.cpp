@@ -27,6 +27,10 @@ Wording wording_of(Problem problem) {
         case Problem::in_flight: return {"in-flight", "memory is used while asynchronous work may still be at it"};
         case Problem::no_proxy_fence:
             return {"proxy-fence", "asynchronous work reads what a thread wrote, with no proxy fence between them"};
+        case Problem::no_map_fence:
+            return {"proxy-fence", "a copy uses a tensor map that a thread wrote, with no fence for it between them"};
+        case Problem::early_departure:
+            return {"race", "a group may leave while its shared memory is in use by another of its cluster"};
         case Problem::register_in_flight:
             return {"in-flight", "a register is used while an earlier instruction may still be at it"};
         case Problem::short_stall: return {"in-flight", "a result is read before its stall count allows"};
@@ -41,6 +45,9 @@ Wording wording_of(Problem problem) {
 }
 
 std::string threads_of(const Deed& deed) {
+    if (deed.subject.warp == Subject::whole_group) {
+        return "a thread";
+    }
     const unsigned first = deed.subject.warp * warp_size + std::countr_zero(deed.lanes);
     const unsigned last = deed.subject.warp * warp_size + std::bit_width(deed.lanes) - 1;
     return first == last ? fmt::format("thread {} of group {}", first, deed.subject.group)
@@ -56,9 +63,10 @@ std::string actor_of(const Deed& deed) {
 }
 
 std::string_view text_of(Deed::Verb verb) {
-    constexpr std::string_view texts[] = {
-        "reads",  "writes", "updates", "starts the instruction", "uses it", "shuffles from a lane that takes no part",
-        "arrives"};
+    constexpr std::string_view texts[] = {"reads",   "writes",
+                                          "updates", "starts the instruction",
+                                          "uses it", "shuffles from a lane that takes no part",
+                                          "arrives", "leaves last"};
     return texts[static_cast<size_t>(verb)];
 }
 
@@ -145,6 +153,9 @@ std::string Findings::remedy_for(const Finding& finding) const {
                                wait_for(first.agent == Agent::thread ? second.agent : first.agent));
         case Problem::no_proxy_fence:
             return "put fence.proxy.async after the write, and before the barrier that follows";
+        case Problem::no_map_fence:
+            return "put fence.proxy.tensormap::generic.release, and then .acquire, between them";
+        case Problem::early_departure: return "let the group wait for that, at an mbarrier or the cluster's barrier";
         case Problem::register_in_flight: return explanation_of(*std::get<KernelCall>(command_).kernel).wait_advice;
         case Problem::short_stall: return "raise the stall counts between them, or write the instructions as text";
         case Problem::split_barrier: return "let the whole group take each branch around a barrier alike";

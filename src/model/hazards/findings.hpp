@@ -16,9 +16,11 @@ enum class Problem : uint8_t {
     unordered_commands,
     in_flight,
     no_proxy_fence,
+    no_map_fence,
     register_in_flight,
     short_stall,
     split_barrier,
+    early_departure,
     // What a value that was never written reaches:
     blank_address,
     blank_branch,
@@ -29,7 +31,7 @@ enum class Problem : uint8_t {
 
 /// What some threads did at one step, or a copy or fill.
 struct Deed {
-    enum class Verb : uint8_t { reads, writes, updates, starts, uses, takes_absent_lane, arrives };
+    enum class Verb : uint8_t { reads, writes, updates, starts, uses, takes_absent_lane, arrives, leaves };
 
     Verb verb = Verb::uses;
     uint32_t step = 0;

@@ -38,8 +38,11 @@ void Flags::fence_proxy(size_t warp, Strand& strand) const {
     const Summary known = context_.threads.summary(warp, strand);
     for (const Facts& facts : {known.of_others, known.own}) {
         facts.for_each(first, first + groups, [&](Subject subject, const LaneTimes& times) {
-            if (subject.agent == Agent::thread) {
-                strand.tidings.known.add({subject.group, Agent::proxy, subject.warp}, times);
+            if (subject.agent != Agent::thread) {
+                return;
+            }
+            for (const Agent proxy : context_.meaning().proxies) {
+                strand.tidings.known.add({subject.group, proxy, subject.warp}, times);
             }
         });
     }
@@ -56,7 +59,7 @@ void Flags::fence(size_t warp, uint32_t lanes) {
             std::fill_n(strand.tidings.released.begin(), index_of(*meaning.release_fence) + 1,
                         context_.threads.summary(warp, strand));
         }
-        if (meaning.is_proxy_fence) {
+        if (!meaning.proxies.empty()) {
             fence_proxy(warp, strand);
         }
     });
@@ -124,7 +127,7 @@ Flags::NearKey Flags::key_of(const Touch& touch, Scope scope) const {
 
 const Facts* Flags::find_flag(const Touch& touch, Scope scope) const {
     if (scope != Scope::device) {
-        const auto found = near_flags_.find(key_of(touch, scope));
+        const auto found = near_flags_.empty() ? near_flags_.end() : near_flags_.find(key_of(touch, scope));
         return found == near_flags_.end() ? nullptr : &found->second;
     }
     const auto& flags = context_.launch.flags;
@@ -177,7 +180,26 @@ void Flags::publish(const Touch& touch, uint32_t lanes, std::optional<Scope> mos
     }
 }
 
+/// No flag has anything to tell, and the threads have released nothing that their group does not know.
+bool Flags::are_idle_in_shared() const {
+    const Batch& batch = context_.batch();
+    bool has_news = context_.meaning().releases || !near_flags_.empty();
+    const bool is_alone = batch.launch().cluster().count() == 1;
+    for_each_warp_in(batch.active(), [&](size_t warp, uint32_t lanes) {
+        for (uint32_t rest = lanes; rest != 0;) {
+            const Strand& strand = context_.threads.strand_of(warp, rest);
+            rest &= ~strand.lanes;
+            const Summary& released = strand.tidings.released.front();
+            has_news |= !released.empty() && (released.time >= strand.of_group || !is_alone);
+        }
+    });
+    return !has_news;
+}
+
 void Flags::pass_through(std::span<const Touch> touches, bool has_changed_memory) {
+    if (context_.meaning().is_in_shared && are_idle_in_shared()) {
+        return;
+    }
     for (size_t index = 0; index < touches.size(); ++index) {
         const Touch& touch = touches[index];
         if (touch.role != Touch::Role::data || (touch.space != Space::global && touch.space != Space::shared)) {

@@ -39,6 +39,7 @@ private:
 
     [[nodiscard]] NearKey key_of(const Touch& touch, Scope scope) const;
     [[nodiscard]] const Facts* find_flag(const Touch& touch, Scope scope) const;
+    [[nodiscard]] bool are_idle_in_shared() const;
     void hear(const Touch& touch, uint32_t lanes);
     void publish(const Touch& touch, uint32_t lanes, std::optional<Scope> most);
     std::optional<Scope> follow_locks(const Touch& touch, uint32_t lanes);

@@ -3,15 +3,18 @@
 #include <algorithm>
 
 namespace assay::model::hazards {
+
 namespace {
 
-/// Returns whether the run depends on bytes that were never written.
-bool follow_blanks(const Run& run, Bytes& blank) {
-    if (run.access != Access::write) {
-        return (blank & run.record.bytes) != 0;
-    }
-    blank &= ~run.record.bytes;
-    return false;
+/// Whether so many are in the first one's line that a record is worth its while. Those of atomics stay for long.
+bool starts_a_run(std::span<const Touch> touches, size_t first_byte) {
+    const size_t fewest = touches.front().access == Access::update ? 8 : 4;
+    const uintptr_t line = std::bit_cast<uintptr_t>(touches.front().memory) - first_byte;
+    const auto is_in_line = [&](const Touch& touch) {
+        return std::bit_cast<uintptr_t>(touch.memory) - line < line_bytes;
+    };
+    return touches.size() >= fewest && is_in_line(touches[fewest - 1]) &&
+           std::ranges::all_of(touches.subspan(1, fewest - 2), is_in_line);
 }
 
 }  // namespace
@@ -19,9 +22,16 @@ bool follow_blanks(const Run& run, Bytes& blank) {
 void Histories::start() {
     Batch& batch = context_.batch();
     const size_t shared_lines = divide_up(batch.memory().all_shared().size(), line_bytes);
-    shared_.resize(shared_lines);
-    std::ranges::for_each(shared_, &SharedLine::clear);
-    can_settle_ = !context_.launch.code.has_async_proxy && batch.launch().cluster().count() == 1;
+    if (shared_.size() < shared_lines) {
+        shared_.resize(shared_lines);
+        shared_marks_ = Marks(shared_lines);
+    }
+    for (size_t line = 0; line < shared_lines; ++line) {
+        shared_[line].clear();
+        shared_marks_.drop(line);
+    }
+    has_cluster_ = batch.launch().cluster().count() > 1;
+    can_settle_ = !context_.launch.code.has_async_proxy && !has_cluster_;
     blank_shared_.assign(shared_lines, whole_line);
     // What the chip reserves there is set up by the driver.
     const size_t reserved = batch.program().memory.reserved_shared_bytes;
@@ -44,17 +54,44 @@ Page* Histories::page_at(uint64_t address) {
             region = *launch.find_global(address);
         }
         // The workspace is each launch's own, and the driver's.
-        const bool is_followed = region.writable && region.holds(address, 1) && region.base != launch.workspace.base;
+        const bool can_change = region.writable && region.holds(address, 1) && region.base != launch.workspace.base;
         known = &regions_.at(next_region_++ % regions_.size());
         known->span = {region.base, region.bytes.size()};
-        known->area = is_followed ? context_.launch.shadow.area_of(known->span) : nullptr;
+        known->area = can_change ? context_.launch.shadow.area_of(known->span) : nullptr;
     }
     return known->area ? &known->area->page_at(address) : nullptr;
 }
 
+Page* Histories::hold_page_at(uint64_t address) {
+    Page* const page = page_at(address);
+    if (page != nullptr && page_lock_->mutex() != &page->mutex) {
+        *page_lock_ = {};  // Two at once could deadlock.
+        *page_lock_ = std::unique_lock(page->mutex);
+    }
+    return page;
+}
+
 void Histories::note_write(Page& page) {
+    if (time_of_writes_ == 0) {
+        time_of_writes_ = context_.launch.shadow.tick();
+    }
     page.last_writer = is_contended(page) ? nullptr : this;
-    page.last_write = context_.launch.shadow.tick();
+    page.last_write = std::max(page.last_write, time_of_writes_);
+}
+
+void Histories::follow_blanks(Access access, Bytes bytes, Bytes& blank) {
+    if (access == Access::write) {
+        blank &= ~bytes;
+    } else {
+        sees_blanks_ |= (blank & bytes) != 0;
+    }
+}
+
+void Histories::follow_blanks(Access access, Bytes bytes, Page& page, size_t line) {
+    if (Bytes blank = page.blank_in(line); blank != 0) {
+        follow_blanks(access, bytes, blank);
+        page.set_blank(line, blank);
+    }
 }
 
 size_t Histories::take_stretch(const Touch& touch, size_t first) {
@@ -62,7 +99,7 @@ size_t Histories::take_stretch(const Touch& touch, size_t first) {
     const size_t each = touch.bytes / touch.lanes;
     const size_t offset = (touch.address + first) % Page::bytes;
     const size_t count = std::min(touch.bytes - first, Page::bytes - offset);
-    Page* const page = page_at(touch.address + first);
+    Page* const page = hold_page_at(touch.address + first);
     if (page == nullptr) {
         return count;
     }
@@ -75,7 +112,6 @@ size_t Histories::take_stretch(const Touch& touch, size_t first) {
                           static_cast<uint8_t>(each),
                           static_cast<uint16_t>(batch.lanes_per_group()),
                           batch.first_group() * batch.lanes_per_group() + touch.lane + first / each};
-    const std::lock_guard lock(page->mutex);
     if (touch.address % each != 0 || context_.meaning().is_guess || (!stretch.is_write && page->has_blanks()) ||
         !page->add(stretch, context_.launch.moment)) {
         return 0;
@@ -87,69 +123,142 @@ size_t Histories::take_stretch(const Touch& touch, size_t first) {
     return count;
 }
 
-void Histories::take_shared(const Run& run, const Touches& touches) {
-    SharedLine& line = shared_[run.line];
-    const Record& record = run.record;
-    if (can_settle_) {
-        line.is_plain &= line.latest == 0 || line.group == record.subject.group;
-        if (line.is_plain && line.latest != record.time &&
-            line.latest <= context_.threads.strand_of(run.warp, record.lanes).of_group) {
+/// For an access by those lanes, now.
+Histories::SharedLine& Histories::settled_line(size_t number, size_t warp, uint32_t lanes, Agent agent) {
+    SharedLine& line = shared_[number];
+    const Threads& threads = context_.threads;
+    const uint32_t group = threads.subject_of(warp).group;
+    if (can_settle_ && (line.latest != threads.now() || line.group != group || agent != Agent::thread)) {
+        line.is_plain &= line.latest == 0 || line.group == group;
+        if (line.is_plain && line.latest != threads.now() && line.latest <= threads.strand_of(warp, lanes).of_group) {
             line.clear();
+            shared_marks_.drop(number);
         }
-        line.is_plain &= record.subject.agent == Agent::thread;
-        line.group = record.subject.group;
-        line.latest = record.time;
+        line.is_plain &= agent == Agent::thread;
+        line.group = group;
+        line.latest = threads.now();
     }
-    check_for_races(context_, run, touches, {&line.writes, &line.reads});
+    return line;
 }
 
-/// Takes all that follow in the same page.
-bool Histories::take_global(std::span<const Run> runs, size_t& index, const Touches& touches) {
-    const auto start_of = [](const Run& run) { return run.address + run.record.first_byte; };
-    Page* const page = page_at(start_of(runs[index]));
-    if (page == nullptr) {
-        ++index;
+/// A pipeline waits for some readers and not for others, so there none is forgotten.
+bool Histories::mark_shared(const Touch& touch, uint64_t position) {
+    const size_t number = position / line_bytes;
+    if (touch.space == Space::shared) {
+        SharedLine& line = settled_line(number, touch.lane / warp_size, 1U << touch.lane % warp_size, Agent::thread);
+        if (has_cluster_ || !marker_.mark(touch, position, shared_marks_, {&line.writes, &line.reads}, can_settle_)) {
+            return false;
+        }
+    }
+    if (Bytes& blank = (touch.space == Space::shared ? blank_shared_ : blank_local_)[number]; blank != 0) {
+        follow_blanks(touch.access, bytes_from(position % line_bytes, touch.bytes), blank);
+    }
+    return true;
+}
+
+/// Where flags can pass data between groups, it matters who may have a line in the cache. Only records tell that.
+bool Histories::mark_global(const Touch& touch, const Touch& ahead) {
+    const bool minds_caches = context_.launch.code.has_acquires;
+    if (minds_caches && touch.access == Access::read) {
         return false;
     }
-    const uint64_t number = runs[index].line / Page::lines;
-    const std::lock_guard lock(page->mutex);
-    bool sees_blanks = false;
-    bool has_written = false;
-    do {
-        const Run& run = runs[index];
-        const size_t line = run.line % Page::lines;
-        LineHistory history = page->history_of(line, run.access, context_.launch.moment);
-        history.is_contended = is_contended(*page);
-        check_for_races(context_, run, touches, history);
-        if (Bytes blank = page->blank_in(line); blank != 0) {
-            sees_blanks |= follow_blanks(run, blank);
-            page->set_blank(line, blank);
+    if (ahead.space == Space::global && ahead.address / Page::bytes != touch.address / Page::bytes) {
+        if (const Page* const later = page_at(ahead.address)) {
+            later->prefetch_mark(ahead.address % Page::bytes);
         }
-        has_written |= run.access == Access::write;
-        ++index;
-    } while (index < runs.size() && runs[index].space == Space::global && runs[index].line / Page::lines == number &&
-             page_at(start_of(runs[index])) == page);
-    if (has_written) {
+    }
+    Page* const page = hold_page_at(touch.address);
+    if (page == nullptr) {
+        return true;
+    }
+    const Timeline::Moment& moment = context_.launch.moment;
+    const size_t line = touch.address / line_bytes % Page::lines;
+    Marks& marks = page->marks_for(moment);
+    const LineHistory history = page->listed_in(line);
+    const uint32_t group = context_.threads.subject_of(touch.lane / warp_size).group;
+    if ((minds_caches && may_be_cached(moment.number, group, history)) ||
+        !marker_.mark(touch, touch.address % Page::bytes, marks, history, true)) {
+        return false;
+    }
+    if (page->has_blanks()) {
+        follow_blanks(touch.access, bytes_from(touch.address % line_bytes, touch.bytes), *page, line);
+    }
+    if (touch.access == Access::write) {
         note_write(*page);
     }
-    return sees_blanks;
+    return true;
 }
 
-bool Histories::take(std::span<const Run> runs, const Touches& touches) {
-    bool sees_blanks = false;
-    for (size_t index = 0; index < runs.size();) {
-        const Run& run = runs[index];
-        if (run.space == Space::global) {
-            sees_blanks |= take_global(runs, index, touches);
-            continue;
+[[gnu::flatten]] size_t Histories::take_loners(std::span<const Touch> touches) {
+    constexpr size_t look_ahead = 8;
+    for (size_t index = 0; index < touches.size(); ++index) {
+        const Touch& touch = touches[index];
+        if (touch.lanes != 1 || !is_followed(touch.space)) {
+            return index;
         }
-        if (run.space == Space::shared) {
-            take_shared(run, touches);
+        const uint64_t position = position_of(context_.batch(), touch);
+        if (!marker_.is_for(touch, position) || position % line_bytes + touch.bytes > line_bytes ||
+            starts_a_run(touches.subspan(index), position % line_bytes)) {
+            return index;
         }
-        sees_blanks |= follow_blanks(run, (run.space == Space::shared ? blank_shared_ : blank_local_)[run.line]);
-        ++index;
+        const Touch& ahead = touches[std::min(index + look_ahead, touches.size() - 1)];
+        if (!(touch.space == Space::global ? mark_global(touch, ahead) : mark_shared(touch, position))) {
+            return index;
+        }
     }
-    return sees_blanks;
+    return touches.size();
+}
+
+void Histories::take_shared(const Run& run, const Touches& touches) {
+    SharedLine& line = settled_line(run.line, run.warp, run.record.lanes, run.record.subject.agent);
+    const LineHistory history{&line.writes, &line.reads};
+    if (shared_marks_.words_in(run.line) != 0) {
+        marker_.hand_over(run, shared_marks_, run.line, history);
+    }
+    if (has_cluster_) {
+        departures_.note_access(run, touches.all[run.first_touch].role);
+    }
+    check_for_races(context_, run, touches, history);
+}
+
+void Histories::take_global(const Run& run, const Touches& touches) {
+    Page* const page = hold_page_at(run.address + run.record.first_byte);
+    if (page == nullptr) {
+        return;
+    }
+    const size_t line = run.line % Page::lines;
+    LineHistory history = page->history_of(line, run.access, context_.launch.moment);
+    if (Marks* const marks = page->marks_in(line)) {
+        history = page->whole_history_of(line);
+        marker_.hand_over(run, *marks, line, history);
+    }
+    history.is_contended = is_contended(*page);
+    check_for_races(context_, run, touches, history);
+    follow_blanks(run.access, run.record.bytes, *page, line);
+    if (run.access == Access::write) {
+        note_write(*page);
+    }
+}
+
+void Histories::take_run(const Run& run, const Touches& touches) {
+    if (run.space == Space::global) {
+        return take_global(run, touches);
+    }
+    if (run.space == Space::shared) {
+        take_shared(run, touches);
+    }
+    follow_blanks(run.access, run.record.bytes, (run.space == Space::shared ? blank_shared_ : blank_local_)[run.line]);
+}
+
+bool Histories::take(const Touches& touches, Meetings& meetings) {
+    std::unique_lock<std::mutex> lock;
+    page_lock_ = &lock;
+    time_of_writes_ = 0;
+    sees_blanks_ = false;
+    marker_.begin_step();
+    share_out(touches, context_, meetings, *this);
+    page_lock_ = nullptr;
+    return sees_blanks_;
 }
 
 bool Histories::has_recent_write(uint64_t address) {

@@ -17,6 +17,8 @@ void Page::drop_lines_up_to(uint32_t command) {
     if (last_in_lines_ != 0 && last_in_lines_ <= command) {
         writes_.reset();
         reads_.reset();
+        marks_.reset();
+        marks_command_ = 0;
         last_in_lines_ = 0;
     }
 }
@@ -50,18 +52,80 @@ void Page::spell_out(const Stretch& stretch) {
     last_in_lines_ = std::max(last_in_lines_, stretch.command);
 }
 
+void Page::spell_out_stretches(const Timeline::Moment& moment) {
+    for (const Stretch& stretch : std::exchange(stretches_, {})) {
+        if (stretch.command > moment.forgotten) {
+            spell_out(stretch);
+        }
+    }
+}
+
+/// One record stands for all marks of a step, whatever their threads.
+void Page::sum_up_marks(size_t line) {
+    std::vector<std::pair<Access, Record>> sums;
+    for_each_word_in(marks_->words_in(line), [&](unsigned word) {
+        marks_->for_each_of(line * line_words + word, [&](Mark mark) {
+            const auto sum = std::ranges::find(sums, mark.step(), [](const auto& known) { return known.second.step; });
+            if (sum == sums.end()) {
+                sums.emplace_back(mark.access(), mark.record(marks_command_, word)).second.subject = {};
+            } else {
+                sum->second.bytes |= bytes_from(word * word_bytes, word_bytes);
+            }
+        });
+    });
+    for (const auto& [access, record] : sums) {
+        Records& records = records_of(line, access != Access::read);
+        for (Record& earlier : records.all()) {
+            const bool is_past = earlier.command <= before_marks_ && (!record.strength || earlier.strength);
+            earlier.bytes &= is_past ? ~record.bytes : whole_line;
+        }
+        records.drop_empty();
+        records.add(record, access == Access::read ? global_limits.reads : global_limits.writes);
+    }
+}
+
+/// Those of another command. While that may still run, it must stay known which thread made which.
+void Page::spell_out_marks(const Timeline::Moment& moment) {
+    for (size_t line = 0; marks_command_ > moment.forgotten && line < lines; ++line) {
+        if (marks_command_ <= moment.past.all_up_to) {
+            sum_up_marks(line);
+            continue;
+        }
+        for_each_word_in(marks_->words_in(line), [&](unsigned word) {
+            marks_->for_each_of(line * line_words + word, [&](Mark mark) {
+                whole_history_of(line).add(mark.record(marks_command_, word), mark.access(), global_limits);
+            });
+        });
+    }
+    marks_.reset();
+    marks_command_ = 0;
+}
+
+Marks& Page::begin_marks(const Timeline::Moment& moment) {
+    drop_lines_up_to(moment.forgotten);
+    spell_out_marks(moment);
+    if (std::ranges::any_of(stretches_, [&](const Stretch& one) { return one.command > moment.past.all_up_to; })) {
+        spell_out_stretches(moment);
+    }
+    marks_ = Marks(lines);
+    place_of_marks_.store(reinterpret_cast<uintptr_t>(marks_->place_of_firsts()), std::memory_order_relaxed);
+    marks_command_ = moment.number;
+    before_marks_ = moment.past.all_up_to;
+    last_in_lines_ = std::max(last_in_lines_, moment.number);
+    return *marks_;
+}
+
 LineHistory Page::history_of(size_t line, Access access, const Timeline::Moment& moment) {
+    if (marks_ && marks_command_ != moment.number) {
+        spell_out_marks(moment);
+    }
     if (last_in_lines_ != moment.number || !stretches_.empty()) {
         drop_lines_up_to(moment.forgotten);
-        for (const Stretch& stretch : std::exchange(stretches_, {})) {
-            if (stretch.command > moment.forgotten) {
-                spell_out(stretch);
-            }
-        }
+        spell_out_stretches(moment);
         last_in_lines_ = std::max(last_in_lines_, moment.number);
     }
     records_of(line, access != Access::read);
-    return {writes_ ? &(*writes_)[line] : nullptr, reads_ ? &(*reads_)[line] : nullptr};
+    return listed_in(line);
 }
 
 bool Page::add(const Stretch& stretch, const Timeline::Moment& moment) {
@@ -96,7 +160,8 @@ bool Page::add(const Stretch& stretch, const Timeline::Moment& moment) {
 
 bool Page::has_recent_write(size_t line, const Timeline::Moment& moment) {
     const auto is_recent = [&](const auto& access) { return access.command > moment.past.all_up_to; };
-    return (writes_ && std::ranges::any_of((*writes_)[line].all(), is_recent)) ||
+    return (marks_command_ > moment.past.all_up_to && marks_in(line) != nullptr) ||
+           (writes_ && std::ranges::any_of((*writes_)[line].all(), is_recent)) ||
            std::ranges::any_of(stretches_,
                                [&](const Stretch& stretch) { return stretch.is_write && is_recent(stretch); });
 }

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <vector>
 
-#include "model/hazards/records.hpp"
+#include "model/hazards/marks.hpp"
 #include "runtime/timeline.hpp"
 
 namespace assay::model::hazards {
@@ -37,6 +38,27 @@ public:
     /// For an access of that kind by the moment's command.
     LineHistory history_of(size_t line, Access access, const Timeline::Moment& moment);
 
+    /// All that the moment's command could race with is then in these, or in `listed_in`.
+    Marks& marks_for(const Timeline::Moment& moment) {
+        return marks_command_ == moment.number ? *marks_ : begin_marks(moment);
+    }
+
+    [[nodiscard]] LineHistory listed_in(size_t line) const {
+        return {writes_ ? &(*writes_)[line] : nullptr, reads_ ? &(*reads_)[line] : nullptr};
+    }
+
+    /// After `history_of`, which leaves only the moment's own. Null if the line has none.
+    [[nodiscard]] Marks* marks_in(size_t line) { return marks_ && marks_->words_in(line) != 0 ? &*marks_ : nullptr; }
+
+    /// That byte's mark will be wanted soon. This needs no mutex.
+    void prefetch_mark(size_t byte) const {
+        const uintptr_t place = place_of_marks_.load(std::memory_order_relaxed) + byte / word_bytes * sizeof(Mark);
+        __builtin_prefetch(std::bit_cast<const void*>(place), 1);
+    }
+
+    /// With the records of both kinds.
+    LineHistory whole_history_of(size_t line) { return {&records_of(line, true), &records_of(line, false)}; }
+
     /// False if that would take a look at its lines. Nothing is recorded then.
     bool add(const Stretch& stretch, const Timeline::Moment& moment);
 
@@ -59,10 +81,18 @@ private:
     void drop_lines_up_to(uint32_t command);
     Records& records_of(size_t line, bool are_writes);
     void spell_out(const Stretch& stretch);
+    void spell_out_stretches(const Timeline::Moment& moment);
+    void spell_out_marks(const Timeline::Moment& moment);
+    void sum_up_marks(size_t line);
+    Marks& begin_marks(const Timeline::Moment& moment);
 
     std::unique_ptr<LineRecords> writes_;
     std::unique_ptr<LineRecords> reads_;
-    uint32_t last_in_lines_ = 0;      // Of the commands that those have.
+    std::optional<Marks> marks_;
+    std::atomic<uintptr_t> place_of_marks_ = 0;  // It may be stale.
+    uint32_t marks_command_ = 0;
+    uint32_t before_marks_ = 0;       // All commands up to this come before that one.
+    uint32_t last_in_lines_ = 0;      // Of the commands that those three have.
     std::vector<Stretch> stretches_;  // They come after all that the lines have.
 
     bool may_be_blank_;

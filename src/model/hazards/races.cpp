@@ -17,12 +17,6 @@ uint32_t lowest_but(uint32_t lanes, uint32_t avoided) {
     return choices & (0 - choices);
 }
 
-/// Atomics of one launch with the device's scope have nothing to tell of each other.
-bool are_peers(const Record& a, const Record& b) {
-    return b.is_update && a.is_update && a.command == b.command && a.strength == Scope::device &&
-           b.strength == Scope::device;
-}
-
 class RaceCheck {
 public:
     RaceCheck(Context& context, const Run& run, const Touches& touches, LineHistory history)
@@ -48,13 +42,15 @@ public:
     }
 
 private:
-    /// A strong read or update comes after the strong writes whose outcome it saw, and so does all that follows it.
+    /// A strong read or update comes after the strong writes whose outcome its thread saw, and so does all that follows
+    /// it.
     void find_observed_turn() {
         for (Records* const records : {history_.writes, history_.reads}) {
             for (const Record& record : records == nullptr ? std::span<Record>() : records->all()) {
                 const bool observes = record.is_update || records == history_.reads;
                 if (observes && record.turn > observed_turn_ && record.command == own_.command &&
-                    (record.bytes & own_.bytes) != 0 && unordered_bytes(record) == 0) {
+                    context_.launch.code.meanings[record.step].is_heeded && (record.bytes & own_.bytes) != 0 &&
+                    unordered_bytes(record) == 0) {
                     observed_turn_ = record.turn;
                 }
             }
@@ -108,7 +104,7 @@ private:
 
     /// Of the bytes that both have.
     [[nodiscard]] Bytes unordered_bytes(const Record& record) const {
-        uint32_t known = context_.threads.lanes_known(run_.warp, *strand_, record);
+        uint32_t known = context_.threads.lanes_known(run_.warp, *strand_, record.subject, record.time) & record.lanes;
         if (known == record.lanes) {
             return 0;
         }
@@ -212,9 +208,11 @@ private:
             record.subject.agent != Agent::thread || scope_between(record) == Scope::device) {
             return;
         }
-        const Subject fenced{record.subject.group, Agent::proxy, record.subject.warp};
+        const bool is_map = touches_.all[run_.first_touch].role == Touch::Role::description;
+        const Agent of_data = run_.space == Space::shared ? Agent::shared_proxy : Agent::global_proxy;
+        const Subject fenced{record.subject.group, is_map ? Agent::map_proxy : of_data, record.subject.warp};
         if ((Threads::lanes_known(strand_->tidings.known, fenced, record.time) & record.lanes) == 0) {
-            tell(Problem::no_proxy_fence, record, is_write, record.bytes & own_.bytes);
+            tell(is_map ? Problem::no_map_fence : Problem::no_proxy_fence, record, is_write, record.bytes & own_.bytes);
         }
     }
 
@@ -250,17 +248,6 @@ private:
     const Strand* strand_ = &context_.threads.strand_of(run_.warp, own_.lanes);
 };
 
-bool may_be_cached(const Record& write, LineHistory history) {
-    const auto is_others_load = [&](const Record& read) {
-        return read.command == write.command && read.subject.group != write.subject.group && !read.strength;
-    };
-    const auto has_it = [&](const Record& earlier) {
-        return earlier.may_be_cached && earlier.command == write.command;
-    };
-    return (history.reads != nullptr && std::ranges::any_of(history.reads->all(), is_others_load)) ||
-           std::ranges::any_of(history.writes->all(), has_it);
-}
-
 /// A read is only compared with the last, which mostly is of an earlier command or of the same warp.
 void add_read(const Context& context, const Record& read, Records& reads, size_t limit) {
     if (const std::span<Record> all = reads.all(); !all.empty()) {
@@ -278,32 +265,23 @@ void add_read(const Context& context, const Record& read, Records& reads, size_t
     reads.add(read, limit);
 }
 
-/// Updates and stores of the same bytes do not stand in for each other, so past a limit they take each other's places.
-void add_write(const Record& write, Records& writes, Limits limits) {
-    size_t alike = 0;
-    Record* replaced = nullptr;
-    for (Record& record : writes.all()) {
-        if (are_peers(record, write) ||
-            ((record.bytes & write.bytes) != 0 && record.step == write.step && record.command == write.command)) {
-            replaced = ++alike == 2 || record.bytes == write.bytes ? &record : replaced;
-        }
-    }
-    if (alike >= limits.alike_writes) {
-        *replaced = write;
-    } else {
-        writes.add(write, limits.writes);
-    }
-}
-
 }  // namespace
 
+bool may_be_cached(uint32_t command, uint32_t group, LineHistory history) {
+    const auto is_others_load = [&](const Record& read) {
+        return read.command == command && read.subject.group != group && !read.strength;
+    };
+    const auto has_it = [&](const Record& earlier) { return earlier.may_be_cached && earlier.command == command; };
+    return (history.reads != nullptr && std::ranges::any_of(history.reads->all(), is_others_load)) ||
+           (history.writes != nullptr && std::ranges::any_of(history.writes->all(), has_it));
+}
+
 void check_for_races(Context& context, const Run& run, const Touches& touches, LineHistory history) {
-    const Limits limits = run.space == Space::shared ? shared_limits : global_limits;
+    const Limits limits = limits_of(run.space);
     const bool has_writes = history.writes != nullptr && !history.writes->all().empty();
     Record own = run.record;
     if (own.strength && !run.is_of_barrier && !context.meaning().is_guess) {
-        own.turn = (has_writes ? std::ranges::max_element(history.writes->all(), {}, &Record::turn)->turn : 0) +
-                   (run.access == Access::read ? 0 : 1);
+        own.turn = history.turns() + (run.access == Access::read ? 0 : 1);
     }
     if (run.access == Access::read) {
         if (has_writes) {
@@ -311,14 +289,14 @@ void check_for_races(Context& context, const Run& run, const Touches& touches, L
         }
         return add_read(context, own, *history.reads, limits.reads);
     }
-    own.may_be_cached = run.space == Space::global && may_be_cached(own, history);
+    own.may_be_cached = run.space == Space::global && may_be_cached(own.command, own.subject.group, history);
     if (has_writes) {
         RaceCheck(context, run, touches, history).against(*history.writes, true);
     }
     if (history.reads != nullptr && !history.reads->all().empty()) {
         RaceCheck(context, run, touches, history).against(*history.reads, false);
     }
-    add_write(own, *history.writes, limits);
+    history.add_write(own, limits);
 }
 
 void check_transfer_line(const Timeline::Moment& moment, Findings& findings, Access access, uint64_t address,

@@ -4,6 +4,9 @@
 
 namespace assay::model::hazards {
 
+/// For a write by that group to a line of global memory: whether another group may have the line as it was before.
+bool may_be_cached(uint32_t command, uint32_t group, LineHistory history);
+
 /// Holds a run of the current step against the earlier accesses to its line, and adds it to them.
 void check_for_races(Context& context, const Run& run, const Touches& touches, LineHistory history);
 

@@ -13,6 +13,8 @@
 namespace assay::model::hazards {
 
 inline constexpr size_t line_bytes = 128;
+inline constexpr size_t word_bytes = sizeof(uint32_t);
+inline constexpr size_t line_words = line_bytes / word_bytes;
 
 /// A bit for each byte of a line.
 using Bytes = uint128;
@@ -26,6 +28,10 @@ inline unsigned first_of(Bytes bytes) {
     const auto low = static_cast<uint64_t>(bytes);
     return low != 0 ? std::countr_zero(low) : 64 + std::countr_zero(static_cast<uint64_t>(bytes >> 64));
 }
+
+// Between bytes and a bit for each word of a line.
+Bytes bytes_of_words(uint32_t words);
+uint32_t words_with_any_of(Bytes bytes);
 
 /// Threads of one warp that reached a line in one step; or a copy or fill, which has only a command.
 struct Record {
@@ -54,6 +60,12 @@ struct Record {
                                : std::min<size_t>(line_bytes, byte + lane_bytes - (byte - first_byte) % lane_bytes);
     }
 };
+
+/// Atomics of one launch with the device's scope have nothing to tell of each other.
+inline bool are_peers(const Record& a, const Record& b) {
+    return b.is_update && a.is_update && a.command == b.command && a.strength == Scope::device &&
+           b.strength == Scope::device;
+}
 
 /// Oldest first. Most lines only ever have one, which takes no allocation.
 class Records {
@@ -103,6 +115,10 @@ struct Limits {
 inline constexpr Limits shared_limits{.alike_writes = 32, .reads = 128};
 inline constexpr Limits global_limits{.alike_writes = 6, .reads = 8};
 
+inline Limits limits_of(Space space) {
+    return space == Space::shared ? shared_limits : global_limits;
+}
+
 /// The records of a line. Those of the other kind than the access's may be null.
 struct LineHistory {
     Records* writes = nullptr;
@@ -110,6 +126,14 @@ struct LineHistory {
 
     /// Whether another batch may have written while this one did, so that it cannot be told who changed what.
     bool is_contended = false;
+
+    /// How many strong writes it has had.
+    [[nodiscard]] uint32_t turns() const;
+
+    void add_write(const Record& write, Limits limits) const;
+
+    /// For an access that is known to race with none of them. An update gets the next turn.
+    void add(Record record, Access access, Limits limits) const;
 };
 
 }  // namespace assay::model::hazards

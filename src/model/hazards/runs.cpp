@@ -7,46 +7,66 @@
 namespace assay::model::hazards {
 namespace {
 
-constexpr size_t word_bytes = sizeof(uint32_t);
+struct Spread {
+    uint32_t starts = 0;        ///< A bit for each word of the line at which a touch starts.
+    uint64_t all_offsets = 0;   ///< From the line's address, joined by or.
+    uint64_t irregularity = 0;  ///< 0 if each starts where the one before ends.
+    uint64_t strays = 0;        ///< 0 if each is by the next lane, and in the same memory.
+};
 
-/// From a bit for each word of a line.
-Bytes bytes_of_words(uint32_t words) {
-    static constexpr auto of_eight_words = [] {
-        std::array<uint32_t, 256> table{};
-        for (size_t index = 1; index < table.size(); ++index) {
-            table.at(index) = table.at(index / 2) << word_bytes | (index % 2 == 0 ? 0 : low_bits(word_bytes));
-        }
-        return table;
-    }();
-    const auto of_sixteen = [](uint32_t half) {
-        return uint64_t{of_eight_words[bit_field(half, 8, 8)]} << 32 | of_eight_words[bit_field(half, 0, 8)];
-    };
-    return Bytes{of_sixteen(words >> 16)} << 64 | of_sixteen(words);
-}
+constexpr auto spread_of_warp = [](const Touch* touches, uint64_t line_address) {
+    Spread spread;
+    const uint64_t size = touches->bytes;
+    uint64_t expected = touches->address - line_address;
+    const uint64_t to_host = reinterpret_cast<uintptr_t>(touches->memory) - touches->address;
+    uint32_t lane = touches->lane;
+    for (const Touch& touch : std::span(touches, warp_size)) {
+        spread.strays |=
+            (touch.lane ^ lane++) | ((touch.address + to_host) ^ reinterpret_cast<uintptr_t>(touch.memory));
+        const uint64_t offset = touch.address - line_address;
+        spread.starts |= 1U << offset / word_bytes % line_words;
+        spread.all_offsets |= offset;
+        spread.irregularity |= offset ^ expected;
+        expected += size;
+    }
+    return spread;
+};
 
 class RunGatherer {
 public:
-    RunGatherer(Context& context, Meetings& meetings, Histories& histories, const Touches& touches,
-                std::vector<Run>& runs)
-        : context_(context), meetings_(meetings), histories_(histories), touches_(touches), runs_(runs) {}
+    RunGatherer(Context& context, Meetings& meetings, Histories& histories, const Touches& touches)
+        : context_(context), meetings_(meetings), histories_(histories), touches_(touches) {
+        Record& record = run_.record;
+        record.command = context_.launch.moment.number;
+        record.step = context_.step;
+        record.time = context_.threads.now();
+        record.is_poll = meaning_.is_poll;
+    }
 
     void gather() {
-        runs_.clear();
         const std::vector<Touch>& all = touches_.all;
         while (index_ < all.size()) {
+            const size_t end_of_loners = index_ + histories_.take_loners(std::span(all).subspan(index_));
+            while (index_ < end_of_loners) {
+                pass(all[index_]);
+            }
+            if (index_ == all.size()) {
+                return;
+            }
             const Touch& touch = all[index_];
-            const bool is_kept =
-                touch.space == Space::global || touch.space == Space::shared || touch.space == Space::local;
             // A copy's word to its mbarrier comes at no known time.
-            if (!is_kept || (touch.role >= Touch::Role::barrier && meaning_.agent == Agent::delivery)) {
+            if (!is_followed(touch.space) ||
+                (touch.role >= Touch::Role::barrier && meaning_.agent == Agent::delivery)) {
                 pass(touch);
                 continue;
             }
             const uint64_t position = position_of(context_.batch(), touch);
-            if (touch.lanes == 1 && position % line_bytes + touch.bytes <= line_bytes) {
-                extend(begin_run(touch, position, touch.bytes, touch.lane, 1), touch);
-            } else {
+            if (touch.lanes != 1 || position % line_bytes + touch.bytes > line_bytes) {
                 cut_up(touch, position);
+            } else {
+                begin_run(touch, position, touch.bytes, touch.lane, 1);
+                extend(touch);
+                histories_.take_run(run_, touches_);
             }
         }
     }
@@ -73,44 +93,70 @@ private:
         return meetings_.agent_of(all[next_barrier_].memory);
     }
 
-    Run& begin_run(const Touch& touch, uint64_t position, size_t bytes, size_t lane, size_t lanes) {
+    void begin_run(const Touch& touch, uint64_t position, size_t bytes, size_t lane, size_t lanes) {
         const size_t first = position % line_bytes;
         const bool is_of_barrier = touch.role >= Touch::Role::barrier && touch.access != Access::write;
-        Run& run = runs_.emplace_back();
-        run.space = touch.space;
-        run.access = touch.access;
-        run.is_of_barrier = is_of_barrier;
-        run.warp = lane / warp_size;
-        run.line = position / line_bytes;
-        run.address = touch.address + (position - position_of(context_.batch(), touch)) - first;
-        run.first_touch = index_;
-        run.end_touch = index_ + 1;
-        run.first_overwritten = overwritten_;
+        run_.space = touch.space;
+        run_.access = touch.access;
+        run_.is_of_barrier = is_of_barrier;
+        run_.warp = lane / warp_size;
+        run_.line = position / line_bytes;
+        run_.address = touch.address + (position - position_of(context_.batch(), touch)) - first;
+        run_.first_touch = index_;
+        run_.end_touch = index_ + 1;
+        run_.first_overwritten = overwritten_;
 
-        Record& record = run.record;
+        Record& record = run_.record;
         record.bytes = bytes_from(first, bytes);
-        record.command = context_.launch.moment.number;
-        record.step = context_.step;
-        record.time = context_.threads.now();
         record.lanes = low_bits(lanes) << lane % warp_size;
-        record.subject = context_.threads.subject_of(run.warp, agent_of(touch));
+        record.subject = context_.threads.subject_of(run_.warp, agent_of(touch));
         record.first_byte = first;
         record.lane_bytes = lanes == 1 ? 0 : touch.bytes / touch.lanes;
+        record.is_common = false;
         record.is_update = touch.access == Access::update;
         record.strength = meaning_.strength;
         if (is_of_barrier || meaning_.is_guess || (record.is_update && !record.strength)) {
             record.strength = Scope::device;
         }
-        record.is_poll = meaning_.is_poll;
-        return run;
     }
 
-    void extend(Run& run, const Touch& first) {
-        if (first.bytes % word_bytes == 0 && run.record.first_byte % word_bytes == 0) {
-            run.record.bytes = bytes_of_words(extend_by<uint32_t, word_bytes>(run, first));
-        } else {
-            run.record.bytes = extend_by<Bytes, 1>(run, first);
+    void extend(const Touch& first) {
+        Record& record = run_.record;
+        if (first.bytes % word_bytes != 0 || record.first_byte % word_bytes != 0) {
+            record.bytes = extend_by<Bytes, 1>(run_, first);
+        } else if (!extend_over_warp(first)) {
+            record.bytes = bytes_of_words(extend_by<uint32_t, word_bytes>(run_, first));
         }
+    }
+
+    /// The usual case, with no branch for each lane: a whole warp is one strand, and stays in the line. It either
+    /// reads, or each lane takes the next words.
+    bool extend_over_warp(const Touch& first) {
+        Record& record = run_.record;
+        const std::span<const Touch> rest = std::span(touches_.all).subspan(index_);
+        if (meaning_.agent != Agent::thread || meaning_.use != Meaning::Use::moves || rest.size() < warp_size ||
+            first.lane % warp_size != 0 || rest[warp_size - 1].lane != first.lane + warp_size - 1 ||
+            rest[warp_size - 1].address - run_.address >= line_bytes ||
+            context_.threads.strand_of(run_.warp, record.lanes).lanes != whole_warp) {
+            return false;
+        }
+        const uint64_t size = first.bytes;
+        const auto [starts, all_offsets, irregularity, strays] = vectorised(spread_of_warp, rest.data(), run_.address);
+        const bool is_regular = irregularity == 0;
+        const bool is_common = std::has_single_bit(starts);
+        const bool is_aligned = std::has_single_bit(size) && (all_offsets & ~(line_bytes - size)) == 0;
+        if (strays != 0 || !is_aligned ||
+            !(is_regular || (first.access == Access::read && (is_common || !context_.is_strict())))) {
+            return false;
+        }
+        index_ += warp_size;
+        overwritten_ += first.access == Access::write ? warp_size * size : 0;
+        run_.end_touch = index_;
+        record.bytes = bytes_of_words(starts * low_bits(size / word_bytes));
+        record.lanes = whole_warp;
+        record.is_common = is_common;
+        record.lane_bytes = is_regular ? size : 0;
+        return true;
     }
 
     /// Returns a bit for each unit of the line that the run has. Under the strict rules it must stay known which lane
@@ -180,6 +226,7 @@ private:
             const size_t bytes =
                 std::min({touch.bytes - done, line_bytes - (position + done) % line_bytes, end_of_warp - done});
             begin_run(touch, position + done, bytes, lane, divide_up(done % each + bytes, each));
+            histories_.take_run(run_, touches_);
             done += bytes;
         }
         pass(touch);
@@ -189,7 +236,7 @@ private:
     Meetings& meetings_;
     Histories& histories_;
     const Touches& touches_;
-    std::vector<Run>& runs_;
+    Run run_;
     const Meaning& meaning_ = context_.meaning();
     size_t index_ = 0;
     size_t overwritten_ = 0;
@@ -197,14 +244,6 @@ private:
 };
 
 }  // namespace
-
-uint64_t position_of(Batch& batch, const Touch& touch) {
-    if (touch.space == Space::global) {
-        return touch.address;
-    }
-    return touch.memory -
-           (touch.space == Space::shared ? batch.memory().all_shared() : batch.memory().all_local()).data();
-}
 
 Bytes changed_by(Batch& batch, const Run& run, const Touches& touches) {
     Bytes changed = 0;
@@ -220,9 +259,8 @@ Bytes changed_by(Batch& batch, const Run& run, const Touches& touches) {
     return changed & run.record.bytes;
 }
 
-void gather_runs(Context& context, Meetings& meetings, Histories& histories, const Touches& touches,
-                 std::vector<Run>& runs) {
-    RunGatherer(context, meetings, histories, touches, runs).gather();
+void share_out(const Touches& touches, Context& context, Meetings& meetings, Histories& histories) {
+    RunGatherer(context, meetings, histories, touches).gather();
 }
 
 }  // namespace assay::model::hazards

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "model/hazards/meetings.hpp"
 
 namespace assay::model::hazards {
@@ -29,15 +27,24 @@ inline void clear(Touches& touches) {
     touches.overwritten.clear();
 }
 
+/// The other spaces never change.
+inline bool is_followed(Space space) {
+    return space == Space::global || space == Space::shared || space == Space::local;
+}
+
 /// Where a touch starts, counted as the lines are.
-uint64_t position_of(Batch& batch, const Touch& touch);
+inline uint64_t position_of(Batch& batch, const Touch& touch) {
+    if (touch.space == Space::global) {
+        return touch.address;
+    }
+    return touch.memory -
+           (touch.space == Space::shared ? batch.memory().all_shared() : batch.memory().all_local()).data();
+}
 
 /// Of the run's bytes, those that are not what they were before the step.
 Bytes changed_by(Batch& batch, const Run& run, const Touches& touches);
 
-/// Puts the runs of the current step in `runs`. Memory that never changes is left out, and so is what the histories
-/// take as stretches.
-void gather_runs(Context& context, Meetings& meetings, Histories& histories, const Touches& touches,
-                 std::vector<Run>& runs);
+/// Gives the touches of the current step to the histories, in order.
+void share_out(const Touches& touches, Context& context, Meetings& meetings, Histories& histories);
 
 }  // namespace assay::model::hazards

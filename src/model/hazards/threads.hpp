@@ -121,15 +121,15 @@ public:
     /// All that the strand knows, for other warps.
     [[nodiscard]] Summary summary(size_t warp, const Strand& strand) const;
 
-    /// Those of the record's lanes whose access the strand knows to be over. The record is of this launch.
-    [[nodiscard]] uint32_t lanes_known(size_t warp, const Strand& strand, const Record& record) const {
-        const bool is_near = record.subject.group == warps_[warp].group && record.subject.agent == Agent::thread;
-        const bool is_own = is_near && record.subject.warp == warps_[warp].number;
-        if ((is_near && record.time <= strand.of_group) || (is_own && record.time <= strand.of_warp)) {
-            return record.lanes;
+    /// The subject's lanes whose accesses up to that time the strand knows to be over.
+    [[nodiscard]] uint32_t lanes_known(size_t warp, const Strand& strand, Subject subject, Time time) const {
+        const bool is_near = subject.group == warps_[warp].group && subject.agent == Agent::thread;
+        const bool is_own = is_near && subject.warp == warps_[warp].number;
+        if ((is_near && time <= strand.of_group) || (is_own && time <= strand.of_warp)) {
+            return whole_warp;
         }
-        const uint32_t own = is_own && strand.knows_some_lanes ? lanes_reaching(strand.of_lanes, record.time) : 0;
-        return record.lanes & (own | lanes_known(strand.tidings.known, record.subject, record.time));
+        const uint32_t own = is_own && strand.knows_some_lanes ? lanes_reaching(strand.of_lanes, time) : 0;
+        return own | (strand.tidings.known.empty() ? 0 : lanes_known(strand.tidings.known, subject, time));
     }
 
     [[nodiscard]] static uint32_t lanes_known(const Facts& facts, Subject subject, Time time);

@@ -57,7 +57,10 @@ std::shared_ptr<const hazards::Explanation> Explainer::explain(const ptx::Functi
     }
     explanation->place_of = [operations = std::move(operations), lines = lines_,
                              start = kernel.place.line](size_t step) {
-        const auto& [line, form] = operations.at(step);
+        if (step >= operations.size()) {
+            return CodePlace{"at the end of the kernel"};
+        }
+        const auto& [line, form] = operations[step];
         CodePlace place{.instruction = fmt::format("line {} of the PTX ({})", line, form->name), .module_line = line};
         if (const auto after = lines->from_line.upper_bound(line); after != lines->from_line.begin()) {
             const auto& [directive, source] = *std::prev(after);

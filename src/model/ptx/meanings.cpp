@@ -43,8 +43,24 @@ void explain_access(const ptx::Form& form, Meaning& meaning) {
     meaning.replaces = form.has("cas") || form.has("exch");
 }
 
+/// Of the two fences that a new tensor map needs, only the second is followed.
+std::vector<Agent> proxies_of(const ptx::Form& form) {
+    if (!form.has("proxy") || form.has("alias")) {
+        return {};
+    }
+    if (form.has("tensormap::generic")) {
+        return form.has("acquire") ? std::vector{Agent::map_proxy} : std::vector<Agent>();
+    }
+    if (form.has("global")) {
+        return {Agent::global_proxy};
+    }
+    return form.which({"shared::cta", "shared::cluster"}).empty()
+               ? std::vector{Agent::global_proxy, Agent::shared_proxy}
+               : std::vector{Agent::shared_proxy};
+}
+
 void explain_fence(const ptx::Form& form, Meaning& meaning) {
-    meaning.is_proxy_fence = form.has("proxy") && !form.has("alias");
+    meaning.proxies = proxies_of(form);
     if (!form.has("proxy") || form.has("async::generic")) {
         meaning.release_fence = form.has("acquire") ? std::nullopt : std::optional(scope_of(form));
         meaning.acquire_fence = form.has("release") ? std::nullopt : std::optional(scope_of(form));
@@ -95,7 +111,6 @@ void explain_bulk(const ptx::Operation& operation, Meaning& meaning) {
     meaning.accesses = true;
     meaning.use = Meaning::Use::moves;
     if (form.opcode == "tensormap") {
-        meaning.is_proxy_fence = !form.has("replace");
         meaning.meeting = form.has("replace") ? Meaning::Meeting::none : Meaning::Meeting::lanes;
         meaning.release_fence = form.has("replace") ? std::nullopt : std::optional(scope_of(form));
     } else {

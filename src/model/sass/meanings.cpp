@@ -83,8 +83,12 @@ void explain_ordering(sass::Word word, const Instruction& instruction, Meaning& 
         meaning.acquire_fence = Scope::group;
     } else if (operation == "CCTL" && instruction.has("IVALL")) {
         meaning.acquire_fence = Scope::device;
-    } else if (operation == "FENCE" || (operation == "TMACCTL" && instruction.has("IV"))) {
-        meaning.is_proxy_fence = true;
+    } else if (operation == "FENCE") {
+        // The one for all memory is a MEMBAR and the one for shared memory.
+        meaning.proxies = {Agent::global_proxy, Agent::shared_proxy};
+        meaning.proxies.resize(instruction.has("G") ? 1 : 2);
+    } else if (operation == "TMACCTL" && (instruction.has("IV") || instruction.has("IVALL"))) {
+        meaning.proxies = {Agent::map_proxy};
     } else if (operation == "LDGDEPBAR") {
         meaning.tickets = {{.counter = static_cast<uint8_t>(schedule.until_written), .agents = {Agent::copy}}};
     } else if (operation == "TMACMDFLUSH") {

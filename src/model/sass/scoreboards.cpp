@@ -4,17 +4,12 @@
 #include <set>
 
 #include "lang/sass/encoding.hpp"
-#include "lang/sass/layout.hpp"
-#include "lang/sass/table.hpp"
+#include "lang/sass/form.hpp"
 
 namespace assay::model::sm90 {
 namespace {
 
 using sass::Schedule;
-
-bool writes_late(const sass::Instruction& instruction) {
-    return (instruction.layout->traits & sass::TableRow::writes_late) != 0;
-}
 
 /// A unit works in order, so a result without a scoreboard is there once that of a later one of its kind is.
 uint8_t scoreboard_for(size_t index, std::span<const sass::Word> words,

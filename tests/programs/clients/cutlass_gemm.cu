@@ -33,8 +33,9 @@ Element* random_matrix(size_t elements) {
     return matrix;
 }
 
+/// With fewer blocks than tiles, each takes several.
 template <typename Element, typename Tile, typename Cluster, typename Schedule, typename EpilogueSchedule>
-bool multiply(int m, int n, int k) {
+bool multiply(int m, int n, int k, int most_blocks) {
     using Result = cutlass::bfloat16_t;
     using Chip = cutlass::arch::Sm90;
     using Unit = cutlass::arch::OpClassTensorOp;
@@ -54,7 +55,8 @@ bool multiply(int m, int n, int k) {
         cutlass::gemm::GemmUniversalMode::kGemm,
         {m, n, k, 1},
         {random_matrix<Element>(m * k), rows_of(k), random_matrix<Element>(n * k), rows_of(k)},
-        {{1.5F, 0.25F}, random_matrix<Result>(m * n), rows_of(n), random_matrix<Result>(m * n), rows_of(n)}};
+        {{1.5F, 0.25F}, random_matrix<Result>(m * n), rows_of(n), random_matrix<Result>(m * n), rows_of(n)},
+        {0, most_blocks}};
     void* workspace = nullptr;
     cudaMalloc(&workspace, Gemm::get_workspace_size(arguments));
     const bool has_launched = Gemm().run(arguments, workspace) == cutlass::Status::kSuccess;
@@ -68,8 +70,8 @@ int main() {
     using namespace cutlass::gemm;
     const bool has_launched =
         multiply<cutlass::half_t, Shape<_128, _128, _64>, Shape<_2, _2, _1>, KernelTmaWarpSpecializedCooperative,
-                 cutlass::epilogue::TmaWarpSpecializedCooperative>(504, 520, 712) &&
+                 cutlass::epilogue::TmaWarpSpecializedCooperative>(504, 520, 712, 8) &&
         multiply<cutlass::float_e4m3_t, Shape<_64, _128, _128>, Shape<_2, _1, _1>, KernelTmaWarpSpecializedPingpong,
-                 cutlass::epilogue::TmaWarpSpecialized>(1280, 1024, 400);
+                 cutlass::epilogue::TmaWarpSpecialized>(1280, 1024, 400, 132);
     return has_launched ? cudaDeviceSynchronize() : 1;
 }

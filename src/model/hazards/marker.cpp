@@ -1,0 +1,68 @@
+#include "model/hazards/marker.hpp"
+
+namespace assay::model::hazards {
+
+void Marker::begin_step() {
+    const Meaning& meaning = context_.meaning();
+    const Batch& batch = context_.batch();
+    const bool is_simple = meaning.agent == Agent::thread && !meaning.uses_mbarrier && !meaning.is_poll &&
+                           !meaning.is_guess && context_.last_contacts.empty() &&
+                           Mark::fits(batch.first_group() + batch.groups(), context_.step, context_.threads.now());
+    takes_plain_ = is_simple && !meaning.strength;
+    takes_updates_ = is_simple && meaning.strength == Scope::device;
+    warp_ = SIZE_MAX;
+}
+
+void Marker::change_strand(size_t warp) {
+    warp_ = warp;
+    strand_ = &context_.threads.strand_of(warp, lanes_);
+    of_warp_ = Mark(context_.threads.subject_of(warp), context_.step, context_.threads.now());
+    known_by_distance_ = {std::max(strand_->of_warp, strand_->of_group), strand_->of_group, 0};
+    knows_of_others_ = !strand_->tidings.known.empty();
+}
+
+/// A thread follows itself.
+bool Marker::follows(Subject subject, uint32_t lanes, Time time) const {
+    if (lanes == lanes_ && (lanes & (lanes - 1)) == 0 && subject == context_.threads.subject_of(warp_)) {
+        return true;
+    }
+    const uint32_t known = context_.threads.lanes_known(warp_, *strand_, subject, time) & lanes;
+    return known == lanes || (known != 0 && !context_.is_strict());
+}
+
+bool Marker::may_race_with(LineHistory history, Bytes bytes, Access access) const {
+    const Timeline::Moment& moment = context_.launch.moment;
+    const auto may_race = [&](const Record& record) {
+        if ((record.bytes & bytes) == 0 || record.command <= moment.past.all_up_to) {
+            return false;
+        }
+        const bool is_peer = access == Access::update && record.is_update && record.strength == Scope::device;
+        return record.command != moment.number || !(is_peer || follows(record.subject, record.lanes, record.time));
+    };
+    return (history.writes != nullptr && std::ranges::any_of(history.writes->all(), may_race)) ||
+           (history.reads != nullptr && access != Access::read && std::ranges::any_of(history.reads->all(), may_race));
+}
+
+void Marker::hand_over(const Run& run, Marks& marks, size_t line, LineHistory history) {
+    const Record& own = run.record;
+    if (takes_plain_) {
+        look_from(run.warp, own.lanes);
+    }
+    uint32_t handed = 0;
+    for_each_word_in(marks.words_in(line) & words_with_any_of(own.bytes), [&](unsigned word) {
+        const auto is_apart = [&](const Mark* mark) {
+            return mark == nullptr || (run.access == Access::read && mark->access() == Access::read) ||
+                   (takes_plain_ && !own.strength && follows(*mark));
+        };
+        const size_t number = line * line_words + word;
+        if (!is_apart(marks.first_of(number)) || !is_apart(marks.second_of(number))) {
+            handed |= 1U << word;
+            marks.for_each_of(number, [&](Mark mark) {
+                history.add(mark.record(own.command, word), mark.access(), limits_of(run.space));
+            });
+        }
+    });
+    marks.drop(line, handed | (run.access == Access::write ? ~words_with_any_of(~own.bytes) : 0));
+}
+
+}  // namespace assay::model::hazards

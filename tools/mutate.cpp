@@ -102,8 +102,8 @@ private:
     [[nodiscard]] std::string outcome_of(const std::string& mutant) const {
         const std::string path = folder_.path() + "/mutant.cubin";
         std::ofstream(path, std::ios::binary) << mutant;
-        const ProcessResult result =
-            run_process({program_, "replay", capture_, "--module", path, "--device=model", "--timeout=20"});
+        const ProcessResult result = run_process(
+            {program_, "replay", capture_, "--module", path, "--device=model", "--iterations=1", "--timeout=20"});
         if (result.output.find("hazard: ") != std::string::npos) {
             return "hazard";
         }

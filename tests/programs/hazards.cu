@@ -316,15 +316,13 @@ __global__ void map_changed_during_load(CUtensorMap* map, int* out, bool is_mend
     await_first_phase(&barrier);
 }
 
-__global__ void new_map_without_fence(CUtensorMap* map, int* out, bool is_mended) {
+__global__ void fence_of_another_map(CUtensorMap* map, int* out, bool is_mended) {
     __shared__ alignas(128) int tile[32];
     asm volatile("tensormap.replace.tile.global_address.global.b1024.b64 [%0], %1;" ::"l"(map), "l"(out) : "memory");
-    if (is_mended) {
-        asm volatile(
-            "fence.proxy.tensormap::generic.release.gpu; fence.proxy.tensormap::generic.acquire.gpu [%0], 128;" ::"l"(
-                map)
-            : "memory");
-    }
+    asm volatile(
+        "fence.proxy.tensormap::generic.release.gpu; fence.proxy.tensormap::generic.acquire.gpu [%0], 128;" ::"l"(
+            map + (is_mended ? 0 : 1))
+        : "memory");
     store_sevens(map, tile);
     await_bulk_stores();
 }
@@ -603,7 +601,7 @@ const Case cases[] = {
     KERNEL(bulk_source_overwritten, 1, 128),
     {"map_changed_during_store", with_map<map_changed_during_store>},
     {"map_changed_during_load", with_map<map_changed_during_load>},
-    {"new_map_without_fence", with_map<new_map_without_fence>},
+    {"fence_of_another_map", with_map<fence_of_another_map>},
     KERNEL(no_proxy_fence, 1, 128),
     {"operand_overwritten",
      [](int* in, int* out, bool is_mended) {
@@ -622,7 +620,7 @@ const Case cases[] = {
     KERNEL(same_bytes_from_all, 200, 128),
     KERNEL(converged_warp, 1, 32),
     KERNEL(flag_in_shared, 1, 128),
-    KERNEL(last_block_sums, 100, 32),
+    KERNEL(last_block_sums, 64, 64),
     KERNEL(loops_of_swaps, 4, 64),
     KERNEL(unwritten_but_harmless, 1, 128),
     {"whole_grid",

@@ -19,7 +19,7 @@ FAULTS = {
                leaves_before_arrival scatter_meets_itself""",
     "in-flight": """copy_not_awaited wait_a_group_short bulk_copy_not_awaited bulk_source_overwritten
                     map_changed_during_store map_changed_during_load operand_overwritten wait_of_other_warpgroup""",
-    "proxy-fence": "no_proxy_fence new_map_without_fence",
+    "proxy-fence": "no_proxy_fence fence_of_another_map",
     "unwritten": """unwritten_shared unwritten_local unwritten_device unwritten_counter unwritten_through_copy
                     lane_takes_no_part""",
     "stream-race": "kernels_on_two_streams branches_of_graph copy_on_other_stream",

@@ -26,9 +26,15 @@ enum class Agent : uint16_t {
     // These stand for a thread's writes, once a proxy fence has shown them to bulk copies and products.
     shared_proxy,
     global_proxy,
-    map_proxy,  ///< As a tensor map.
-    delivery,   ///< A bulk copy that tells an mbarrier. Each mbarrier has a number from here on.
+    delivery,            ///< A bulk copy that tells an mbarrier. Each mbarrier has a number from here on.
+    map_proxy = 0x8000,  ///< A proxy for all tensor maps. Each map has a number after it.
 };
+
+/// Far-off maps may share one.
+inline Agent proxy_of_map_at(uint64_t address) {
+    constexpr uint64_t map_bytes = 128;
+    return static_cast<Agent>(static_cast<uint64_t>(Agent::map_proxy) + 1 + address / map_bytes % INT16_MAX);
+}
 
 /// Makes work wait on a counter, on which work finishes in order.
 struct Ticket {
@@ -84,7 +90,9 @@ struct Meaning {
 
     std::optional<Scope> release_fence;
     std::optional<Scope> acquire_fence;
-    std::vector<Agent> proxies;   ///< Of a proxy fence.
+    std::vector<Agent> proxies;     ///< Of a proxy fence.
+    std::vector<Slot> map_address;  ///< If that is for one tensor map: a wide slot or two words, to add to the offset.
+    uint64_t map_offset = 0;
     bool follows_copies = false;  ///< Its mbarrier also learns of the thread's earlier copies.
     Meeting meeting = Meeting::none;
     std::vector<Wait> waits;  ///< Before it.

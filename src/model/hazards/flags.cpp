@@ -1,7 +1,11 @@
 #include "model/hazards/flags.hpp"
 
 #include <algorithm>
+#include <ranges>
+#include <set>
 #include <utility>
+
+#include "model/hazards/twin_registers.hpp"
 
 namespace assay::model::hazards {
 namespace {
@@ -19,6 +23,21 @@ void acquire(Tidings& tidings, Scope scope) {
     }
 }
 
+std::vector<Agent> proxies_of(const Meaning& fence, const Batch& batch, size_t warp, uint32_t lanes) {
+    if (fence.map_address.empty()) {
+        return fence.proxies;
+    }
+    std::set<Agent> proxies;
+    for (; lanes != 0; lanes &= lanes - 1) {
+        uint64_t address = 0;
+        for (const Slot part : std::views::reverse(fence.map_address)) {
+            address = address << 32 | value_in(batch, part, warp * warp_size + std::countr_zero(lanes));
+        }
+        proxies.insert(proxy_of_map_at(address + fence.map_offset));
+    }
+    return {proxies.begin(), proxies.end()};
+}
+
 bool is_zero(const Touch& touch) {
     return std::all_of(touch.memory, touch.memory + touch.bytes, [](std::byte byte) { return byte == std::byte{}; });
 }
@@ -32,16 +51,17 @@ void Flags::start() {
 }
 
 /// Only the writes of its own cluster are followed.
-void Flags::fence_proxy(size_t warp, Strand& strand) const {
+void Flags::fence_proxy(size_t warp, uint32_t lanes, Strand& strand) const {
     const uint32_t groups = context_.batch().launch().cluster().count();
     const uint32_t first = context_.threads.subject_of(warp).group / groups * groups;
     const Summary known = context_.threads.summary(warp, strand);
+    const std::vector<Agent> proxies = proxies_of(context_.meaning(), context_.batch(), warp, lanes);
     for (const Facts& facts : {known.of_others, known.own}) {
         facts.for_each(first, first + groups, [&](Subject subject, const LaneTimes& times) {
             if (subject.agent != Agent::thread) {
                 return;
             }
-            for (const Agent proxy : context_.meaning().proxies) {
+            for (const Agent proxy : proxies) {
                 strand.tidings.known.add({subject.group, proxy, subject.warp}, times);
             }
         });
@@ -60,7 +80,7 @@ void Flags::fence(size_t warp, uint32_t lanes) {
                         context_.threads.summary(warp, strand));
         }
         if (!meaning.proxies.empty()) {
-            fence_proxy(warp, strand);
+            fence_proxy(warp, lanes & strand.lanes, strand);
         }
     });
     for (; lanes != 0 && !locks_.empty(); lanes &= lanes - 1) {

@@ -44,7 +44,7 @@ private:
     void publish(const Touch& touch, uint32_t lanes, std::optional<Scope> most);
     std::optional<Scope> follow_locks(const Touch& touch, uint32_t lanes);
     void forget_if_unused(const HeldLock& lock, size_t lane);
-    void fence_proxy(size_t warp, Strand& strand) const;
+    void fence_proxy(size_t warp, uint32_t lanes, Strand& strand) const;
 
     Context& context_;
     std::map<NearKey, Facts> near_flags_;

@@ -114,7 +114,9 @@ void Meetings::leave_cluster_wait(size_t warp, uint32_t lanes) {
 }
 
 Meetings::Mbarrier& Meetings::mbarrier_at(const std::byte* cell) {
-    const auto number = static_cast<uint16_t>(static_cast<size_t>(Agent::delivery) + mbarriers_.size() % INT16_MAX);
+    constexpr auto first = static_cast<size_t>(Agent::delivery);
+    const auto number =
+        static_cast<uint16_t>(first + mbarriers_.size() % (static_cast<size_t>(Agent::map_proxy) - first));
     return mbarriers_.try_emplace(cell, Mbarrier{static_cast<Agent>(number)}).first->second;
 }
 

@@ -57,6 +57,11 @@ private:
         }
     }
 
+    [[nodiscard]] bool is_observed(const Record& write) const {
+        return write.turn != 0 && write.turn <= observed_turn_ && write.subject.agent == Agent::thread &&
+               own_.subject.agent == Agent::thread && write.strength >= scope_between(write);
+    }
+
     /// Whether whatever races with the record races with this access too.
     [[nodiscard]] bool stands_in_for(const Record& record, bool is_write) const {
         return (run_.access != Access::read || !is_write) && !own_.is_poll &&
@@ -75,6 +80,9 @@ private:
         const Bytes unordered = unordered_bytes(record);
         if (unordered == 0) {
             require_proxy_fence(record, is_write);
+            return true;
+        }
+        if (is_write && is_observed(record)) {
             return true;
         }
         if (const Bytes racing = unordered & ~harmless_bytes(record, is_write); racing != 0) {
@@ -174,9 +182,6 @@ private:
             learn_of_flag(record);
         }
         const Scope between = scope_between(record);
-        if (is_threads && is_write && record.strength >= between && record.turn != 0 && record.turn <= observed_turn_) {
-            return whole_line;
-        }
         if ((is_threads && (own_.is_poll || record.is_poll)) ||
             (own_.strength >= between && record.strength >= between)) {
             return whole_line;
@@ -208,10 +213,15 @@ private:
             record.subject.agent != Agent::thread || scope_between(record) == Scope::device) {
             return;
         }
-        const bool is_map = touches_.all[run_.first_touch].role == Touch::Role::description;
+        const Touch& touch = touches_.all[run_.first_touch];
+        const bool is_map = touch.role == Touch::Role::description;
         const Agent of_data = run_.space == Space::shared ? Agent::shared_proxy : Agent::global_proxy;
-        const Subject fenced{record.subject.group, is_map ? Agent::map_proxy : of_data, record.subject.warp};
-        if ((Threads::lanes_known(strand_->tidings.known, fenced, record.time) & record.lanes) == 0) {
+        const auto is_shown_by = [&](Agent proxy) {
+            const Subject fenced{record.subject.group, proxy, record.subject.warp};
+            return (Threads::lanes_known(strand_->tidings.known, fenced, record.time) & record.lanes) != 0;
+        };
+        if (!(is_map ? is_shown_by(Agent::map_proxy) || is_shown_by(proxy_of_map_at(touch.address))
+                     : is_shown_by(of_data))) {
             tell(is_map ? Problem::no_map_fence : Problem::no_proxy_fence, record, is_write, record.bytes & own_.bytes);
         }
     }

@@ -88,6 +88,10 @@ void explain_memory(const ptx::Operation& operation, Meaning& meaning) {
         explain_access(*operation.form, meaning);
     } else if (opcode == "fence" || opcode == "membar") {
         explain_fence(*operation.form, meaning);
+        if (!operation.operands.empty() && operation.operands[0].front().kind == ptx::Value::Kind::reg) {
+            meaning.map_address = {meaning.inputs.back()};  // After any guard.
+            meaning.map_offset = operation.operands[0].front().bits;
+        }
     } else if (opcode == "cp") {
         explain_copy(operation, meaning);
     } else {

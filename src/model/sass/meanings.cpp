@@ -87,8 +87,9 @@ void explain_ordering(sass::Word word, const Instruction& instruction, Meaning& 
         // The one for all memory is a MEMBAR and the one for shared memory.
         meaning.proxies = {Agent::global_proxy, Agent::shared_proxy};
         meaning.proxies.resize(instruction.has("G") ? 1 : 2);
-    } else if (operation == "TMACCTL" && (instruction.has("IV") || instruction.has("IVALL"))) {
+    } else if (operation == "TMACCTL" && instruction.has("IV")) {
         meaning.proxies = {Agent::map_proxy};
+        meaning.map_address = {meaning.inputs.end() - 2, meaning.inputs.end()};  // After any guard.
     } else if (operation == "LDGDEPBAR") {
         meaning.tickets = {{.counter = static_cast<uint8_t>(schedule.until_written), .agents = {Agent::copy}}};
     } else if (operation == "TMACMDFLUSH") {

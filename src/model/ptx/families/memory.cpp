@@ -75,6 +75,9 @@ void define_memory(Recipe& recipe) {
     } else if (form.opcode == "cp" && recipe.operands() > 1) {
         define_copy_to_shared(recipe);
     } else if (form.opcode == "fence" || form.opcode == "membar") {
+        if (recipe.operands() != 0) {
+            recipe.read<uint64_t>(0);  // The checks for hazards look at a tensor map's address.
+        }
         recipe.add([](Batch&) { Memory::fence(); });
     }
 }

@@ -157,6 +157,13 @@ void define_asynchronous_store(Builder& builder) {
 /// The model has no caches, and its copies finish at once.
 void define_copy_hint(Builder& /*builder*/) {}
 
+/// The checks for hazards look at the map's address.
+void define_map_control(Builder& builder) {
+    if (builder.has("IV")) {
+        builder.raw_run(block_at(builder, 0), 2);
+    }
+}
+
 }  // namespace
 
 Definitions bulk_copy_instructions() {
@@ -164,7 +171,7 @@ Definitions bulk_copy_instructions() {
         {"BLKCP", define_run_copy},           {"BLKRED", define_run_copy},      {"TMALDG", define_box_load},
         {"TMASTG", define_box_store},         {"TMAREDG", define_box_store},    {"STAS", define_asynchronous_store},
         {"REDAS", define_asynchronous_store}, {"BLKPF", define_copy_hint},      {"TMAPF", define_copy_hint},
-        {"TMACCTL", define_copy_hint},        {"TMACMDFLUSH", define_copy_hint}};
+        {"TMACCTL", define_map_control},      {"TMACMDFLUSH", define_copy_hint}};
     return all;
 }
 

@@ -1,6 +1,6 @@
-// Does the chip keep a group's shared memory until its bulk copies are done, if the group leaves without a wait?
-// It prints the words that were spoilt. In each control the group itself takes the memory over, as the next would.
-// Every kernel ends by itself. Build it for sm_90a.
+// Asks the chip whether it forgives what the checks for hazards let pass. Every kernel ends by itself; build for
+// sm_90a. Does it keep a group's shared memory until its bulk copies are done, if the group leaves without a wait? It
+// prints the words that were spoilt. In each control the group itself takes the memory over, as the next would.
 
 #include <cstdint>
 #include <cstdio>
@@ -56,6 +56,22 @@ __global__ void load_and_leave(const int* in, int* spoilt, bool is_control) {
     }
 }
 
+/// Is an mbarrier's phase still seen once it is invalidated?
+__global__ void test_after_invalidation(int* phases_seen) {
+    __shared__ uint64_t barrier;
+    asm volatile(
+        "mbarrier.init.shared.b64 [%0], 1; mbarrier.arrive.shared.b64 _, [%0]; mbarrier.inval.shared.b64 [%0];" ::"r"(
+            in_shared(&barrier))
+        : "memory");
+    __nanosleep(blockIdx.x);
+    int has_passed = 0;
+    asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%1], 0; selp.b32 %0, 1, 0, p; }"
+                 : "=r"(has_passed)
+                 : "r"(in_shared(&barrier))
+                 : "memory");
+    atomicAdd(phases_seen, has_passed);
+}
+
 int main() {
     int* slow = nullptr;  // The host's memory keeps a copy under way for long.
     int* spoilt = nullptr;
@@ -80,4 +96,9 @@ int main() {
         const cudaError_t status = cudaMemcpy(&wrong, spoilt, sizeof(int), cudaMemcpyDefault);
         std::printf("load%s: %d, %s\n", is_control ? ", control" : "", wrong, cudaGetErrorName(status));
     }
+    int phases_seen = 0;
+    cudaMemset(spoilt, 0, sizeof(int));
+    test_after_invalidation<<<groups, 1>>>(spoilt);
+    const cudaError_t status = cudaMemcpy(&phases_seen, spoilt, sizeof(int), cudaMemcpyDefault);
+    std::printf("tests after invalidation: %d of %d pass, %s\n", phases_seen, groups, cudaGetErrorName(status));
 }

@@ -170,6 +170,12 @@ const Seeded seeded[] = {
         wgmma.commit_group.sync.aligned; [[wgmma.wait_group.sync.aligned 0;]] ld.global.u32 a2, [at+528];
         wgmma.wait_group.sync.aligned 0; st.global.f32 [own], f0;)",
      true},
+    {"OfAnInvalidationWithATest",
+     race,
+     {{1}, {64}},
+     R"(@first mbarrier.init.shared.b64 [bar], 1; bar.sync 0; mbarrier.test_wait.parity.shared.b64 again, [bar], 1;
+        @again st.global.u32 [own], 1; [[bar.sync 0;]] @first mbarrier.inval.shared.b64 [bar];)",
+     true},
     {"OfSplitBarriers",
      "different aligned barriers",
      {{1}, {64}},

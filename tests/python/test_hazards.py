@@ -76,7 +76,7 @@ def test_a_report_names_both_accesses_and_the_remedy(program):
     assert (write["file"], write["line"]) == (str(SOURCE), line_with("in[threadIdx.x] *= 2"))
     assert read["line"] == line_with("= in[127 - threadIdx.x]")
     assert write["what"].startswith("thread 96 of group 0 writes") and write["what"].endswith("argument 0 + 384")
-    assert "group 0 reads" in read["what"] and "__syncthreads" in hazard["remedy"]
+    assert read["what"].startswith("thread 31 of group 0 reads") and "__syncthreads" in hazard["remedy"]
     for text in (
         hazard["problem"],
         write["what"],

@@ -233,17 +233,25 @@ private:
         return own_.strength && record.strength ? Problem::narrow_scope : Problem::race;
     }
 
+    [[nodiscard]] uint32_t lanes_reaching_byte(unsigned byte) const {
+        uint32_t lanes = 0;
+        for (const Touch& touch :
+             std::span(touches_.all).subspan(run_.first_touch, run_.end_touch - run_.first_touch)) {
+            lanes |= run_.address + byte - touch.address < touch.bytes ? 1U << touch.lane % warp_size : 0;
+        }
+        return run_.end_touch - run_.first_touch > 1 ? lanes : own_.lanes;
+    }
+
     void tell(Problem problem, const Record& record, bool is_write, Bytes bytes) const {
         Deed earlier = deed_in(record, is_write, run_.space, run_.address, bytes);
         Deed later = deed_in(own_, run_.access != Access::read, run_.space, run_.address, bytes);
         earlier.other_command = record.command == own_.command ? 0 : record.command;
+        later.lanes = own_.lane_bytes == 0 ? lanes_reaching_byte(first_of(bytes)) : later.lanes;
         // Where each lane reached all the bytes, any one will do. Two different ones tell more.
         if (record.is_common) {
             earlier.lanes = lowest_but(earlier.lanes, earlier.subject == later.subject ? later.lanes : 0);
         }
-        if (own_.is_common) {
-            later.lanes = lowest_but(later.lanes, earlier.subject == later.subject ? earlier.lanes : 0);
-        }
+        later.lanes = lowest_but(later.lanes, earlier.subject == later.subject ? earlier.lanes : 0);
         context_.launch.findings.add(problem, earlier, later);
     }
 

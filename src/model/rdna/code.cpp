@@ -30,6 +30,40 @@ Action action_of(std::function<void(Run&)> act) {
     };
 }
 
+auto shortcut_of(Effect::Shortcut shortcut) {
+    return [shortcut = std::move(shortcut)](Batch& batch) {
+        auto& all = batch.extra<Waves>();
+        Run run(batch, all, 0, all.modes.size());
+        bool is_done = false;
+        if (all.have_one_mode && run.are_all_active()) {
+            at_place([&]() -> const std::string& { return batch.step().instruction; },
+                     [&] { is_done = shortcut(run); });
+        }
+        return is_done;
+    };
+}
+
+void take_registers(Batch& batch) {
+    for (const Slot slot : batch.step().reads) {
+        batch.will_write(slot, true);
+    }
+}
+
+/// All that it can reach.
+std::bitset<256> vector_registers_of(const Instruction& instruction) {
+    std::bitset<256> registers;
+    for (const Operand& operand : instruction.operands) {
+        for (unsigned part = 0; operand.is_vector() && part < operand.count; ++part) {
+            registers.set(operand.number + part);
+            registers.set((operand.number + part) % 128);  // It may stand for a high half.
+        }
+    }
+    for (const Instruction& partner : instruction.partner) {
+        registers |= vector_registers_of(partner);
+    }
+    return instruction.name.find("rel") == std::string::npos ? registers : registers.set();
+}
+
 void note_modes(Batch& batch) {
     auto& all = batch.extra<Waves>();
     all.have_one_mode = std::ranges::count(all.modes, all.modes.front()) == std::ssize(all.modes);
@@ -82,12 +116,27 @@ Code::Code(std::string_view bytes, uint64_t address, const amdgpu::Target& targe
                           effect.is_approximate ? Verification::approximate : Verification::manual,
                           effect.is_approximate ? fmt::format("{}: {}", instruction->name, approximation) : ""});
         steps.push_back(step_of(std::move(effect), start, std::move(decoded.text)));
+        add_vector_registers(steps.back(), *instruction);
     }
     const Error overrun(ErrorKind::fault, "the kernel ran past its end", 0, Status::illegal_instruction);
     steps.push_back(step_of(throwing(overrun), addresses_.back(), "the end of the code"));
     steps.push_back({.flow = Step::Flow::exit});
     executable_.emplace(program_of(std::move(steps), wave_size));
     finish_explanation();
+}
+
+/// Its action finds them spelled out, and may write any.
+void Code::add_vector_registers(Step& step, const Instruction& instruction) {
+    const std::bitset<256> registers = vector_registers_of(instruction);
+    vector_registers_ |= registers;
+    for (uint32_t number = 0; number < registers.size(); ++number) {
+        if (registers[number]) {
+            step.reads.push_back({number});
+        }
+    }
+    if (!step.reads.empty() && !step.actions.empty()) {
+        step.actions.emplace(step.actions.begin(), take_registers);
+    }
 }
 
 void Code::finish_explanation() {
@@ -113,6 +162,9 @@ Step Code::step_of(Effect effect, uint64_t address, std::string text) const {
         .line = line_at(address), .instruction = std::move(text), .flow = effect.flow, .needs_turn = effect.needs_turn};
     if (effect.act) {
         step.actions.push_back(action_of(std::move(effect.act)));
+    }
+    if (effect.shortcut) {
+        step.shortcut = shortcut_of(std::move(effect.shortcut));
     }
     if (effect.changes_mode) {
         step.actions.emplace_back(note_modes);
@@ -141,20 +193,26 @@ Program Code::program_of(std::vector<Step> steps, unsigned wave_size) const {
     while (registers > thread_number_registers && !vector_registers_[registers - 1]) {
         --registers;
     }
+    std::vector<Slot> zeroed;
+    for (uint32_t number = 0; number < registers; ++number) {
+        if (vector_registers_[number]) {
+            zeroed.push_back({number});
+        }
+    }
     return {.steps = std::move(steps),
             .memory = {.windows = {MemoryRules::no_window, MemoryRules::no_window, shared_window, private_window},
                        .shared_name = "LDS",
                        .shared_advice = "raise --lds, or check the address"},
             .lane_multiple = wave_size,
             .slots = registers,
-            .untouched_slots = registers - static_cast<uint32_t>(vector_registers_.count())};
+            .untouched_slots = registers - static_cast<uint32_t>(vector_registers_.count()),
+            .registers = std::move(zeroed)};
 }
 
 Effect Code::lower(const Site& site) {
     const std::string& name = site.instruction.name;
     uses_lds_ |= name.starts_with("ds_") || name.starts_with("flat_");
     if (name.find("rel") != std::string::npos) {
-        vector_registers_.set();
         scalar_registers_.set();
     }
     const auto add_registers = [&](const Instruction& instruction) {
@@ -163,10 +221,6 @@ Effect Code::lower(const Site& site) {
             for (unsigned part = 0;
                  operand.is_scalar() && part <= operand.count && operand.number + part < scalar::count; ++part) {
                 scalar_registers_.set(operand.number + part);
-            }
-            for (unsigned part = 0; operand.is_vector() && part < operand.count; ++part) {
-                vector_registers_.set(operand.number + part);
-                vector_registers_.set((operand.number + part) % 128);  // It may stand for a high half.
             }
         }
     };

@@ -39,6 +39,7 @@ public:
 
 private:
     Effect lower(const Site& site);
+    void add_vector_registers(Step& step, const Instruction& instruction);
     void finish_explanation();
     [[nodiscard]] Step step_of(Effect effect, uint64_t address, std::string text) const;
     [[nodiscard]] Program program_of(std::vector<Step> steps, unsigned wave_size) const;

@@ -39,15 +39,14 @@ public:
         for (const unsigned number : used_scalars_) {
             std::fill_n(whole.scalar(number), whole.waves, first_scalars_[number]);
         }
-        for (unsigned number = thread_numbers_.size(); number < batch.program().slots; ++number) {
-            if (code_.vector_registers()[number]) {
-                std::fill_n(whole.vector(number), whole.lanes, 0);
+        number_threads(whole);
+        for (size_t wave = 0; wave < waves_per_group_; ++wave) {
+            for (size_t place = wave; first_masks_[wave] != low_bits(wave_size_) && place < whole.waves;
+                 place += waves_per_group_) {
+                whole.set_mask(scalar::exec, place, first_masks_[wave]);
             }
         }
-        for (size_t group = 0; group < batch.groups(); ++group) {
-            start_group(Run(batch, all, group * waves_per_group_, waves_per_group_),
-                        batch.launch().place_of(batch.first_group() + group));
-        }
+        number_groups(whole);
     }
 
 private:
@@ -65,11 +64,12 @@ private:
                 next += size;
             }
         }
+        std::fill_n(&first_scalars_[scalar::exec], wave_size_ / 32, UINT32_MAX);
         first_scalars_[scalar::shared_base + 1] = shared_window >> 32;
         first_scalars_[scalar::private_base + 1] = private_window >> 32;
         for (unsigned number = 0; number < scalar::count; ++number) {
-            const bool is_implicit =
-                number == scalar::vcc || number == scalar::vcc + 1 || number == scalar::m0 || number == scalar::scc;
+            const bool is_implicit = number == scalar::vcc || number == scalar::vcc + 1 || number == scalar::m0 ||
+                                     number == scalar::scc || number == scalar::exec || number == scalar::exec + 1;
             if (is_implicit || code_.scalar_registers()[number]) {
                 used_scalars_.push_back(number);
             }
@@ -93,28 +93,48 @@ private:
         }
     }
 
-    void start_group(const Run& run, std::array<uint32_t, 3> place) const {
+    void number_threads(const Run& whole) const {
+        if (group_.x == waves_per_group_ * wave_size_) {
+            return whole.batch.set_linear({0}, {.per_thread = 1});
+        }
         for (unsigned number = 0; number < thread_numbers_.size(); ++number) {
-            if (code_.vector_registers()[number]) {
-                std::ranges::copy(thread_numbers_[number], run.vector(number));
+            const std::vector<uint32_t>& numbers = thread_numbers_[number];
+            whole.batch.will_write({number}, false);
+            for (size_t first = 0; code_.vector_registers()[number] && first < whole.lanes; first += numbers.size()) {
+                std::ranges::copy(numbers, whole.vector(number) + first);
             }
         }
-        run.set_each(scalar::exec, wave_size_ / 32, first_masks_.data());
-        const auto set = [&](unsigned scalar, uint64_t value) { std::fill_n(run.scalar(scalar), run.waves, value); };
-        if (code_.target().generation >= 12) {
-            set(scalar::ttmp0 + 9, place[0]);
-            set(scalar::ttmp0 + 7, place[1] | place[2] << 16);
-            for (size_t wave = 0; wave < run.waves; ++wave) {
-                run.set(scalar::ttmp0 + 8, 1, wave, wave << 25);
+    }
+
+    /// Sets the register in each wave to `value_of(its group's place, its number in the group)`.
+    template <typename ValueOf>
+    void set_by_place(const Run& whole, unsigned number, const ValueOf& value_of) const {
+        const Dim3 grid = whole.batch.launch().grid;
+        std::array<uint32_t, 3> place = coordinates(whole.batch.first_group(), grid);
+        uint32_t* next = whole.scalar(number);
+        for (size_t group = 0, groups = whole.batch.groups(), waves = waves_per_group_; group < groups; ++group) {
+            for (uint32_t wave = 0; wave < waves; ++wave) {
+                *next++ = value_of(place, wave);
             }
-            return;
+            if (++place[0] == grid.x) {
+                place = coordinates(whole.batch.first_group() + group + 1, grid);
+            }
+        }
+    }
+
+    void number_groups(const Run& whole) const {
+        using Place = const std::array<uint32_t, 3>&;
+        if (code_.target().generation >= 12) {
+            set_by_place(whole, scalar::ttmp0 + 9, [](Place place, uint32_t) { return place[0]; });
+            set_by_place(whole, scalar::ttmp0 + 7, [](Place place, uint32_t) { return place[1] | place[2] << 16; });
+            return set_by_place(whole, scalar::ttmp0 + 8, [](Place, uint32_t wave) { return wave << 25; });
         }
         // After the user registers come the group's numbers that the descriptor asks for.
         const uint32_t settings = dispatch_.descriptor.compute_pgm_rsrc2;
         unsigned next = bit_field(settings, 1, 5);
         for (unsigned axis = 0; axis < 3; ++axis) {
             if (bit_field(settings, 7 + axis, 1) != 0) {
-                set(next++, place[axis]);
+                set_by_place(whole, next++, [axis](Place place, uint32_t) { return place[axis]; });
             }
         }
     }
@@ -146,7 +166,7 @@ void run_dispatch(const Code& code, const Dispatch& dispatch, const Regions& mem
          .local_bytes = packet.private_bytes,
          .memory = &memory,
          .first_step = code.step_at(packet.descriptor + dispatch.descriptor.entry_offset),
-         .set_up = [&](Batch& batch) { starter.start(batch); },
+         .set_up = [&](Batch& batch) { vectorised([&] { starter.start(batch); }); },
          .watcher = dispatch.watcher,
          .timeout = dispatch.timeout});
 }

@@ -33,6 +33,11 @@ struct Effect {
     std::optional<Condition> condition;
     bool changes_mode = false;
     bool needs_turn = false;
+
+    /// Tried first where the run is the whole batch, with every lane active. Returns whether it did the work. Unlike
+    /// `act`, it may find vector registers that are Linear and not spelled out.
+    using Shortcut = std::function<bool(Run&)>;
+    Shortcut shortcut;
 };
 
 // Each gives nothing for an instruction that is not of its kind, and throws an Error for a form that it lacks.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/rdna/vector_plan.hpp"
+#include "model/rdna/linear.hpp"
 
 namespace assay::model::rdna {
 namespace {
@@ -226,6 +226,9 @@ std::optional<Effect> lower_vector(const Site& site) {
         return (plan.operation->traits & Operation::is_approximate) != 0;
     };
     Effect step{.is_approximate = std::ranges::any_of(plans, is_approximate)};
+    if (first.may_write_in_place && !first.dpp) {
+        step.shortcut = shortcut_for(std::string_view(site.instruction.name).substr(2), first);
+    }
     step.act = [plans = std::move(plans)](Run& run) {
         std::array<VectorPlan::Results, most_plans> results;
         std::ranges::transform(plans, results.begin(), [&](const VectorPlan& plan) { return plan.evaluate(run); });

@@ -85,25 +85,31 @@ public:
         return sums;
     }
 
-    /// The first address, if all lanes are active and reach one word after another from one base.
+    /// The first address, if the lanes reach one word after another from one base. They must all be active.
     [[nodiscard]] std::optional<uint64_t> run_of_words(Run& run) const {
-        if (space_ != Space::global || !base_ || !vector_ || !run.are_all_active()) {
+        if (space_ != Space::global || !base_ || !vector_ || !base_->common_to(run)) {
             return std::nullopt;
         }
+        const Linear* const linear = run.batch.linear({vector_->operand.number});
         const uint32_t* const parts = run.vector(vector_->operand.number);
-        uint64_t strays = parts[0] > UINT32_MAX - sizeof(uint32_t) * run.lanes ? 1 : 0;
-        const uint64_t* const bases = base_->in_each(run);
-        for (size_t wave = 1; wave < run.waves; ++wave) {
-            strays |= bases[wave] ^ bases[0];
-        }
-        strays |= vectorised([=, lanes = static_cast<uint32_t>(run.lanes)] {
-            uint32_t differences = 0;
-            for (uint32_t lane = 0; lane < lanes; ++lane) {
-                differences |= parts[lane] ^ (parts[0] + 4 * lane);
+        const uint32_t first = linear != nullptr ? linear->base : parts[0];
+        const auto are_in_order = [&] {
+            if (linear != nullptr) {
+                return static_cast<uint32_t>(linear->per_thread) == sizeof(uint32_t) &&
+                       (run.batch.groups() == 1 ||
+                        static_cast<uint32_t>(linear->per_group) == sizeof(uint32_t) * run.batch.lanes_per_group());
             }
-            return differences;
-        });
-        return strays == 0 ? std::optional(base_in(run, 0) + parts[0]) : std::nullopt;
+            return 0 == vectorised([=, lanes = static_cast<uint32_t>(run.lanes)] {
+                       uint32_t differences = 0;
+                       for (uint32_t lane = 0; lane < lanes; ++lane) {
+                           differences |= parts[lane] ^ (first + 4 * lane);
+                       }
+                       return differences;
+                   });
+        };
+        return first <= UINT32_MAX - sizeof(uint32_t) * run.lanes && are_in_order()
+                   ? std::optional(base_in(run, 0) + first)
+                   : std::nullopt;
     }
 
 private:
@@ -125,16 +131,25 @@ struct Piece {
 };
 
 Effect transfer(const Addressing& addressing, Width width, const std::vector<Piece>& pieces, bool stores) {
-    return {[=](Run& run) {
-        const Access access = stores ? Access::write : Access::read;
-        if (const std::optional<uint64_t> start =
-                width.bytes == 4 && !width.is_coherent ? addressing.run_of_words(run) : std::nullopt) {
-            if (void* memory =
-                    run.batch.memory().reach_at_once(run.first_wave * run.wave_size, run.lanes, *start, 4, access)) {
-                void* const data = run.vector(pieces.front().data);
-                std::memcpy(stores ? memory : data, stores ? data : memory, 4 * run.lanes);
-                return;
-            }
+    const Access access = stores ? Access::write : Access::read;
+    const auto at_once = [=, data = pieces.front().data](Run& run) {
+        const std::optional<uint64_t> start =
+            width.bytes == 4 && !width.is_coherent ? addressing.run_of_words(run) : std::nullopt;
+        void* const memory =
+            start ? run.batch.memory().reach_at_once(run.first_wave * run.wave_size, run.lanes, *start, 4, access)
+                  : nullptr;
+        if (memory != nullptr && stores) {
+            run.batch.spell_out({data});
+            std::memcpy(memory, run.vector(data), 4 * run.lanes);
+        } else if (memory != nullptr) {
+            run.batch.will_write({data}, false);
+            std::memcpy(run.vector(data), memory, 4 * run.lanes);
+        }
+        return memory != nullptr;
+    };
+    const auto act = [=](Run& run) {
+        if (run.are_all_active() && at_once(run)) {
+            return;
         }
         const uint64_t* const addresses = addressing.addresses(run);
         for (const Piece& piece : pieces) {
@@ -160,7 +175,8 @@ Effect transfer(const Addressing& addressing, Width width, const std::vector<Pie
                 }
             });
         }
-    }};
+    };
+    return {.act = act, .shortcut = at_once};
 }
 
 Effect atomic_step(const Addressing& addressing, const Atomic& atomic, std::optional<unsigned> result, unsigned first,
@@ -205,19 +221,19 @@ Effect scalar_load(const Instruction& instruction) {
         lacks_form();
     }
     return {[=, base = Uniform(instruction.operand(1), Type::b64)](Run& run) {
-        uint64_t* const sums = base.in_each(run);
-        std::transform(sums, sums + run.waves, variable.in_each(run), sums, std::plus());
-        for (size_t start = 0, end = 0; start < run.waves; start = end) {
-            end =
-                std::find_if(sums + start, sums + run.waves, [own = sums[start]](uint64_t sum) { return sum != own; }) -
-                sums;
-            const uint64_t address = (sums[start] + offset) & ~uint64_t{std::min(width.bytes, 4U) - 1};
+        const auto load_for = [&](size_t first_wave, size_t waves) {
+            const uint64_t sum = base.in(run, first_wave) + variable.in(run, first_wave) + offset;
+            const uint64_t address = sum & ~uint64_t{std::min(width.bytes, 4U) - 1};
             const std::byte* const memory =
-                run.reach(Space::global, start * run.wave_size, address, width.bytes, Access::read);
+                run.reach(Space::global, first_wave * run.wave_size, address, width.bytes, Access::read);
             for (size_t word = 0; word < width.registers(); ++word) {
-                std::fill_n(run.scalar(to + word) + start, end - start,
+                std::fill_n(run.scalar(to + word) + first_wave, waves,
                             width.bytes < 4 ? width.merged(0, memory) : load<uint32_t>(memory + 4 * word));
             }
+        };
+        const size_t alike = base.common_to(run) && variable.common_to(run) ? run.waves : 1;
+        for (size_t wave = 0; wave < run.waves; wave += alike) {
+            load_for(wave, alike);
         }
     }};
 }

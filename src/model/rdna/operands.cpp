@@ -90,6 +90,10 @@ const Word* Source::fetch(Run& run) const {
         map_lanes(join, run.lanes, result, run.vector(operand.number), run.vector(operand.number + 1));
         return result;
     }
+    if (const std::optional<uint64_t> common = uniform ? uniform->common_to(run) : std::nullopt) {
+        map_lanes([value = static_cast<Word>(*common)] { return value; }, run.lanes, result);
+        return result;
+    }
     const uint64_t* const values = uniform ? uniform->in_each(run) : run.get_each(operand.number, run.wave_size / 32);
     vectorised([=, parts = run.lanes / 32, is_wave64 = run.wave_size == 64, is_mask = !uniform] {
         for (size_t part = 0; part < parts; ++part) {

@@ -35,6 +35,10 @@ public:
     /// Its value in each wave, until the next instruction.
     uint64_t* in_each(Run& run) const { return count_ == 0 ? run.repeated(constant_) : run.get_each(number_, count_); }
 
+    [[nodiscard]] std::optional<uint64_t> common_to(const Run& run) const {
+        return count_ == 0 ? std::optional(constant_) : run.common_value(number_, count_);
+    }
+
 private:
     unsigned number_ = 0;
     unsigned count_ = 0;

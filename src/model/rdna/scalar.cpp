@@ -13,8 +13,30 @@ struct Values {
     uint64_t b = 0;
     uint64_t old = 0;  ///< The destination.
     bool scc = false;  ///< An operation may change it.
+};
 
-    bool operator==(const Values&) const = default;
+/// The same for neighbouring waves.
+struct Columns {
+    const uint64_t* a = nullptr;
+    const uint64_t* b = nullptr;
+    uint64_t* results = nullptr;  ///< They start as the destination.
+    uint32_t* scc = nullptr;
+    size_t waves = 0;
+};
+
+/// Made of a function of Values.
+struct Computation {
+    template <typename Compute>
+    Computation(Compute compute)
+        : for_each([compute](Columns columns) {
+              for (size_t wave = 0; wave < columns.waves; ++wave) {
+                  Values values{columns.a[wave], columns.b[wave], columns.results[wave], columns.scc[wave] != 0};
+                  columns.results[wave] = compute(values);
+                  columns.scc[wave] = values.scc ? 1 : 0;
+              }
+          }) {}
+
+    std::function<void(Columns)> for_each;
 };
 
 struct ScalarOperation {
@@ -22,7 +44,7 @@ struct ScalarOperation {
 
     std::optional<Type> result;
     std::vector<Type> sources;
-    std::function<uint64_t(Values&)> compute;
+    Computation compute;
     Scc scc = Scc::own;
 };
 
@@ -234,6 +256,16 @@ void expand_short_form(std::string& name, std::vector<Operand>& operands) {
     }
 }
 
+/// The waves mostly have the same operands.
+std::optional<Values> common_values(const Run& run, const Uniform& a, const Uniform& b, unsigned to,
+                                    unsigned registers) {
+    const std::optional<uint64_t> first = a.common_to(run);
+    const std::optional<uint64_t> second = first ? b.common_to(run) : std::nullopt;
+    const std::optional<uint64_t> old = second ? run.common_value(to, registers) : std::nullopt;
+    const std::optional<uint64_t> scc = old ? run.common_value(scalar::scc, 1) : std::nullopt;
+    return first && second && old && scc ? std::optional(Values{*first, *second, *old, *scc != 0}) : std::nullopt;
+}
+
 std::optional<Effect> lower_integer(const Instruction& instruction) {
     static const Table table;
     std::string name = instruction.name.substr(2);
@@ -258,27 +290,30 @@ std::optional<Effect> lower_integer(const Instruction& instruction) {
     const unsigned to = operation->result ? scalar_register(operands.front()) : scalar::null;
     const Uniform a(operands[first_source], operation->sources.front());
     const Uniform b(operands.back(), operation->sources.back());
-    return Effect{[=](Run& run) {
-        uint32_t* const scc = run.scalar(scalar::scc);
-        const uint64_t* const first = a.in_each(run);
+    const auto act = [=](Run& run) {
+        const auto compute = [&](Columns columns) {
+            operation->compute.for_each(columns);
+            for (size_t wave = 0; operation->scc == is_not_zero && wave < columns.waves; ++wave) {
+                columns.scc[wave] = bit_field(columns.results[wave], 0, 32 * registers) != 0 ? 1 : 0;
+            }
+        };
+        if (std::optional<Values> common = common_values(run, a, b, to, registers)) {
+            uint64_t result = common->old;
+            uint32_t scc = common->scc ? 1 : 0;
+            compute({&common->a, &common->b, &result, &scc, 1});
+            run.set_all(scalar::scc, 1, scc);
+            run.set_all(to, registers, saves_exec ? common->b : result);
+            return run.set_all(writes_exec ? scalar::exec : scalar::null, registers, result);
+        }
         const uint64_t* const second = b.in_each(run);
         uint64_t* const results = run.get_each(to, registers);
-        // Neighbouring waves mostly have the same operands.
-        for (size_t start = 0, end = 0; start < run.waves; start = end) {
-            const Values given{first[start], second[start], results[start], scc[start] != 0};
-            for (++end; end < run.waves && given == Values{first[end], second[end], results[end], scc[end] != 0};) {
-                ++end;
-            }
-            Values values = given;
-            const uint64_t result = operation->compute(values) & low_bits(32 * registers);
-            std::fill(results + start, results + end, result);
-            std::fill(scc + start, scc + end, (operation->scc == is_not_zero ? result != 0 : values.scc) ? 1 : 0);
-        }
+        compute({a.in_each(run), second, results, run.scalar(scalar::scc), run.waves});
         run.set_each(to, registers, saves_exec ? second : results);
         if (writes_exec) {
             run.set_each(scalar::exec, registers, results);
         }
-    }};
+    };
+    return Effect{[act](Run& run) { vectorised([&] { act(run); }); }};
 }
 
 /// From gfx1150 on, the scalar unit has some of the vector unit's float operations.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <deque>
+#include <optional>
 #include <vector>
 
 #include "lang/amdgpu/instruction.hpp"
@@ -53,6 +54,14 @@ struct Waves : ExtraState {
     std::deque<std::vector<uint32_t>> narrow_temporaries;
     std::deque<std::vector<uint64_t>> wide_temporaries;
 };
+
+inline bool are_equal(const uint32_t* values, size_t count) {
+    uint32_t differences = 0;
+    for (size_t index = 0; index < count; ++index) {
+        differences |= values[index] ^ values[0];
+    }
+    return differences == 0;
+}
 
 /// Neighbouring waves that are at one instruction in one mode. It counts its own lanes and waves from 0.
 class Run {
@@ -120,14 +129,21 @@ public:
     [[nodiscard]] uint64_t exec(size_t wave) const { return mask(scalar::exec, wave); }
 
     [[nodiscard]] bool are_all_active() const {
-        uint32_t common = ~0U;
-        for (unsigned part = 0; part < wave_size / 32; ++part) {
-            const uint32_t* words = scalar(scalar::exec + part);
-            for (size_t wave = 0; wave < waves; ++wave) {
-                common &= words[wave];
-            }
+        return common_value(scalar::exec, wave_size / 32) == low_bits(wave_size);
+    }
+
+    /// Of one register or a pair, if it is the same in all waves.
+    [[nodiscard]] std::optional<uint64_t> common_value(unsigned number, unsigned count) const {
+        const bool is_pair = count > 1 && number != scalar::null;
+        return are_equal(scalar(number), waves) && (!is_pair || are_equal(scalar(number + 1), waves))
+                   ? std::optional(get(number, count, 0))
+                   : std::nullopt;
+    }
+
+    void set_all(unsigned number, unsigned count, uint64_t value) const {
+        for (unsigned part = 0; part < std::min(count, 2U) && number != scalar::null; ++part) {
+            std::fill_n(scalar(number + part), waves, static_cast<uint32_t>(value >> 32 * part));
         }
-        return common == ~0U;
     }
 
     /// Calls `visit(wave, lane)` for each active lane, rising.

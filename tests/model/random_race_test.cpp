@@ -13,7 +13,7 @@ namespace {
 
 enum class Kind { load, store, add };
 
-constexpr uint32_t groups = 2;
+constexpr uint32_t groups = 3;
 constexpr uint32_t threads = 64;
 constexpr uint32_t words = 4096;
 
@@ -30,7 +30,7 @@ struct Reach {
 };
 
 std::vector<Reach> random_reaches(std::mt19937& random) {
-    constexpr uint32_t strides[] = {0, 1, 1, 3, 31, 31, 31, 33, 64};
+    constexpr uint32_t strides[] = {0, 1, 1, 3, 31, 31, 31, 33, 64, 128, 256};
     std::vector<Reach> reaches(2 + random() % 4);
     const uint32_t usual = strides[random() % std::size(strides)];
     uint32_t barriers = 0;
@@ -49,19 +49,21 @@ struct Rules {
     bool are_warps_in_order = false;
 };
 
+/// Of accesses of kinds that can.
 bool do_race(const Reach& first, uint32_t one, const Reach& second, uint32_t other, Rules rules) {
     const bool is_same_group = one / threads == other / threads;
     const bool is_ordered = one == other || (is_same_group && first.barriers_before != second.barriers_before) ||
                             (rules.are_warps_in_order && one / 32 == other / 32 && &first != &second);
-    return first.word_of(one) == second.word_of(other) && (first.kind != second.kind || first.kind == Kind::store) &&
-           first.is_made_by(one) && second.is_made_by(other) && !is_ordered && (is_same_group || !rules.is_shared);
+    return first.word_of(one) == second.word_of(other) && first.is_made_by(one) && second.is_made_by(other) &&
+           !is_ordered && (is_same_group || !rules.is_shared);
 }
 
 bool has_race(const std::vector<Reach>& reaches, Rules rules) {
     bool found = false;
     for (auto first = reaches.begin(); first != reaches.end(); ++first) {
         for (auto second = first; second != reaches.end(); ++second) {
-            for (uint32_t pair = 0; pair < groups * threads * groups * threads; ++pair) {
+            const bool may_race = first->kind != second->kind || first->kind == Kind::store;
+            for (uint32_t pair = 0; may_race && !found && pair < groups * threads * groups * threads; ++pair) {
                 found |= do_race(*first, pair / (groups * threads), *second, pair % (groups * threads), rules);
             }
         }
@@ -113,11 +115,11 @@ void check_random_kernels(const char* device_name, unsigned kernels, bool are_wa
         }
     }
     EXPECT_GT(racy, kernels / 4);
-    EXPECT_LT(racy, kernels * 3 / 4);
+    EXPECT_LT(racy, kernels * 7 / 8);
 }
 
 TEST(RandomRaces, AreFoundInPtx) {
-    check_random_kernels("model:ptx", is_sanitized ? 100 : 600, false);
+    check_random_kernels("model:ptx", is_sanitized ? 100 : 1000, false);
 }
 
 TEST(RandomRaces, AreFoundInMachineCode) {

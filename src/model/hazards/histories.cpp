@@ -17,6 +17,17 @@ bool starts_a_run(std::span<const Touch> touches, size_t first_byte) {
            std::ranges::all_of(touches.subspan(1, fewest - 2), is_in_line);
 }
 
+/// Of those that the plain read has whole.
+uint32_t words_read_by_another_group(const Record& read, Records& reads) {
+    Bytes others = 0;
+    for (const Record& other : reads.all()) {
+        const bool counts =
+            other.command == read.command && other.subject.group != read.subject.group && !other.strength;
+        others |= counts ? other.bytes : 0;
+    }
+    return ~words_with_any_of(~(others & read.bytes));
+}
+
 }  // namespace
 
 void Histories::start() {
@@ -31,6 +42,7 @@ void Histories::start() {
         shared_marks_.drop(line);
     }
     has_cluster_ = batch.launch().cluster().count() > 1;
+    are_groups_unordered_ = !has_cluster_ && !context_.launch.code.has_acquires && !context_.launch.code.has_polls;
     can_settle_ = !context_.launch.code.has_async_proxy && !has_cluster_;
     blank_shared_.assign(shared_lines, whole_line);
     // What the chip reserves there is set up by the driver.
@@ -69,6 +81,12 @@ Page* Histories::hold_page_at(uint64_t address) {
         *page_lock_ = std::unique_lock(page->mutex);
     }
     return page;
+}
+
+bool Histories::is_common_read(Access access, uint64_t address, uint32_t words) {
+    const Page* const page = are_groups_unordered_ && access == Access::read ? page_at(address) : nullptr;
+    return page != nullptr &&
+           page->are_common(address / line_bytes % Page::lines, words, context_.launch.moment.number);
 }
 
 void Histories::note_write(Page& page) {
@@ -162,6 +180,11 @@ bool Histories::mark_global(const Touch& touch, const Touch& ahead) {
     if (minds_caches && touch.access == Access::read) {
         return false;
     }
+    const auto words =
+        static_cast<uint32_t>(low_bits(touch.bytes / word_bytes) << touch.address / word_bytes % line_words);
+    if (is_common_read(touch.access, touch.address, words)) {
+        return true;
+    }
     if (ahead.space == Space::global && ahead.address / Page::bytes != touch.address / Page::bytes) {
         if (const Page* const later = page_at(ahead.address)) {
             later->prefetch_mark(ahead.address % Page::bytes);
@@ -185,6 +208,12 @@ bool Histories::mark_global(const Touch& touch, const Touch& ahead) {
     }
     if (touch.access == Access::write) {
         note_write(*page);
+    } else if (are_groups_unordered_ && touch.access == Access::read) {
+        for_each_word_in(words, [&](unsigned word) {
+            if (marks.is_read_by_two_groups(line * line_words + word)) {
+                page->add_common(line, 1U << word, moment.number);
+            }
+        });
     }
     return true;
 }
@@ -222,7 +251,11 @@ void Histories::take_shared(const Run& run, const Touches& touches) {
 }
 
 void Histories::take_global(const Run& run, const Touches& touches) {
-    Page* const page = hold_page_at(run.address + run.record.first_byte);
+    const uint64_t address = run.address + run.record.first_byte;
+    if (is_common_read(run.access, address, words_with_any_of(run.record.bytes))) {
+        return;
+    }
+    Page* const page = hold_page_at(address);
     if (page == nullptr) {
         return;
     }
@@ -237,6 +270,8 @@ void Histories::take_global(const Run& run, const Touches& touches) {
     follow_blanks(run.access, run.record.bytes, *page, line);
     if (run.access == Access::write) {
         note_write(*page);
+    } else if (are_groups_unordered_ && run.access == Access::read && !run.record.strength) {
+        page->add_common(line, words_read_by_another_group(run.record, *history.reads), run.record.command);
     }
 }
 

@@ -66,6 +66,7 @@ private:
     /// The same, with its mutex held until another is asked for or the step ends.
     Page* hold_page_at(uint64_t address);
 
+    bool is_common_read(Access access, uint64_t address, uint32_t words);
     void note_write(Page& page);
     [[nodiscard]] bool is_contended(const Page& page) const {
         return page.last_write > step_start_ && page.last_writer != this;
@@ -95,6 +96,9 @@ private:
     size_t next_region_ = 0;
     bool can_settle_ = false;
     bool has_cluster_ = false;
+
+    // Then a write to a word that two groups have read is a race, and no further read of it tells more.
+    bool are_groups_unordered_ = false;
 
     // Of the current step.
     uint64_t step_start_ = 0;

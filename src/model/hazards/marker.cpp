@@ -10,6 +10,7 @@ void Marker::begin_step() {
                            Mark::fits(batch.first_group() + batch.groups(), context_.step, context_.threads.now());
     takes_plain_ = is_simple && !meaning.strength;
     takes_updates_ = is_simple && meaning.strength == Scope::device;
+    is_heeded_ = meaning.is_heeded;
     warp_ = SIZE_MAX;
 }
 

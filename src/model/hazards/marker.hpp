@@ -22,10 +22,11 @@ public:
     }
 
     /// For a touch that it is for, within one line. The position counts from the first line of the marks. If it
-    /// `may_forget`, a third reader or updater of a word takes the place of another. After false, the touch must be
-    /// taken as a run.
+    /// may forget, a third reader or updater of a word is left out or takes the place of another. After false, the
+    /// touch must be taken as a run.
     bool mark(const Touch& touch, size_t position, Marks& marks, LineHistory history, bool may_forget) {
         look_from(touch.lane / warp_size, 1U << touch.lane % warp_size);
+        enough_distance_ = touch.space == Space::shared ? 1 : 2;
         const auto has_any = [](Records* records) { return records != nullptr && !records->all().empty(); };
         if ((has_any(history.writes) || (touch.access != Access::read && has_any(history.reads))) &&
             may_race_with(history, bytes_from(position % line_bytes, touch.bytes), touch.access)) {
@@ -75,10 +76,21 @@ private:
         return access != Access::write && is_alike ? Fate::stays : Fate::may_race;
     }
 
+    /// Whether all that races with the new one races with one of the two, short of a barrier that only some threads
+    /// meet. An atomic whose outcome is used must be known, as it is ordered after them.
+    [[nodiscard]] bool is_enough(Mark first, Mark second, Mark own) const {
+        const bool are_news = !knows_of_others_ && (enough_distance_ == 2 || first.time() > known_by_distance_[1]);
+        return are_news && first.access() == own.access() && second.access() == own.access() &&
+               first.distance_to(second) >= enough_distance_ && !(own.access() == Access::update && is_heeded_);
+    }
+
     /// Where one must go, that of the farther thread stays.
     bool mark_word(Mark own, size_t word, Marks& marks, bool may_forget) const {
         const Mark* const first = marks.first_of(word);
         const Mark* const second = marks.second_of(word);
+        if (may_forget && second != nullptr && is_enough(*first, *second, own)) {
+            return true;
+        }
         const Fate of_first = fate_of(first, own.access());
         const Fate of_second = fate_of(second, own.access());
         if (of_first == Fate::goes && of_second == Fate::goes) {
@@ -99,6 +111,8 @@ private:
     const Context& context_;
     bool takes_plain_ = false;
     bool takes_updates_ = false;
+    bool is_heeded_ = false;
+    unsigned enough_distance_ = 0;
 
     // Of the threads that it looks from.
     size_t warp_ = 0;

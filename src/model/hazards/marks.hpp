@@ -75,6 +75,11 @@ public:
         return (used_[word / line_words].second & bit_of(word)) != 0 ? &second_[word] : nullptr;
     }
 
+    [[nodiscard]] bool is_read_by_two_groups(size_t word) const {
+        return second_of(word) != nullptr && first_[word].access() == Access::read &&
+               second_[word].access() == Access::read && first_[word].distance_to(second_[word]) == 2;
+    }
+
     template <typename Visit>
     void for_each_of(size_t word, const Visit& visit) const {
         for (const Mark* const mark : {first_of(word), second_of(word)}) {

@@ -56,6 +56,18 @@ public:
         __builtin_prefetch(std::bit_cast<const void*>(place), 1);
     }
 
+    // Words of a line that two groups of that command have read, and that were written before. Asking needs no mutex.
+    [[nodiscard]] bool are_common(size_t line, uint32_t words, uint32_t command) const {
+        const CommonWords common = common_words_[line].load(std::memory_order_relaxed);
+        return common.command == command && (words & ~common.words) == 0;
+    }
+    void add_common(size_t line, uint32_t words, uint32_t command) {
+        const CommonWords common = common_words_[line].load(std::memory_order_relaxed);
+        words &= ~words_with_any_of(blank_in(line));
+        common_words_[line].store({command, words | (common.command == command ? common.words : 0)},
+                                  std::memory_order_relaxed);
+    }
+
     /// With the records of both kinds.
     LineHistory whole_history_of(size_t line) { return {&records_of(line, true), &records_of(line, false)}; }
 
@@ -76,6 +88,11 @@ public:
     const void* last_writer = nullptr;
 
 private:
+    struct alignas(uint64_t) CommonWords {
+        uint32_t command = 0;
+        uint32_t words = 0;
+    };
+
     using LineRecords = std::array<Records, lines>;
 
     void drop_lines_up_to(uint32_t command);
@@ -94,6 +111,8 @@ private:
     uint32_t before_marks_ = 0;       // All commands up to this come before that one.
     uint32_t last_in_lines_ = 0;      // Of the commands that those three have.
     std::vector<Stretch> stretches_;  // They come after all that the lines have.
+
+    std::array<std::atomic<CommonWords>, lines> common_words_{};
 
     bool may_be_blank_;
     bool is_blank_;  // Of all bytes, where it has no list.

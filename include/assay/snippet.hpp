@@ -21,9 +21,10 @@ enum class Isa : uint8_t {
     amdgpu,  ///< RDNA 2 to 4, as LLVM's assembly or as 32-bit words in hex.
     glsl,    ///< Statements that declare their operands, or a whole compute shader.
     spirv,   ///< Instructions, or a whole module as assembly or bytes.
+    cuda,    ///< C++ statements that declare their operands, or a file with `#pragma assay function NAME`.
 };
 
-/// "ptx", "sass", "amdgpu", "glsl" or "spirv". Throws an Error for any other name.
+/// "ptx", "sass", "amdgpu", "glsl", "spirv" or "cuda". Throws an Error for any other name.
 Isa parse_isa(std::string_view name);
 std::string_view name(Isa isa);
 

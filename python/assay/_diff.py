@@ -28,11 +28,13 @@ class Diff:
         self.examples: list[dict[str, Any]] = self.report["examples"]
         self.same: bool = self.different == 0
 
-    def cases(self, language: Literal["c", "csv"] = "csv") -> str:
-        """A small table of cases for your own tests, with side A's results."""
+    def cases(self, language: Literal["c", "csv"] = "csv", name: str = "assay") -> str:
+        """A small table of cases for your own tests, with side A's results. In C, `name` starts the names."""
+        if not (name.isascii() and name.isidentifier()):
+            raise BadInputError(f"{name!r} is no name in C")
         if language not in ("c", "csv"):
             raise BadInputError(f"cases come as c or csv, not {language!r}")
-        return self._document.cases_as_c() if language == "c" else self._document.cases_as_csv()
+        return self._document.cases_as_c(name) if language == "c" else self._document.cases_as_csv()
 
     def svg(self) -> str:
         """The error against the input, and its histogram."""
@@ -87,6 +89,7 @@ def diff(
     nan: Literal["bits", "any"] | None = None,
     zero: Literal["bits", "any"] | None = None,
     examples: int | None = None,
+    corners: bool = False,
     inputs: str | Sequence[str] | None = None,
     outputs: str | Sequence[str] | None = None,
     isa: str | None = None,
@@ -108,8 +111,8 @@ def diff(
 
     Side B is a snippet, the same one on `device_b` or at `opt_b`, `exact="exp2"`, `host="mine.c:my_exp2"`, or a
     function. A function gets an array for each input, in order, and returns one, or a tuple with one for each output.
-    It is called for parts of the inputs, from several threads. The other keywords are those of `run`, and the flags of
-    `assay diff`.
+    It is called for parts of the inputs, from several threads. With `corners`, `cases()` has corner cases where
+    nothing differs. The other keywords are those of `run`, and the flags of `assay diff`.
     """
     generated = input_keywords(rows, all, edges, random, seed, ranges)
     arrays = named_arrays(values, named)
@@ -120,6 +123,8 @@ def diff(
         {**chosen, "inputs": inputs, "outputs": outputs, "timeout": timeout, **(options or {})}
     )
     job = _core.DiffJob(warm(device), code_of(a), given, arrays)
+    if corners:
+        job.ask_for_corners()
 
     is_snippet = device_b is not None or not (b is None or callable(b))
     if [is_snippet, callable(b), exact is not None, host is not None].count(True) > 1:

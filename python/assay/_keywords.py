@@ -1,7 +1,7 @@
 """Keyword arguments, under the names of the options that they set in a request."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -42,6 +42,11 @@ def keywords(options: Options) -> Keywords:
         else:
             given.append((name, os.path.abspath(value) if isinstance(value, os.PathLike) else str(value)))
     return given
+
+
+def include_keywords(folders: FilePath | Sequence[FilePath]) -> Keywords:
+    listed = [folders] if isinstance(folders, str | os.PathLike) else folders
+    return [("include", os.path.abspath(folder)) for folder in listed]
 
 
 def input_keywords(

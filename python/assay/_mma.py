@@ -74,6 +74,10 @@ def mma(
     type_b: str | None = None,
     sum: Literal["f32", "f16", "s32", "f64"] | None = None,
     via: Literal["mma.sync", "mma", "wmma", "wgmma"] | None = None,
+    scale_a: Any = None,
+    scale_b: Any = None,
+    block: int | None = None,
+    promote: int | None = None,
     explain: tuple[int, int] | None = None,
     device: DeviceLike = None,
     timeout: float | None = None,
@@ -82,11 +86,13 @@ def mma(
 
     Left out, the types are those of the arrays, tf32 for float32, and else f16.
     """
-    operands = [_operand(name, matrix) for name, matrix in zip("ABC", (a, b) if c is None else (a, b, c), strict=False)]
+    given = {"A": a, "B": b, "C": c, "scale_a": scale_a, "scale_b": scale_b}
+    operands = {name: _operand(name, matrix) for name, matrix in given.items() if matrix is not None or name in "AB"}
     if type is None:
-        type = _own_type(operands[0]) or _own_type(operands[1])
-        type_b = type_b or _own_type(operands[1])
+        type = _own_type(operands["A"]) or _own_type(operands["B"])
+        type_b = type_b or _own_type(operands["B"])
     chosen = {"type": type, "type_b": type_b, "sum": sum, "via": via, "explain": explain, "timeout": timeout}
+    chosen |= {"block": block, "promote": promote}
     product = _core.mma(warm(device), operands, keywords(chosen))
     warn(product.receipt.warnings)
     return Product(product)

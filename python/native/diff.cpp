@@ -29,6 +29,8 @@ public:
         request_.a.refuse_variants();
     }
 
+    void ask_for_corners() { request_.wants_cases = true; }
+
     DiffDocument with_snippet(const std::optional<std::string>& snippet, WarmDevice* device) {
         const std::shared_ptr<OpenDevice> other = device == nullptr ? device_ : device->open();
         const Unlocked unlocked;
@@ -131,13 +133,15 @@ void bind_diff(nb::module_& module) {
     nb::class_<DiffDocument>(module, "DiffDocument")
         .def("json", [](const DiffDocument& document) { return json_text(document_as_json(document)); })
         .def("text", &document_as_text)
-        .def("cases_as_c", &cases_as_c)
+        .def("cases_as_c",
+             [](const DiffDocument& document, const std::string& name) { return cases_as_c(document, name); })
         .def("cases_as_csv", &cases_as_csv)
         .def("svg", [](const DiffDocument& document) {
             return document.findings.accuracy ? std::optional(accuracy_as_svg(document)) : std::nullopt;
         });
     nb::class_<DiffJob>(module, "DiffJob")
         .def(nb::init<WarmDevice&, std::string, Keywords, const nb::dict&>())
+        .def("ask_for_corners", &DiffJob::ask_for_corners)
         .def("with_snippet", &DiffJob::with_snippet, nb::arg().none(), nb::arg().none())
         .def("with_exact", &DiffJob::with_exact)
         .def("with_function", &DiffJob::with_function)

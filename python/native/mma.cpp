@@ -23,11 +23,14 @@ ProductRequest::Operand operand_of(nb::handle given, Loans& loans) {
     return GivenMatrix{loans.values_of(given[0]), nb::cast<size_t>(given[1]), nb::cast<size_t>(given[2])};
 }
 
-Product mma(WarmDevice& device, const nb::list& matrices, const Keywords& keywords) {
+Product mma(WarmDevice& device, const nb::dict& matrices, const Keywords& keywords) {
     Loans loans;
-    ProductRequest request{operand_of(matrices[0], loans), operand_of(matrices[1], loans)};
-    if (matrices.size() > 2) {
-        request.c = operand_of(matrices[2], loans);
+    ProductRequest request{operand_of(matrices["A"], loans), operand_of(matrices["B"], loans)};
+    for (const auto& [name, operand] :
+         {std::pair("C", &request.c), {"scale_a", &request.scale_a}, {"scale_b", &request.scale_b}}) {
+        if (matrices.contains(name)) {
+            *operand = operand_of(matrices[name], loans);
+        }
     }
     const std::shared_ptr<OpenDevice> open = device.open();
     const Unlocked unlocked;
@@ -36,7 +39,7 @@ Product mma(WarmDevice& device, const nb::list& matrices, const Keywords& keywor
     const ProductForm& form = prepared.job.form;
     const ProductResult result = prepared.multiply_on(open->for_platform(usual_platform()));
     Product product{
-        {{"d", result.d.type}, result.d.bytes()},
+        {{"d", result.d.type}, {result.d.bytes().begin(), result.d.bytes().end()}},
         {result.d.rows, result.d.columns},
         form.instruction(),
         prepared.explanation ? std::optional(explanation_as_text(form, *prepared.explanation)) : std::nullopt,

@@ -13,6 +13,11 @@
 #include "resources/kernel_json.hpp"
 #include "unlocked.hpp"
 #include "warm_device.hpp"
+#include "frontend/accuracy_job.hpp"
+#include "frontend/hunt_options.hpp"
+#include "frontend/launch_options.hpp"
+#include "report/hunt_report.hpp"
+#include "report/launch_report.hpp"
 
 namespace assay::python {
 namespace {
@@ -60,11 +65,45 @@ Answer inspect_files(const std::vector<std::string>& files, const Keywords& keyw
     return {json_text(document, -1), result.warnings};
 }
 
+Answer launch_on(WarmDevice& device, const std::string& path, const std::vector<std::string>& arguments,
+                 const Keywords& keywords) {
+    const std::shared_ptr<OpenDevice> open = device.open();
+    const Unlocked unlocked;
+    const FileLedger ledger;
+    LaunchRequest request{.path = path, .arguments = arguments};
+    set_options(frontend::launch_options(request), keywords);
+    const LaunchResult result = launch_from_file(request, *open->for_platform(usual_platform()));
+    return {launch_as_json(result), result.receipt.warnings};
+}
+
+/// The JSON, then the text.
+std::pair<std::string, std::string> hunt_on(WarmDevice& device, const Keywords& keywords) {
+    const std::shared_ptr<OpenDevice> open = device.open();
+    const Unlocked unlocked;
+    hunt::Request request;
+    set_options(frontend::hunt_options(request), keywords);
+    const hunt::Report report = hunt::hunt(open->for_platform(usual_platform()), request);
+    return {hunt_as_json(report), hunt_as_text(report)};
+}
+
+/// The JSON, the text and the plot.
+std::vector<std::string> accuracy_of(const std::vector<std::string>& candidates, const std::vector<std::string>& values,
+                                     const Keywords& keywords) {
+    const Unlocked unlocked;
+    frontend::AccuracyRequest request{candidates, values};
+    set_options(frontend::accuracy_options(request), keywords);
+    const std::vector<MeasuredCandidate> measured = frontend::measure_accuracy(request);
+    return {json_text(candidates_as_json(measured)), candidates_as_text(measured), candidates_as_svg(measured)};
+}
+
 }  // namespace
 
 void bind_reports(nb::module_& module) {
     module.def("devices", &list_devices);
     module.def("time", &time_on);
+    module.def("launch", &launch_on);
+    module.def("hunt", &hunt_on);
+    module.def("accuracy", &accuracy_of);
     module.def("replay", &replay_folder);
     module.def("inspect", &inspect_files);
 }

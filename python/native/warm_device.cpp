@@ -27,7 +27,7 @@ Probe OpenDevice::probe(const std::string& snippet, const Keywords& keywords) {
     if (const std::lock_guard lock(probes_mutex_); const std::optional<Probe> known = probes_.find(key)) {
         return *known;
     }
-    SnippetRequest request{.source = {snippet}};
+    SnippetRequest request{.source = {snippet}, .device = name_};
     bool quiet = false;
     set_options(frontend::snippet_options(request, quiet), keywords);
     request.refuse_variants();

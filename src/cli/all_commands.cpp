@@ -6,8 +6,9 @@
 namespace assay::cli {
 
 std::vector<Command> all_commands() {
-    std::vector<Command> commands = {devices_command(), run_command(),   diff_command(), record_command(),
-                                     check_command(),   merge_command(), mma_command(),  time_command()};
+    std::vector<Command> commands = {devices_command(),  run_command(),    diff_command(),
+                                     accuracy_command(), record_command(), check_command(),
+                                     merge_command(),    mma_command(),    launch_command(), hunt_command(), time_command()};
 #if ASSAY_AMD
     commands.push_back(oracle_command());
 #endif
@@ -18,7 +19,8 @@ std::vector<Command> all_commands() {
 #endif
     commands.insert(commands.end(),
                     {replay_command(), compare_command(), inspect_command(), screen_command(), completion_command()});
-    constexpr std::string_view may_run_a_model[] = {"run", "diff", "record", "check", "serve", "emulate", "replay"};
+    constexpr std::string_view may_run_a_model[] = {"run",   "diff",  "accuracy", "launch", "record",
+                                                    "check", "serve", "emulate",  "replay"};
     for (Command& command : commands) {
         if (std::ranges::count(may_run_a_model, command.name) != 0) {
             command = with_hazard_options(std::move(command));

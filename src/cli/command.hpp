@@ -30,10 +30,13 @@ struct Command {
 Command devices_command();
 Command run_command();
 Command diff_command();
+Command accuracy_command();
 Command record_command();
 Command check_command();
 Command merge_command();
 Command mma_command();
+Command launch_command();
+Command hunt_command();
 Command time_command();
 Command oracle_command();
 Command serve_command();

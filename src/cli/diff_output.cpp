@@ -10,6 +10,11 @@
 namespace assay::cli {
 namespace {
 
+bool is_name_in_c(std::string_view name) {
+    const auto is_letter = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; };
+    return !name.empty() && !has_only_digits(name.substr(0, 1)) && std::ranges::all_of(name, is_letter);
+}
+
 FileKind kind_of_output(const DiffOutputArguments& arguments, bool is_shard) {
     if (is_shard) {
         return FileKind::diff_part;
@@ -22,6 +27,7 @@ FileKind kind_of_output(const DiffOutputArguments& arguments, bool is_shard) {
 std::vector<Option> DiffOutputArguments::options() {
     return {{"--format", "", "How to write the report (default table)", &format, {"table", "json", "csv"}},
             {"--emit", "", "Write a table of cases for your own tests, not the report", &emit, {"c", "csv"}},
+            {"--emit-name", "NAME", "With --emit c, the table is NAME_cases (default assay)", &emit_name},
             {"--plot", "FILE.svg", "With --exact, draw the error against the input", &plot},
             {"-o,--output", "FILE", "Write there", &output},
             force_option(force)};
@@ -38,6 +44,9 @@ DiffOutput::DiffOutput(const DiffOutputArguments& arguments, std::optional<DiffO
     if (!arguments.emit.empty() && !arguments.format.empty()) {
         bad_input("--emit takes the report's place; drop --format");
     }
+    if (arguments.emit_name && (arguments.emit != "c" || !is_name_in_c(*arguments.emit_name))) {
+        bad_input("--emit-name goes with --emit c, and takes a name of letters, digits and underscores");
+    }
     if (!arguments.plot.empty()) {
         plot_.emplace(arguments.plot, FileKind::drawing, arguments.force);
     }
@@ -46,7 +55,8 @@ DiffOutput::DiffOutput(const DiffOutputArguments& arguments, std::optional<DiffO
 std::string DiffOutput::rendered(const DiffDocument& document) const {
     if (!arguments_.emit.empty()) {
         tell("result", trim(diff_as_line(document.findings.report)));
-        return arguments_.emit == "c" ? cases_as_c(document) : cases_as_csv(document);
+        return arguments_.emit == "c" ? cases_as_c(document, arguments_.emit_name.value_or("assay"))
+                                      : cases_as_csv(document);
     }
     if (of_shard_ || format_ == "json") {
         return json_text(of_shard_ ? part_as_json(document, *of_shard_) : document_as_json(document)) + '\n';

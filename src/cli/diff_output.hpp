@@ -11,6 +11,7 @@ struct DiffOutputArguments {
     std::string format;
     std::string output = "-";
     std::string emit;
+    std::optional<std::string> emit_name;
     std::string plot;
     bool force = false;
 

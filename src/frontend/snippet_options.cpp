@@ -44,6 +44,9 @@ Options common_snippet_options(SnippetRequest& request, bool& quiet) {
                       request.source.isa, parse_isa),
         {"-b,--binary", "", "SNIPPET names a file of machine code: SASS, or with --isa amdgpu AMD's",
          &request.source.is_binary},
+        {"--fast-math", "", "CUDA C++: as nvcc's --use_fast_math", &request.source.flags.fast_math},
+        {"-I,--include", "FOLDER", "CUDA C++: look for headers there; may be repeated",
+         &request.source.flags.include_paths},
         count_option("--shared", "BYTES", "Dynamic shared memory for each group (default 0, and 256 for SASS)",
                      request.shared_bytes, 0, INT32_MAX),
         names_option(
@@ -90,7 +93,7 @@ Options input_options(InputRequest& request) {
     return {
         {"-r,--row", "ROW", "One row: a value for each input, in order; may be repeated", &request.rows},
         {"--rows", "FILE", "Rows from a text or .npy file, or - for standard input", &request.rows_file},
-        {"--edges", "", "Every combination of each type's corner values", &request.edges},
+        {"--edges", "", "Every combination of each type's corner values, before any --random", &request.edges},
         {"--all", "", "Every combination of values, up to 2^40", &request.all},
         count_option("--random", "N", "N rows that mix uniform bits with boundary patterns", request.random, 1,
                      SweepOptions::most_inputs),
@@ -112,6 +115,7 @@ Options diff_options(DiffRequest& request, bool& is_shard, bool& quiet) {
         count_option("--opt-b", "0..3", "Side B's optimisation level (default: A's)", request.b.opt_level, 0,
                      Module::highest_opt_level),
         parsed_option("--isa-b", "ISA", "Side B's language (default: inferred)", request.b.isa, parse_isa),
+        {"--fast-math-b", "", "Side B has --fast-math", &request.b.fast_math},
         {"--binary-b", "", "The second snippet names a file of SASS words", &request.b.is_binary},
         names_option("--in-b", "Side B's inputs (default: --in, if the language is the same)", request.b.inputs),
         names_option("--out-b", "Side B's outputs (default: --out, likewise)", request.b.outputs),
@@ -119,8 +123,8 @@ Options diff_options(DiffRequest& request, bool& is_shard, bool& quiet) {
         {"--host-flags", "FLAGS", "More for its compiler, as in --host-flags='-I include'", &request.host_flags},
         {"--prototype", "TEXT", "A library function's declaration in C, which a shared library needs",
          &request.prototype},
-        {"--exact", "FUNCTION", "Side B is the correctly rounded exp2, log2, sin, rcp, div, convert...",
-         &request.exact},
+        {"--exact", "FUNCTION",
+         "Side B is the correctly rounded exp2, sin, erfc, div, convert..., or '1 / (1 + exp(-x))'", &request.exact},
         choice_option("--rounding", "How --exact rounds (default nearest)", request.rounding, rounding_names,
                       {Rounding::nearest_even, Rounding::toward_zero, Rounding::down, Rounding::up}),
     };

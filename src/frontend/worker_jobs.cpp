@@ -88,6 +88,7 @@ int answer_job(const Json& job, const std::string& reply_path) {
         return 0;
     }
     DiffRequest request{.a = {.source = {job.at("snippet")}}, .inputs = {.assignments = job.at("assignments")}};
+    request.is_host_side_a = job.at("is_side_a");
     bool unused = false;
     set_options(diff_options(request, unused, unused), keywords);
     return compare_supervised(request, [&](const RunComparison& compare) {
@@ -107,9 +108,11 @@ ReplayAnswer replay_for_program(const Keywords& keywords) {
 }
 
 DiffDocument diff_with_host_for_program(const std::string& snippet, const std::vector<std::string>& assignments,
-                                        const Keywords& keywords) {
-    const Json reply =
-        ask_worker({{"snippet", snippet}, {"assignments", assignments}, {"keywords", packed_keywords(keywords)}});
+                                        const Keywords& keywords, HostSide side) {
+    const Json reply = ask_worker({{"snippet", snippet},
+                                   {"is_side_a", side == HostSide::a},
+                                   {"assignments", assignments},
+                                   {"keywords", packed_keywords(keywords)}});
     const TemporaryFile only_part(reply.at("json").get<std::string>());
     return merge_diff_parts({only_part.path()});
 }

@@ -20,9 +20,12 @@ struct ReplayAnswer {
 /// On a GPU it runs in a worker, as a fault would leave that GPU useless to this process.
 ReplayAnswer replay_for_program(const Keywords& keywords);
 
+/// As side A, the function is held to --exact, and the snippet only says what its operands are.
+enum class HostSide : uint8_t { a, b };
+
 /// Against the user's C function, which may crash. `assignments` are NAME=V,V.
 DiffDocument diff_with_host_for_program(const std::string& snippet, const std::vector<std::string>& assignments,
-                                        const Keywords& keywords);
+                                        const Keywords& keywords, HostSide side = HostSide::b);
 
 /// `assay --job REPLY_FILE` is that worker. It reads the request from its standard input.
 inline constexpr std::string_view job_argument = "--job";

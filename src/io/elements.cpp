@@ -1,5 +1,6 @@
 #include "io/elements.hpp"
 
+#include <cmath>
 #include <cstring>
 
 #include "number/float_format.hpp"
@@ -8,18 +9,6 @@
 
 namespace assay {
 namespace {
-
-/// Whether the array's elements are the column's bits as they stand.
-bool holds_bits(NpyType from, ValueType to) {
-    const TypeInfo& type = info(to);
-    if (from.bytes != type.bytes() || to == ValueType::pred) {
-        return false;
-    }
-    if (from.format) {
-        return from.format == to || type.kind == ValueKind::untyped;
-    }
-    return from.kind == 'u' || from.kind == 'V' || type.kind == ValueKind::untyped || from.kind == NpyType::of(to).kind;
-}
 
 /// The payload keeps its place at the top of the fraction, as in IEEE 754's conversions, but is not made quiet.
 uint64_t convert_nan(uint64_t bits, FloatFormat from, FloatFormat to) {
@@ -45,7 +34,10 @@ uint64_t convert_value(uint64_t bits, NpyType from, ValueType to) {
         return parse_value(
             fmt::format("{}{}", format.is_negative(bits) ? "-" : "", format.is_nan(bits) ? "nan" : "inf"), to);
     }
-    if (to == ValueType::f32 || to == ValueType::f64 || to == ValueType::f16 || to == ValueType::bf16) {
+    constexpr double largest_of_both_fp8 = 448;
+    const bool fits_fp8 =
+        (to == ValueType::e4m3 || to == ValueType::e5m2) && std::abs(to_double(format, bits)) <= largest_of_both_fp8;
+    if (to == ValueType::f32 || to == ValueType::f64 || to == ValueType::f16 || to == ValueType::bf16 || fits_fp8) {
         const uint64_t rounded = round_to_format(float_format(to), unpack(format, bits), Rounding::nearest_even);
         if (float_format(to).is_finite(rounded)) {
             return rounded;
@@ -76,6 +68,17 @@ void gather(Word* to, const std::byte* from, size_t stride, size_t count) {
 }
 
 }  // namespace
+
+bool holds_bits(NpyType from, ValueType to) {
+    const TypeInfo& type = info(to);
+    if (from.bytes != type.bytes() || to == ValueType::pred) {
+        return false;
+    }
+    if (from.format) {
+        return from.format == to || type.kind == ValueKind::untyped;
+    }
+    return from.kind == 'u' || from.kind == 'V' || type.kind == ValueKind::untyped || from.kind == NpyType::of(to).kind;
+}
 
 void check_elements(NpyType from, const Column& to) {
     const TypeInfo& type = info(to.type);

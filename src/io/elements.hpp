@@ -17,6 +17,9 @@ struct Elements {
     size_t count = 0;
 };
 
+/// Whether elements of that type are the bits as they stand.
+bool holds_bits(NpyType from, ValueType to);
+
 /// Throws an Error if elements of that type could be meant as bits or as values.
 void check_elements(NpyType from, const Column& to);
 

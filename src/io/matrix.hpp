@@ -1,45 +1,49 @@
 #pragma once
 
+#include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
-#include "io/given_values.hpp"
+#include "assay/value_type.hpp"
+#include "support/mapped_file.hpp"
 
 namespace assay {
 
-/// Bits, row after row.
-struct Matrix {
-    static constexpr size_t longest_side = 2048;
+/// Elements as wide as their type, row after row.
+class Matrix {
+public:
+    static constexpr size_t longest_side = 65536;
 
-    ValueType type = ValueType::f32;
-    size_t rows = 0;
-    size_t columns = 0;
-    std::vector<uint64_t> elements = std::vector<uint64_t>(rows * columns);
+    /// Of zeros.
+    explicit Matrix(ValueType element_type = ValueType::f32, size_t height = 0, size_t width = 0);
 
-    /// The elements, each as wide as the type.
-    [[nodiscard]] std::vector<std::byte> bytes() const;
+    /// One that stays in its file, from `offset` on, and cannot be changed.
+    Matrix(ValueType element_type, size_t height, size_t width, std::shared_ptr<const MappedFile> file, size_t offset);
+
+    [[nodiscard]] bool empty() const { return rows == 0; }
+    [[nodiscard]] std::span<const std::byte> bytes() const;
+    [[nodiscard]] std::span<std::byte> row_bytes(size_t row);
 
     /// Outside the matrix it is 0.
-    [[nodiscard]] uint64_t at(size_t row, size_t column) const {
-        return row < rows && column < columns ? elements[row * columns + column] : 0;
-    }
+    [[nodiscard]] uint64_t at(size_t row, size_t column) const;
+    void set(size_t row, size_t column, uint64_t bits);
+
+    /// The rows have the same type and width.
+    void append(std::span<const std::byte> more_rows);
+
+    ValueType type;
+    size_t rows;
+    size_t columns;
+
+private:
+    size_t element_bytes_;
+    std::vector<std::byte> own_;
+    std::shared_ptr<const MappedFile> file_;
+    std::span<const std::byte> mapped_;
 };
 
-/// `argument` names a text or .npy file, or is the matrix itself: "1 2; 3 4" or "[[1, 2], [3, 4]]".
-/// Messages call it `name`. Adds a warning if values were rounded or lines skipped.
-Matrix read_matrix(const std::string& argument, ValueType type, const std::string& name,
-                   std::vector<std::string>& warnings);
-
-/// Values in memory, row after row.
-struct GivenMatrix {
-    GivenValues values;
-    size_t rows = 0;
-    size_t columns = 0;
-};
-
-Matrix read_matrix(const GivenMatrix& given, ValueType type, const std::string& name,
-                   std::vector<std::string>& warnings);
-
-std::string matrix_as_npy(const Matrix& matrix);
+/// What a .npy file has before the bytes of such a matrix.
+std::string npy_header_for(ValueType type, size_t rows, size_t columns);
 
 }  // namespace assay

@@ -41,6 +41,9 @@ public:
 
     [[nodiscard]] virtual bool recognises(std::string_view text) const = 0;
 
+    /// Whether the text is its own, given that the other side of a comparison was named as such.
+    [[nodiscard]] virtual bool may_be(std::string_view /*text*/) const { return traits.has_unmarked_words; }
+
     /// Its bytes, if they are a whole module of its own, as text.
     [[nodiscard]] virtual std::optional<std::string> text_of_module(std::string_view /*bytes*/) const {
         return std::nullopt;

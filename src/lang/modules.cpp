@@ -17,6 +17,31 @@ std::vector<KernelSignature> read_signatures(const std::string& code) {
     return platform_of_module(code).signatures(code);
 }
 
+Receipt receipt_of_module(Device& device, const Module& module, const std::string& kernel) {
+    Receipt receipt{.device = device.info(),
+                    .opt_level = module.opt_level(),
+                    .snippet_sha256 = module.sha256(),
+                    .module_sha256 = module.sha256()};
+    const Compilation compilation = device.compile(module);
+    for (size_t index = 0; index < compilation.notes.size(); ++index) {
+        const auto is_anothers = [&](const Compilation::KernelNotes& notes) {
+            return notes.kernel != kernel && index >= notes.first && index < notes.end;
+        };
+        if (std::ranges::any_of(compilation.kernels, is_anothers)) {
+            continue;
+        }
+        const Compilation::Note& note = compilation.notes[index];
+        if (std::ranges::count(receipt.instructions, note.instruction, &Receipt::Instruction::name) == 0) {
+            receipt.instructions.push_back({note.instruction, note.verification});
+        }
+        receipt.verification = std::min(receipt.verification.value_or(note.verification), note.verification);
+        if (!note.warning.empty() && std::ranges::count(receipt.warnings, note.warning) == 0) {
+            receipt.warnings.push_back(note.warning);
+        }
+    }
+    return receipt;
+}
+
 std::string read_module(const std::string& path, const DeviceInfo& device, const std::string& kernel) {
     constexpr size_t largest_bytes = size_t{256} << 20;
     std::string bytes = InputFile(path).read_rest(largest_bytes);

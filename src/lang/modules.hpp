@@ -17,6 +17,9 @@ const Platform& platform_of_module(std::string_view code);
 /// The names and parameters of its kernels.
 std::vector<KernelSignature> read_signatures(const std::string& code);
 
+/// Compiles it, and says how far the device's answers for that kernel are known. The inputs are left to the caller.
+Receipt receipt_of_module(Device& device, const Module& module, const std::string& kernel);
+
 /// The code in a file that a device would load for a kernel: all of it, or its share of a file that holds several.
 std::string read_module(const std::string& path, const DeviceInfo& device, const std::string& kernel);
 

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "assay/snippet.hpp"
+#include "assay/device.hpp"
+#include "assay/value_type.hpp"
 
 namespace assay {
 
@@ -21,7 +23,7 @@ struct FactorType {
     static FactorType named(std::string_view name);
 };
 
-/// One tensor-core instruction, as a snippet in which each thread has a share of every matrix in its registers.
+/// One tensor-core instruction, of which each thread has a share of every matrix in its registers.
 class ProductForm {
 public:
     enum Operand { a, b, sums };
@@ -36,8 +38,13 @@ public:
 
     [[nodiscard]] std::string instruction() const;
 
-    /// Its inputs are the registers of A, B and C, and its outputs those of D.
-    [[nodiscard]] Snippet snippet() const;
+    static constexpr const char* kernel_name = "assay_product";
+
+    /// A kernel whose group (x, y) takes tile (y, x) of D through all of k. Its parameters point to the fragments of A,
+    /// of B and of the sums, and then count the instructions. A fragment is a tile's registers, each for all the
+    /// threads, and those along k follow each other. With `promotes`, three more follow: the fragments of A's and B's
+    /// scales, which are laid out like sums, and the instructions from one promotion to the next.
+    [[nodiscard]] std::string kernel_text(const DeviceInfo& device, bool promotes) const;
 
     /// The compiler makes FP8 mma.sync of f16 instructions, and adds C last.
     [[nodiscard]] bool widens() const { return route == Route::mma && a_type.bits == 8 && sum_type != ValueType::s32; }
@@ -61,6 +68,8 @@ public:
     unsigned k = 0;
 
 private:
+    /// Each works out the registers d0... from a0..., b0... and c0...
+    [[nodiscard]] std::string step_text() const;
     [[nodiscard]] std::string wmma_text() const;
     [[nodiscard]] std::string wgmma_text() const;
 };

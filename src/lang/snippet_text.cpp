@@ -12,29 +12,69 @@
 
 namespace assay {
 
+std::string CompilerFlags::added_to(std::string text, const std::string& path) const {
+    std::vector<std::string> folders = include_paths;
+    if (!path.empty() && text.find("#include \"") != std::string::npos) {
+        folders.insert(folders.begin(), std::filesystem::absolute(path).parent_path());
+    }
+    text += fast_math ? "\n#pragma assay fast_math" : "";
+    for (const std::string& folder : folders) {
+        if (!std::filesystem::is_directory(folder) || folder.find('\n') != std::string::npos) {
+            bad_input("--include names {}, which is no folder", in_quotes(folder));
+        }
+        text += "\n#pragma assay include " + folder;
+    }
+    return text;
+}
+
+std::optional<std::pair<std::string, std::string>> device_function_in(std::string_view argument) {
+    argument.remove_prefix(argument.starts_with('@') ? 1 : 0);
+    for (const std::string_view ending : {".cu:", ".cuh:"}) {
+        if (const size_t at = argument.rfind(ending);
+            at != std::string_view::npos && argument.find_first_of(";\n") == argument.npos) {
+            return std::pair(std::string(argument.substr(0, at + ending.size() - 1)),
+                             std::string(argument.substr(at + ending.size())));
+        }
+    }
+    return std::nullopt;
+}
+
 bool SnippetSource::is_file() const {
     // "@p add.u32 d, a, b" is a guarded instruction, unless there is a file of that name.
     std::error_code ignored;
-    return is_binary || is_standard_input() ||
+    return is_binary || is_standard_input() || device_function_in(code) ||
            (code.starts_with('@') &&
             (code.find_first_of(",;\n") == std::string::npos || std::filesystem::exists(code.substr(1), ignored)));
 }
 
 SnippetText SnippetSource::read(const std::string& name) const {
+    const auto language_for = [&](std::string_view text) {
+        return isa.value_or(likely_isa && language_of(*likely_isa).may_be(text) ? *likely_isa : infer_isa(text));
+    };
+    const auto of_text = [&](const std::string& text, const std::string& shown,
+                             const std::string& path) -> SnippetText {
+        const Isa language = !isa && path.ends_with(".cu") ? Isa::cuda : language_for(plain_punctuation(text));
+        return {language == Isa::cuda ? flags.added_to(text, path) : text, shown, language};
+    };
     if (!is_file()) {
-        return {code, name, isa.value_or(infer_isa(plain_punctuation(code)))};
+        return of_text(code, name, {});
+    }
+    if (const auto function = is_binary ? std::nullopt : device_function_in(code)) {
+        const auto& [path, function_name] = *function;
+        const std::string text = read_text_file(path, Snippet::largest_bytes);
+        return {flags.added_to(text, path) + "\n#pragma assay function " + function_name, path, Isa::cuda};
     }
     const std::string path = code.substr(code.starts_with('@') ? 1 : 0);
     const std::string& shown = is_standard_input() ? name : path;
     if (const std::optional<std::string> module = read_drivers_module(path)) {
-        return {*module, shown, isa.value_or(infer_isa(*module))};
+        return {*module, shown, language_for(*module)};
     }
     if (is_binary) {
-        const Isa language = isa.value_or(Isa::sass);
+        const Isa language =
+            isa.value_or(likely_isa && language_of(*likely_isa).traits.has_unmarked_words ? *likely_isa : Isa::sass);
         return {language_of(language).read_binary(path, shown), shown, language};
     }
-    const std::string text = read_text_file(path, Snippet::largest_bytes);
-    return {text, shown, isa.value_or(infer_isa(plain_punctuation(text)))};
+    return of_text(read_text_file(path, Snippet::largest_bytes), shown, path);
 }
 
 std::string read_bare_instructions(const std::string& path, const std::string& name) {

@@ -2,6 +2,8 @@
 
 #include <optional>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "assay/snippet.hpp"
 
@@ -14,11 +16,27 @@ struct SnippetText {
     Isa isa = Isa::ptx;
 };
 
+/// For the compiler of CUDA C++.
+struct CompilerFlags {
+    bool fast_math = false;
+    std::vector<std::string> include_paths;
+
+    [[nodiscard]] bool empty() const { return !fast_math && include_paths.empty(); }
+
+    /// The text with these as its last lines. `path` is that of its file, if it has one.
+    [[nodiscard]] std::string added_to(std::string text, const std::string& path = {}) const;
+};
+
+/// Of FILE.cu:FUNCTION.
+std::optional<std::pair<std::string, std::string>> device_function_in(std::string_view argument);
+
 /// A snippet as a user names it.
 struct SnippetSource {
-    std::string code;  ///< The text, @FILE, or - for standard input.
+    std::string code;  ///< The text, @FILE, FILE.cu:FUNCTION, or - for standard input.
     std::optional<Isa> isa;
     bool is_binary = false;  ///< `code` names a file of machine code.
+    CompilerFlags flags;
+    std::optional<Isa> likely_isa;  ///< It counts if `isa` is left out, and the text may be of that language.
 
     [[nodiscard]] bool is_standard_input() const { return code == "-" || code == "@-"; }
     [[nodiscard]] bool is_file() const;

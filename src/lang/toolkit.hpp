@@ -13,6 +13,10 @@ inline std::string toolkit_folder() {
     return chosen == nullptr ? "/usr/local/cuda" : chosen;
 }
 
+/// Where NVIDIA's Python packages are, if they were installed with assay: in the build folder, or with our wheel in the
+/// one that holds assay/bin/assay.
+std::vector<std::string> package_folders();
+
 /// On PATH, else in the toolkit.
 inline std::optional<std::string> find_tool(const std::string& name) {
     const std::optional<std::string> program = find_program(name);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "report/diff_document.hpp"
+#include "report/accuracy_table.hpp"
 #include "report/svg.hpp"
 #include "support/text.hpp"
 
@@ -16,6 +16,7 @@ constexpr double bands_top = 4.5 * line_height;
 constexpr double bands_height = 240;
 constexpr double bars_top = bands_top + bands_height + 5.5 * line_height;
 constexpr double bars_height = 90;
+constexpr std::string_view legend = "Range of the error in ulp. Grey is as close as rounding to nearest comes.";
 constexpr std::string_view ink = "#0072b2";
 
 /// Linear up to 1 ulp, and then a step for each doubling. Past 4 ulp, the steps shrink to fit.
@@ -69,9 +70,10 @@ std::map<double, size_t> lay_out(const Accuracy& accuracy) {
     return starts;
 }
 
-void draw_bands(Svg& svg, const Accuracy& accuracy, const InputCells& cells, const Column& input) {
+/// The axes are those that fit `all`.
+void draw_bands(Svg& svg, const Accuracy& accuracy, const Accuracy& all, const InputCells& cells, const Column& input) {
     constexpr size_t ticks = 8;
-    const ErrorScale scale(accuracy.peaks[Accuracy::ulp] ? accuracy.peaks[Accuracy::ulp]->estimate : 0);
+    const ErrorScale scale(all.peaks[Accuracy::ulp] ? all.peaks[Accuracy::ulp]->estimate : 0);
     svg.rectangle({bands_left, scale.y_of(0.5)}, {bands_width, scale.y_of(-0.5) - scale.y_of(0.5)}, "#eeeeee");
     for (const double mark : scale.marks()) {
         for (const double ulp : {mark, 0 - mark}) {
@@ -79,9 +81,10 @@ void draw_bands(Svg& svg, const Accuracy& accuracy, const InputCells& cells, con
             svg.text({bands_left - 6, scale.y_of(ulp) + 4}, power_text(ulp), Svg::Anchor::end);
         }
     }
-    const std::map<double, size_t> starts = lay_out(accuracy);
+    const std::map<double, size_t> starts = lay_out(all);
     for (auto start = starts.begin(); start != starts.end(); ++start) {
-        const Accuracy::Band band = accuracy.bands.at(start->second);
+        const auto own = accuracy.bands.find(start->second);
+        const Accuracy::Band band = own == accuracy.bands.end() ? Accuracy::Band() : own->second;
         const double end = std::next(start) == starts.end() ? bands_left + bands_width : std::next(start)->first;
         const double top = scale.y_of(band.highest);
         svg.rectangle({start->first, top},
@@ -133,23 +136,50 @@ void draw_histogram(Svg& svg, const DiffReport& report) {
     svg.rectangle({bands_left, bars_top + bars_height}, {bands_width, 1}, "#555555");
 }
 
+void draw_title(Svg& svg, std::string_view name, const Accuracy& accuracy) {
+    constexpr size_t longest_title = 60;
+    name = trim(name);
+    svg.text({bands_left, line_height},
+             fmt::format("{}{} against {}", name.substr(0, longest_title), name.size() > longest_title ? "..." : "",
+                         accuracy.function),
+             Svg::Anchor::start, true);
+}
+
 }  // namespace
 
-std::string accuracy_as_svg(const DiffDocument& document) {
-    constexpr size_t longest_title = 60;
-    const auto& [report, ranges, accuracy] = document.findings;
-    const std::string_view snippet = trim(document.snippet);
+std::string candidates_as_svg(std::span<const MeasuredCandidate> candidates) {
+    constexpr double panel_height = bands_top + bands_height + 3.5 * line_height;
+    Accuracy all;
+    for (const MeasuredCandidate& candidate : candidates) {
+        all.add(candidate.document.findings.accuracy.value_or(Accuracy()));
+    }
     Svg svg;
-    svg.text({bands_left, line_height},
-             fmt::format("{}{} against {}", snippet.substr(0, longest_title),
-                         snippet.size() > longest_title ? "..." : "", accuracy->function),
-             Svg::Anchor::start, true);
+    for (const auto& [name, document] : candidates) {
+        const auto& [report, ranges, accuracy] = document.findings;
+        const double largest = accuracy->peaks[Accuracy::ulp].value_or(Accuracy::Peak()).error;
+        draw_title(svg, name, *accuracy);
+        svg.text({bands_left, 2 * line_height},
+                 fmt::format("{}, {}; at most {:.5g} ulp", document.receipts.at("a").value("name", ""),
+                             counted(report.inputs, "input"), largest));
+        svg.text({bands_left, bands_top - line_height / 2}, legend);
+        if (!all.bands.empty()) {
+            draw_bands(svg, *accuracy, all, ranges->cells, report.input_columns[ranges->cells.key()]);
+        }
+        svg.move_down(panel_height);
+    }
+    return svg.finish(
+        {bands_left + bands_width + 2 * line_height, panel_height * static_cast<double>(candidates.size())});
+}
+
+std::string accuracy_as_svg(const DiffDocument& document) {
+    const auto& [report, ranges, accuracy] = document.findings;
+    Svg svg;
+    draw_title(svg, document.snippet, *accuracy);
     svg.text({bands_left, 2 * line_height},
              fmt::format("{}, {}", document.receipts.at("a").value("name", ""), counted(report.inputs, "input")));
-    svg.text({bands_left, bands_top - line_height / 2},
-             "Range of the error in ulp. Grey is as close as rounding to nearest comes.");
+    svg.text({bands_left, bands_top - line_height / 2}, legend);
     if (!accuracy->bands.empty()) {
-        draw_bands(svg, *accuracy, ranges->cells, report.input_columns[ranges->cells.key()]);
+        draw_bands(svg, *accuracy, *accuracy, ranges->cells, report.input_columns[ranges->cells.key()]);
     }
     draw_histogram(svg, report);
     return svg.finish({bands_left + bands_width + 2 * line_height, bars_top + bars_height + 2 * line_height});

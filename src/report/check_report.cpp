@@ -26,7 +26,7 @@ std::string named_bits(const std::vector<Column>& columns, const std::vector<uin
     return fmt::format("{}", fmt::join(parts, " "));
 }
 
-std::string details(const ProbeCheck& probe) {
+std::string details(const ProbeCheck& probe, bool is_of_function) {
     constexpr size_t most_spans = 8;
     std::string text;
     for (const ProbeCheck::Span& span : std::span(probe.spans).first(std::min(probe.spans.size(), most_spans))) {
@@ -44,8 +44,10 @@ std::string details(const ProbeCheck& probe) {
         for (size_t index = 0; index < example.found.size(); ++index) {
             const Column& output = probe.output_columns[index];
             if (example.found[index] != example.recorded[index]) {
-                table.add_row({output.name, "recorded " + format_cell(example.recorded[index], output.type),
-                               "found " + format_cell(example.found[index], output.type)});
+                table.add_row(
+                    {output.name,
+                     (is_of_function ? "device " : "recorded ") + format_cell(example.recorded[index], output.type),
+                     (is_of_function ? "function " : "found ") + format_cell(example.found[index], output.type)});
             }
         }
         text += table.take("    ");
@@ -119,7 +121,7 @@ std::string check_as_text(const CheckReport& report) {
         rows += probe.rows;
         if (probe.verdict != Verdict::same) {
             text += fmt::format("{}: {}: {}\n{}", probe.name, verdict_words[static_cast<size_t>(probe.verdict)],
-                                probe.message, details(probe));
+                                probe.message, details(probe, report.is_of_functions));
         }
     }
     text +=

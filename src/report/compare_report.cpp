@@ -85,6 +85,9 @@ Json json_of(const ArrayComparison& comparison) {
             result[key] = element(*largest->at);
         }
     }
+    if (!comparison.rounded_side.empty()) {
+        result["rounded_from_f64"] = lower_case(comparison.rounded_side);
+    }
     if (comparison.never_written) {
         result["never_written"] = sides(*comparison.never_written);
     }
@@ -96,7 +99,8 @@ Json json_of(const ArrayComparison& comparison) {
 std::string verdict_of(const ArrayComparison& comparison) {
     const std::string name = comparison.name.empty() ? "" : comparison.name + ": ";
     const std::string all =
-        counted(comparison.elements, comparison.type ? fmt::format("{} element", info(*comparison.type).name) : "byte");
+        counted(comparison.elements, comparison.type ? fmt::format("{} element", info(*comparison.type).name) : "byte") +
+        (comparison.rounded_side.empty() ? "" : fmt::format(", with {} rounded from f64", comparison.rounded_side));
     if (!comparison.mismatch.empty()) {
         return name + "different; " + comparison.mismatch;
     }

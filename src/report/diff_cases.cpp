@@ -10,8 +10,16 @@
 namespace assay {
 namespace {
 
-std::vector<DiffExample> cases_of(const DiffFindings& findings) {
+std::vector<DiffExample> cases_of(const DiffDocument& document) {
+    const DiffFindings& findings = document.findings;
     std::vector<DiffExample> cases;
+    if (document.corners) {
+        const auto& [inputs, outputs] = *document.corners;
+        for (size_t row = 0; row < inputs.size(); ++row) {
+            cases.push_back({.inputs = inputs.row(row), .a = outputs.row(row)});
+        }
+        return cases;
+    }
     if (findings.ranges) {
         for (const DiffRange& range : findings.ranges->ranges()) {
             cases.insert(cases.end(), {range.lowest, range.worst, range.highest});
@@ -30,9 +38,10 @@ std::vector<DiffExample> cases_of(const DiffFindings& findings) {
 }
 
 /// The inputs, then the outputs. A name that both have gets "_out" as an output.
-std::vector<Column> columns_of(const DiffReport& report) {
-    std::vector<Column> columns = report.input_columns;
-    for (const Column& output : report.output_columns) {
+std::vector<Column> columns_of(const DiffDocument& document) {
+    const DiffReport& report = document.findings.report;
+    std::vector<Column> columns = document.corners ? document.corners->first.columns() : report.input_columns;
+    for (const Column& output : document.corners ? document.corners->second.columns() : report.output_columns) {
         std::string name = output.name;
         while (std::ranges::count(columns, name, &Column::name) != 0) {
             name += "_out";
@@ -67,36 +76,35 @@ std::string c_name(const std::vector<Column>& columns, size_t index) {
 }  // namespace
 
 std::string cases_as_csv(const DiffDocument& document) {
-    const std::vector<Column> columns = columns_of(document.findings.report);
+    const std::vector<Column> columns = columns_of(document);
     std::vector<std::string> names(columns.size());
     std::ranges::transform(columns, names.begin(), &Column::name);
     std::string text = fmt::format("{}\n", fmt::join(names, ","));
-    for (const DiffExample& example : cases_of(document.findings)) {
+    for (const DiffExample& example : cases_of(document)) {
         text += fmt::format("{}\n", fmt::join(case_cells(columns, example), ","));
     }
     return text;
 }
 
-std::string cases_as_c(const DiffDocument& document) {
-    const std::vector<Column> columns = columns_of(document.findings.report);
-    const std::vector<DiffExample> cases = cases_of(document.findings);
+std::string cases_as_c(const DiffDocument& document, std::string_view name) {
+    const std::vector<Column> columns = columns_of(document);
+    const std::vector<DiffExample> cases = cases_of(document);
     const Json& receipt = document.receipts.at("a");
     std::string text = fmt::format("{}this on {} ({}):\n", cases_in_c_start, printable(receipt.value("name", "")),
                                    printable(receipt.value("driver", "")));
     for (const std::string_view line : split(trim(document.snippet), '\n')) {
         text += fmt::format("//   `{}`\n", printable(std::string(trim(line))));  // No line ends in a backslash.
     }
-    text += "#include <stdint.h>\n\nstruct assay_case {\n";
+    text += fmt::format("#include <stdint.h>\n\nstruct {}_case {{\n", name);
     for (size_t index = 0; index < columns.size(); ++index) {
         text += fmt::format("    uint{}_t {};  // {}\n", 8 * info(columns[index].type).bytes(), c_name(columns, index),
                             info(columns[index].type).name);
     }
-    text +=
-        fmt::format("}};\n\nenum {{ assay_case_count = {} }};\n\nstatic const struct assay_case assay_cases[] = {{\n",
-                    cases.size());
+    text += fmt::format("}};\n\nenum {{ {0}_case_count = {1} }};\n\nstatic const struct {0}_case {0}_cases[] = {{\n",
+                        name, cases.size());
     for (const DiffExample& example : cases) {
-        text +=
-            fmt::format("    {{{}}},  // {}\n", fmt::join(case_cells(columns, example), ", "), words_for(example.kind));
+        text += fmt::format("    {{{}}},  // {}\n", fmt::join(case_cells(columns, example), ", "),
+                            document.corners ? "a corner" : words_for(example.kind));
     }
     return text + (cases.empty() ? "    {0},  // C has no empty array.\n" : "") + "};\n";
 }

@@ -9,7 +9,8 @@ std::string document_as_text(const DiffDocument& document);
 Json document_as_json(const DiffDocument& document);
 
 /// A table for a user's own tests, with side A's results: the ends and the worst of each range, or else the examples.
-std::string cases_as_c(const DiffDocument& document);
+/// Where nothing differs, they are its corners. The names in C start with `name`.
+std::string cases_as_c(const DiffDocument& document, std::string_view name = "assay");
 std::string cases_as_csv(const DiffDocument& document);
 
 /// It must have an accuracy.

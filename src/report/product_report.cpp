@@ -3,12 +3,14 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "jobs/common/json.hpp"
 #include "number/cell.hpp"
 #include "number/float_format.hpp"
 #include "report/table.hpp"
+#include "support/text.hpp"
 
 namespace assay {
 namespace {
@@ -43,6 +45,7 @@ std::string heading_of(const SumStep& step) {
     switch (step.kind) {
         case SumStep::Kind::integer: return "an exact sum, modulo 2^32";
         case SumStep::Kind::ordinary: return "an ordinary addition, which keeps every bit until it rounds to nearest";
+        case SumStep::Kind::promoted: return "a promotion: the scales' product times the sum is added to the total";
         default:
             return fmt::format(
                 "the largest exponent is {}, and {} bits below it are kept, so each term is cut to a multiple of 2^{}",
@@ -55,10 +58,17 @@ std::string step_as_text(const SumStep& step, ValueType type, bool starts_from_c
     TextTable table(3);
     table.add_row(is_aligned ? std::vector<std::string>{"term", "value", "aligned bits", "kept", "dropped"}
                              : std::vector<std::string>{"term", "value"});
+    constexpr size_t most_terms = 64;
+    size_t table_rows = 0;
     double sum = 0;
     for (const SumStep::Term& term : step.terms) {
+        if (table_rows++ == most_terms) {
+            table.add_row({"...", fmt::format("{} more", with_commas(step.terms.size() - most_terms))});
+            break;
+        }
         const bool is_c = starts_from_c || &term != &step.terms.front();
-        std::vector<std::string> cells = {term.k ? fmt::format("k={}", *term.k) : (is_c ? "C" : "so far"),
+        const std::string_view label = step.kind == SumStep::Kind::promoted ? "from k" : "k";
+        std::vector<std::string> cells = {term.k ? fmt::format("{}={}", label, *term.k) : (is_c ? "C" : "so far"),
                                           term.k ? fmt::format("{} x {}", term.a, term.b) : fmt::format("{}", term.a)};
         if (is_aligned) {
             cells.insert(cells.end(), {aligned_bits(term.a * term.b, step), fmt::format("{}", term.kept),
@@ -73,8 +83,39 @@ std::string step_as_text(const SumStep& step, ValueType type, bool starts_from_c
                        exact_cell(step.result, type));
 }
 
+/// What the step's result lacks of the exact sum of its terms.
+double loss_of(const SumStep& step, ValueType type) {
+    if (step.kind == SumStep::Kind::integer) {
+        return 0;
+    }
+    long double exact = 0;
+    for (const SumStep::Term& term : step.terms) {
+        exact += static_cast<long double>(term.a) * term.b;
+    }
+    const auto loss = static_cast<double>(exact - to_double(float_format(type), step.result));
+    return std::isnan(loss) ? 0 : loss;
+}
+
+/// Of a long sum, only the steps that lose most, after a line that says so.
+std::vector<size_t> steps_to_show(const std::vector<const SumStep*>& steps, ValueType type, std::string& text) {
+    constexpr size_t most_in_full = 8;
+    constexpr size_t most_of_many = 3;
+    std::vector<size_t> shown(steps.size());
+    std::iota(shown.begin(), shown.end(), 0);
+    if (steps.size() <= most_in_full) {
+        return shown;
+    }
+    std::ranges::stable_sort(shown, std::greater(), [&](size_t step) { return std::abs(loss_of(*steps[step], type)); });
+    shown.resize(most_of_many);
+    std::ranges::sort(shown);
+    const auto inexact = std::ranges::count_if(steps, [&](const SumStep* step) { return loss_of(*step, type) != 0; });
+    text += fmt::format("{} of its {} lose bits. These {} lose most, and --format json has all.\n", with_commas(inexact),
+                        counted(steps.size(), "step"), most_of_many);
+    return shown;
+}
+
 Json json_of(const SumStep& step, ValueType type) {
-    constexpr const char* kinds[] = {"aligned", "ordinary", "integer"};
+    constexpr const char* kinds[] = {"aligned", "ordinary", "integer", "promoted"};
     Json json = {{"kind", kinds[static_cast<size_t>(step.kind)]},
                  {"terms", Json::array()},
                  {"result", format_bits(step.result, type)}};
@@ -118,16 +159,18 @@ std::string matrix_as_text(const Matrix& matrix, std::string_view format) {
 std::string explanation_as_text(const ProductForm& form, const Explanation& explanation) {
     std::string text = fmt::format("D[{},{}] through {}, as the model sums it\n", explanation.element.row,
                                    explanation.element.column, form.instruction());
-    size_t shown = 0;
+    std::vector<const SumStep*> steps;
     uint64_t before = 0;
     for (const SumStep& step : explanation.steps) {
         const bool has_product =
             std::ranges::any_of(step.terms, [](const SumStep::Term& term) { return term.k.has_value(); });
         if (std::exchange(before, step.result) != step.result || has_product || step.kind != SumStep::Kind::aligned) {
-            text +=
-                fmt::format("\n{}. {}", ++shown,
-                            step_as_text(step, form.sum_type, &step == &explanation.steps.front() && !form.widens()));
+            steps.push_back(&step);
         }
+    }
+    for (const size_t index : steps_to_show(steps, form.sum_type, text)) {
+        const bool starts_from_c = steps[index] == &explanation.steps.front() && !form.widens();
+        text += fmt::format("\n{}. {}", index + 1, step_as_text(*steps[index], form.sum_type, starts_from_c));
     }
     return text + fmt::format("\nD[{},{}] = {}\n", explanation.element.row, explanation.element.column,
                               exact_cell(before, form.sum_type));

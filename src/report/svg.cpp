@@ -29,14 +29,14 @@ std::string escaped(std::string_view words) {
 
 void Svg::rectangle(Point corner, Point size, std::string_view fill, std::string_view stroke) {
     body_ += fmt::format(R"(<rect x="{:.5g}" y="{:.5g}" width="{:.5g}" height="{:.5g}" fill="{}" stroke="{}"/>)",
-                         corner.x, corner.y, size.x, size.y, fill, stroke);
+                         corner.x, corner.y + top_, size.x, size.y, fill, stroke);
     body_ += '\n';
 }
 
 void Svg::text(Point baseline, std::string_view words, Anchor anchor, bool is_title) {
     constexpr std::string_view anchors[] = {"start", "middle", "end"};
     body_ +=
-        fmt::format(R"(<text x="{:.5g}" y="{:.5g}" text-anchor="{}"{}>{}</text>)", baseline.x, baseline.y,
+        fmt::format(R"(<text x="{:.5g}" y="{:.5g}" text-anchor="{}"{}>{}</text>)", baseline.x, baseline.y + top_,
                     anchors[static_cast<size_t>(anchor)], is_title ? R"( font-weight="bold")" : "", escaped(words));
     body_ += '\n';
 }

@@ -21,10 +21,14 @@ public:
     void rectangle(Point corner, Point size, std::string_view fill, std::string_view stroke = "none");
     void text(Point baseline, std::string_view words, Anchor anchor = Anchor::start, bool is_title = false);
 
+    /// All that is drawn from now on is that much lower.
+    void move_down(double pixels) { top_ += pixels; }
+
     [[nodiscard]] std::string finish(Point size) const;
 
 private:
     std::string body_;
+    double top_ = 0;
 };
 
 }  // namespace assay

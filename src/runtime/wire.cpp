@@ -27,8 +27,8 @@ Checks checks_for(std::string_view kernel) {
     if (kernel == "assay_rows" || kernel == "assay_carrier") {
         return Checks::with_answers;
     }
-    return kernel == "assay_diff" || kernel == "assay_digest" || kernel == "assay_results" ? Checks::none
-                                                                                           : Checks::hazards;
+    constexpr std::string_view unchecked[] = {"assay_diff", "assay_digest", "assay_results", "assay_product"};
+    return std::ranges::count(unchecked, kernel) != 0 ? Checks::none : Checks::hazards;
 }
 
 }  // namespace

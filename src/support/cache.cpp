@@ -11,6 +11,8 @@
 namespace assay {
 namespace {
 
+thread_local unsigned cache_bypasses = 0;
+
 constexpr size_t largest_entry_bytes = size_t{1} << 30;
 
 // An entry starts with this, which also catches a whole entry under the wrong name.
@@ -20,7 +22,18 @@ std::string seal(const std::string& key, std::string_view value) {
 
 }  // namespace
 
+CacheBypass::CacheBypass() {
+    ++cache_bypasses;
+}
+
+CacheBypass::~CacheBypass() {
+    --cache_bypasses;
+}
+
 Cache Cache::from_environment() {
+    if (cache_bypasses != 0) {
+        return Cache("");
+    }
     if (const std::string chosen = environment_variable("ASSAY_CACHE"); !chosen.empty()) {
         return Cache(chosen == "off" ? "" : chosen);
     }

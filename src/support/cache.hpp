@@ -27,4 +27,13 @@ private:
     std::string folder_;
 };
 
+/// While one lives, `Cache::from_environment` gives this thread no cache. It is for code that is never seen twice.
+class CacheBypass {
+public:
+    CacheBypass();
+    CacheBypass(const CacheBypass&) = delete;
+    CacheBypass& operator=(const CacheBypass&) = delete;
+    ~CacheBypass();
+};
+
 }  // namespace assay

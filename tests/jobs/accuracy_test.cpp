@@ -4,6 +4,7 @@
 #include <random>
 
 #include "jobs/diff/host/host_diff.hpp"
+#include "number/lane_float.hpp"
 #include "replay/fixtures.hpp"
 #include "support/text.hpp"
 
@@ -13,7 +14,7 @@ namespace {
 DiffFindings against(const std::string& code, const std::string& function, const SweepOptions& sweep,
                      Rounding rounding = Rounding::nearest_even) {
     const Probe probe(open_device("model"), Snippet(code));
-    return diff(probe, ExactFunction::named(function), rounding,
+    return diff(probe, ExactFunction(function, probe.snippet().inputs(), rounding), rounding,
                 DiffInputs(Sweep(probe.snippet().inputs(), sweep), {}, true), {});
 }
 
@@ -49,8 +50,10 @@ TEST(Accuracy, EstimatesAreWithinTheirMarginOfMpfr) {
     std::mt19937 random(3);
     for (const std::string_view name :
          words("exp2 exp expm1 log2 log log10 log1p sin cos tan asin acos atan sinh cosh tanh erf sqrt cbrt rcp rsqrt "
-               "floor ceil trunc rint sub mul pow atan2 hypot")) {
-        const ExactFunction& function = ExactFunction::named(name);
+               "floor ceil trunc rint sub mul pow atan2 hypot erfc asinh acosh atanh exp10 tgamma lgamma j0 j1 y0 y1 "
+               "sinpi "
+               "cospi round logb fabs fmin fmax fdim copysign fmod remainder")) {
+        const ExactFunction function(name, {}, Rounding::nearest_even);
         for (int round = 0; round < 2000; ++round) {
             const auto draw = [&] {
                 return std::ldexp(
@@ -61,11 +64,13 @@ TEST(Accuracy, EstimatesAreWithinTheirMarginOfMpfr) {
             double estimate = 0;
             function.estimate({&x[0], &x[1], &x[1]}, &estimate, 1);
             const ExactValue exact(function, std::array{ValueType::f64, ValueType::f64},
-                                   std::bit_cast<std::array<uint64_t, 2>>(x), Rounding::nearest_even);
+                                   std::bit_cast<std::array<uint64_t, 2>>(x), Rounding::nearest_even, ValueType::f64);
+            if (as_bits(estimate) == as_bits(no_estimate)) {
+                continue;
+            }
             ASSERT_EQ(std::isnan(estimate), exact.is_nan()) << name << " of " << x[0];
             if (std::abs(std::logb(estimate)) < 800) {
-                ASSERT_LE(exact.errors_of(std::bit_cast<uint64_t>(estimate), ValueType::f64).relative,
-                          ExactFunction::estimate_error / 16)
+                ASSERT_LE(exact.errors_of(std::bit_cast<uint64_t>(estimate)).relative, function.estimate_error / 16)
                     << name << " of " << x[0];
             }
         }

@@ -31,13 +31,13 @@ std::vector<ProductForm> every_form() {
 /// Its sides are no multiples of a tile's. `draw(type, bits)` gives an element.
 template <typename Draw>
 ProductJob job_of(const ProductForm& form, const Draw& draw) {
-    ProductJob job{form,
-                   {form.a_type.held_as, form.m + 3, form.k + 5},
-                   {form.b_type.held_as, form.k + 5, form.n + 1},
-                   {form.sum_type, form.m + 3, form.n + 1}};
+    ProductJob job{form, Matrix(form.a_type.held_as, form.m + 3, form.k + 5),
+                   Matrix(form.b_type.held_as, form.k + 5, form.n + 1), Matrix(form.sum_type, form.m + 3, form.n + 1)};
     for (Matrix* matrix : {&job.a, &job.b, &job.c}) {
-        std::ranges::generate(matrix->elements,
-                              [&] { return draw(matrix->type, matrix == &job.c ? 32 : form.a_type.bits); });
+        for (size_t index = 0; index < matrix->rows * matrix->columns; ++index) {
+            matrix->set(index / matrix->columns, index % matrix->columns,
+                        draw(matrix->type, matrix == &job.c ? 32 : form.a_type.bits));
+        }
     }
     return job;
 }
@@ -56,12 +56,12 @@ TEST_P(Products, OfSmallIntegersAreExact) {
         const auto value = [](const Matrix& matrix, size_t row, size_t column) {
             return std::stoi(format_value(matrix.at(row, column), matrix.type));
         };
-        for (size_t index = 0; index < d.elements.size(); ++index) {
+        for (size_t index = 0; index < d.rows * d.columns; ++index) {
             int sum = value(job.c, index / d.columns, index % d.columns);
             for (size_t k = 0; k < job.a.columns; ++k) {
                 sum += value(job.a, index / d.columns, k) * value(job.b, k, index % d.columns);
             }
-            ASSERT_EQ(d.elements[index], parse_value(std::to_string(sum), d.type))
+            ASSERT_EQ(d.at(index / d.columns, index % d.columns), parse_value(std::to_string(sum), d.type))
                 << form.instruction() << " at " << index;
         }
     }
@@ -80,10 +80,10 @@ TEST_P(Products, EqualTheModelsAndTheirExplanations) {
     for (const ProductForm& form : every_form()) {
         const ProductJob job = job_of(form, draw);
         const Matrix d = multiply(device, job).d;
-        EXPECT_EQ(d.elements, multiply(open_device("model"), job).d.elements) << form.instruction();
-        for (size_t index = 0; index < d.elements.size(); index += 7) {
+        EXPECT_TRUE(std::ranges::equal(d.bytes(), multiply(open_device("model"), job).d.bytes())) << form.instruction();
+        for (size_t index = 0; index < d.rows * d.columns; index += 7) {
             const std::vector<SumStep> steps = explain(job, {index / d.columns, index % d.columns});
-            ASSERT_EQ(steps.back().result, d.elements[index]) << form.instruction();
+            ASSERT_EQ(steps.back().result, d.at(index / d.columns, index % d.columns)) << form.instruction();
             if (const SumStep& step = steps.front(); step.kind == SumStep::Kind::aligned && d.type == ValueType::f32) {
                 double sum = 0;
                 std::ranges::for_each(step.terms, [&](const SumStep::Term& term) { sum += term.kept; });

@@ -24,6 +24,7 @@ public:
             rest.erase(rest.begin());
         }
         request.refuse_stray_options();
+        request.wants_cases = !output.emit.empty();
         if (!request.exact && !output.plot.empty()) {
             bad_input("--plot goes with --exact FUNCTION");
         }

@@ -8,6 +8,7 @@
 #include "report/origin.hpp"
 #include "report/product_report.hpp"
 #include "support/files.hpp"
+#include "support/fail.hpp"
 
 namespace assay::cli {
 namespace {
@@ -28,16 +29,33 @@ struct MmaCommand {
         warn(product.warnings);
         const std::string chosen = choose_format(format, output, {"json", "csv", "npy"});
         OutputFile file(output, chosen == "npy" ? FileKind::array : FileKind::report, force);
+        const ProductJob& job = product.job;
+        const bool only_explains = explanation && chosen == "table" && output == "-";
+        const bool is_streamed = only_explains || (chosen != "json" && chosen != "table");
+        constexpr size_t most_held = size_t{2048} * 2048;
+        if (!is_streamed && job.a.rows * job.b.columns > most_held) {
+            bad_input("D is {} x {}, which is too large for a table or JSON; write it with -o FILE.npy", job.a.rows,
+                      job.b.columns);
+        }
+        const std::shared_ptr<Device> opened = open_device(device);
         if (show_code) {
-            std::fprintf(stderr, "%s\n", form.snippet().text().c_str());
+            std::fprintf(stderr, "%s\n", form.kernel_text(opened->info(), job.promotion.has_value()).c_str());
         }
 
-        const ProductResult result = product.multiply_on(open_device(device));
-        const bool only_explains = explanation && chosen == "table" && output == "-";
-        if (chosen == "json" || chosen == "npy") {
-            file.write(chosen == "json" ? product_as_json(form, result, explanation) : matrix_as_npy(result.d));
-        } else if (!only_explains) {
-            file.write(matrix_as_text(result.d, chosen));
+        ProgressLine progress("element", !quiet);
+        ProductOptions options{.progress = progress.callback()};
+        if (chosen == "npy") {
+            file.write(npy_header_for(form.sum_type, job.a.rows, job.b.columns));
+            options.take_band = [&](const Matrix& band) { file.write(as_text(band.bytes())); };
+        } else if (is_streamed) {
+            options.take_band = [&](const Matrix& band) {
+                progress.clear();
+                file.write(only_explains ? "" : matrix_as_text(band, chosen));
+            };
+        }
+        const ProductResult result = progress.during([&] { return product.multiply_on(opened, options); });
+        if (!is_streamed) {
+            file.write(chosen == "json" ? product_as_json(form, result, explanation) : matrix_as_text(result.d, chosen));
         }
         file.commit();
         if (explanation) {
@@ -70,12 +88,13 @@ Command mma_command() {
         {"-o,--output", "FILE", "Write D there; .npy, .csv and .json choose the format", &arguments->output},
         force_option(arguments->force),
         {"--show-code", "", "Print the PTX to standard error", &arguments->show_code},
-        {"-q,--quiet", "", "Print no origin", &arguments->quiet}};
+        {"-q,--quiet", "", "Print no origin or progress", &arguments->quiet}};
     return {
         .name = "mma",
         .summary = "Work out D = A x B + C on the tensor cores, from plain matrices",
         .examples = R"(  assay mma '1 2; 3 4' '5 6; 7 8'
   assay mma a.npy b.npy c.npy --type bf16 --via wgmma -o d.npy
+  assay mma a.npy b.npy --type e4m3 --scale-a sa.npy --scale-b sb.npy --block 128 -o d.npy
   assay mma '256 0x1p-6' '1; 1' --type e4m3 --via wgmma --explain 0,0)",
         .options = own + product_options(request),
         .run = [arguments] { return arguments->run(); },

@@ -12,6 +12,22 @@
 namespace assay {
 namespace {
 
+std::unique_ptr<RowSource> rows_of_both(const Sweep& first, const Sweep& second) {
+    return indexed_rows(first.size() + second.size(), [first, second](uint64_t start, Rows& rows) {
+        if (start >= first.size()) {
+            return second.fill(start - first.size(), rows);
+        }
+        Rows head(rows.columns(), std::min<uint64_t>(rows.size(), first.size() - start));
+        Rows tail(rows.columns(), rows.size() - head.size());
+        first.fill(start, head);
+        second.fill(0, tail);
+        for (size_t column = 0; column < rows.columns().size(); ++column) {
+            std::ranges::copy(tail.bytes(column),
+                              std::ranges::copy(head.bytes(column), rows.bytes(column).begin()).out);
+        }
+    });
+}
+
 std::map<std::string, GivenValues> as_texts(const std::map<std::string, std::vector<uint64_t>>& lists) {
     std::map<std::string, GivenValues> texts;
     for (const auto& [name, list] : lists) {
@@ -25,18 +41,17 @@ std::map<std::string, GivenValues> as_texts(const std::map<std::string, std::vec
 }  // namespace
 
 bool InputRequest::is_sweep() const {
-    const std::initializer_list<bool> ways = {!rows.empty(), !rows_file.empty(), edges, all, random.has_value()};
+    const std::initializer_list<bool> ways = {!rows.empty(), !rows_file.empty(), all, edges || random};
     if (std::ranges::count(ways, true) > 1) {
-        bad_input("-r, --rows, --edges, --all and --random exclude each other; choose one");
+        bad_input("-r, --rows, --all and --edges or --random exclude each other; choose one");
     }
-    const bool generated = edges || all || random.has_value();
-    if (!generated && !ranges.empty()) {
+    if (!is_generated() && !ranges.empty()) {
         bad_input("--range narrows generated inputs; add --all, --random N or --edges");
     }
     if (!random && seed) {
         bad_input("--seed has no effect here; add --random N");
     }
-    return generated;
+    return is_generated() && !(edges && random);
 }
 
 std::map<std::string, std::vector<uint64_t>> InputRequest::named_bits(const std::vector<Column>& columns) const {
@@ -77,6 +92,12 @@ std::unique_ptr<RowSource> InputRequest::listed_rows(const std::vector<Column>& 
 std::unique_ptr<RowSource> InputRequest::source(const std::vector<Column>& columns) const {
     if (is_sweep()) {
         return rows_of_sweep(Sweep(columns, sweep(columns)));
+    }
+    if (is_generated()) {
+        const SweepOptions drawn = sweep(columns);
+        return rows_of_both(
+            Sweep(columns, {.mode = SweepOptions::Mode::edges, .ranges = drawn.ranges, .values = drawn.values}),
+            Sweep(columns, drawn));
     }
     if (rows.empty() && rows_file.empty()) {
         return rows_side_by_side(assignments.empty() ? arrays : as_texts(named_bits(columns)), columns);

@@ -18,12 +18,14 @@ struct InputRequest {
     bool edges = false;
     bool bare_hex = false;
 
-    /// Whether the rows are generated, and so come from `sweep` as well as from `source`.
+    [[nodiscard]] bool is_generated() const { return edges || all || random; }
+
+    /// Whether the rows are generated in one way, and so come from `sweep` as well as from `source`.
     /// Throws an Error for options that exclude each other.
     [[nodiscard]] bool is_sweep() const;
 
     [[nodiscard]] bool is_empty() const {
-        return !is_sweep() && assignments.empty() && rows.empty() && rows_file.empty();
+        return !is_sweep() && !is_generated() && assignments.empty() && rows.empty() && rows_file.empty();
     }
 
     [[nodiscard]] std::map<std::string, std::vector<uint64_t>> named_bits(const std::vector<Column>& columns) const;

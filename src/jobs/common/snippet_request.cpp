@@ -13,6 +13,18 @@ std::shared_ptr<Device> open_new_device(const Platform& platform, const std::str
     return open_device_for(platform, name);
 }
 
+SnippetText SnippetRequest::read_text(const std::string& name) const {
+    SnippetSource guided = source;
+    const std::string_view kind = split(split(device, '/').back(), ':').front();
+    if (!guided.likely_isa && (kind == "cuda" || kind == "model")) {
+        guided.likely_isa = Isa::cuda;
+    }
+    if (kind == "vulkan" && guided.likely_isa == Isa::cuda) {
+        guided.likely_isa.reset();
+    }
+    return guided.read(name);
+}
+
 Snippet SnippetRequest::parse(const SnippetText& text, std::string_view suffix) const {
     if (const RawWords* words = language_of(text.isa).raw_words(); words != nullptr && (!inputs || !outputs)) {
         bad_input(
@@ -31,6 +43,10 @@ ProbeOptions SnippetRequest::probe_options(const Language& language) const {
             bad_input("{} is for {}, and the snippet is {}; drop it, or name the language with --isa", trim(flags),
                       other->names.code, language.traits.title);
         }
+    }
+    if (!source.flags.empty() && language.traits.id != Isa::cuda) {
+        bad_input("--fast-math and --include are for CUDA C++, and the snippet is {}; drop them, or give --isa cuda",
+                  language.traits.title);
     }
     ProbeOptions options{
         .opt_level = opt_level, .timeout = timeout, .shared_bytes = language.traits.usual_shared_bytes};
@@ -64,7 +80,7 @@ bool SnippetRequest::is_self_contained() const {
             return false;
         }
     }
-    return !source.is_file() && !probe_maker;
+    return !source.is_file() && source.flags.include_paths.empty() && !probe_maker;
 }
 
 void SnippetRequest::refuse_variants() const {

@@ -1,12 +1,14 @@
 #include "jobs/compare/compare.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <map>
 
 #include "jobs/compare/element_tally.hpp"
 #include "support/fail.hpp"
 #include "support/interrupt.hpp"
 #include "support/text.hpp"
+#include "number/lane_float.hpp"
 
 namespace assay::replay {
 namespace {
@@ -120,6 +122,40 @@ ArrayComparison compare_pair(const Array& a, const Array& b, const Array::Reader
     return result;
 }
 
+/// An array of f64, with each element rounded to the nearest of a narrower float.
+Array rounded_to(ValueType type, const Array& wide) {
+    const size_t width = info(type).bytes();
+    Array narrow = wide;
+    narrow.type = type;
+    narrow.size = wide.size / sizeof(double) * width;
+    narrow.read = [type, width, read = wide.read](uint64_t offset, std::span<std::byte> bytes) {
+        std::vector<uint64_t> elements(bytes.size() / width);
+        read(offset / width * sizeof(double), std::as_writable_bytes(std::span(elements)));
+        const Narrowing<uint64_t> round(float_format(type), Rounding::nearest_even);
+        for (size_t index = 0; index < elements.size(); ++index) {
+            const uint64_t bits = round(elements[index]);
+            std::memcpy(&bytes[index * width], &bits, width);
+        }
+    };
+    return narrow;
+}
+
+ArrayComparison compare_with_any_reference(const Array& a, const Array& b, const Array::Reader& before,
+                                           const CompareOptions& options) {
+    const auto is_reference_for = [&](const Array& wide, const Array& other) {
+        return !options.type && !before && wide.type == ValueType::f64 &&
+               (other.type == ValueType::f32 || other.type == ValueType::f16 || other.type == ValueType::bf16);
+    };
+    const bool rounds_a = is_reference_for(a, b);
+    if (!rounds_a && !is_reference_for(b, a)) {
+        return compare_pair(a, b, before, options);
+    }
+    ArrayComparison result = rounds_a ? compare_pair(rounded_to(b.type.value_or(ValueType::f32), a), b, {}, options)
+                                      : compare_pair(a, rounded_to(a.type.value_or(ValueType::f32), b), {}, options);
+    result.rounded_side = rounds_a ? "A" : "B";
+    return result;
+}
+
 using Chosen = std::map<std::string, const Array*>;
 
 Chosen chosen_in(const ArraySet& set, const ArraySet& other, const CompareOptions& options) {
@@ -204,7 +240,7 @@ std::vector<ArrayComparison> compare(const ArraySet& a, const ArraySet& b, const
         const Array::Reader& own_start = array.read_before ? array.read_before : other->read_before;
         results.push_back(
             at_place([&] { return array.name.empty() ? a.path : array.name; },
-                     [&] { return compare_pair(array, *other, start != nullptr ? start->read : own_start, options); }));
+                     [&] { return compare_with_any_reference(array, *other, start != nullptr ? start->read : own_start, options); }));
         if (!a.settings.empty()) {
             count_rows_from_1(results.back());
         }

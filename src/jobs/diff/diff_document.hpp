@@ -20,6 +20,9 @@ struct DiffDocument {
     std::string snippet;  ///< Side A's text.
     Json receipts;
 
+    /// Where nothing differs and cases are wanted: side A's own inputs and outputs, at the corners of their types.
+    std::optional<std::pair<Rows, Rows>> corners;
+
     static DiffDocument of(DiffFindings findings, Reproduction reproduction, std::string snippet);
 };
 

@@ -14,7 +14,8 @@ void DiffRequest::refuse_stray_options() const {
 }
 
 Snippet DiffRequest::read_only_snippet() const {
-    if (b.code || b.device || b.opt_level || b.isa || b.inputs || b.outputs || (host && exact) || a.vary) {
+    if (b.code || b.device || b.opt_level || b.fast_math || b.isa || b.inputs || b.outputs ||
+        (host && exact && !is_host_side_a) || a.vary) {
         bad_input("a function or --exact is all of side B; drop any second snippet, its options and --vary");
     }
     if (a.source.is_standard_input() && inputs.rows_file == "-") {

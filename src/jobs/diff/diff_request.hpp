@@ -20,6 +20,7 @@ struct DiffRequest {
         NameList outputs;
         std::optional<std::string> device;
         std::optional<int> opt_level;
+        bool fast_math = false;  ///< Even if side A has none.
     };
 
     SnippetRequest a;
@@ -34,6 +35,10 @@ struct DiffRequest {
     std::optional<std::string> exact;
     std::optional<Rounding> rounding;
 
+    /// With both of those, the function is side A, and the snippet only says what its operands are.
+    bool is_host_side_a = false;
+
+    bool wants_cases = false;
     InputRequest inputs;
     DiffOptions options;
 

@@ -8,7 +8,6 @@ namespace assay {
 
 ReferenceComparison::ReferenceComparison(const DiffRequest& request, const Snippet& snippet)
     : request_(request),
-
       source_(request.inputs.is_sweep() ? nullptr : request.inputs.source(snippet.inputs())),
       inputs_(request.inputs.is_sweep() ? DiffInputs(Sweep(snippet.inputs(), request.inputs.sweep(snippet.inputs())),
                                                      request.options.shard, snippet.code().is_per_thread)
@@ -24,7 +23,10 @@ DiffDocument ReferenceComparison::document_of(const Probe& probe, DiffFindings f
     Reproduction reproduction = reproduce({run_command_for(request_.a, probe)}, findings.report,
                                           pair_up(probe.snippet(), probe.snippet()), request_.inputs);
     reproduction.b.clear();
-    return DiffDocument::of(std::move(findings), reproduction, probe.snippet().text());
+    DiffDocument document =
+        DiffDocument::of(std::move(findings), reproduction, shown_text(request_.a, probe.snippet()));
+    add_corners(document, probe, request_);
+    return document;
 }
 
 DiffDocument ReferenceComparison::with_function(const Probe& probe, const HostFunction& function,
@@ -32,10 +34,12 @@ DiffDocument ReferenceComparison::with_function(const Probe& probe, const HostFu
     return document_of(probe, diff(probe, function, inputs_, options_with(progress)));
 }
 
-DiffDocument ReferenceComparison::with_exact(const Probe& probe, const Progress& progress) const {
+DiffDocument ReferenceComparison::with_exact(const Candidate& candidate, const Progress& progress) const {
     const Rounding rounding = request_.rounding.value_or(Rounding::nearest_even);
-    const ExactFunction& function = ExactFunction::named(request_.exact.value_or(""));
-    return document_of(probe, diff(probe, function, rounding, inputs_, options_with(progress)));
+    const ExactFunction function(request_.exact.value_or(""), candidate.snippet.inputs(), rounding);
+    DiffFindings findings = diff(candidate, function, rounding, inputs_, options_with(progress));
+    return candidate.probe != nullptr ? document_of(*candidate.probe, std::move(findings))
+                                      : DiffDocument::of(std::move(findings), {}, request_.host.value_or(""));
 }
 
 DiffDocument ReferenceComparison::with_reference(const Probe& probe, const Reference& reference,

@@ -13,7 +13,7 @@ public:
 
     [[nodiscard]] DiffDocument with_function(const Probe& probe, const HostFunction& function,
                                              const Progress& progress = {}) const;
-    [[nodiscard]] DiffDocument with_exact(const Probe& probe, const Progress& progress = {}) const;
+    [[nodiscard]] DiffDocument with_exact(const Candidate& candidate, const Progress& progress = {}) const;
 
     /// `origin` goes in side B's receipt.
     [[nodiscard]] DiffDocument with_reference(const Probe& probe, const Reference& reference, DeviceInfo origin) const;

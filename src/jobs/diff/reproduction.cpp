@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "number/columns.hpp"
 #include "support/text.hpp"
 
 namespace assay {
@@ -52,6 +53,10 @@ std::string repeated_rows(const InputRequest& inputs) {
         text += " -r " + shell_word(row);
     }
     text += inputs.rows_file.empty() ? "" : " --rows " + shell_word(inputs.rows_file);
+    for (const std::string& range : inputs.ranges) {
+        text += " --range " + shell_word(range);
+    }
+    text += inputs.random ? fmt::format(" --edges --random {} --seed {}", *inputs.random, inputs.seed.value_or(0)) : "";
     return text + (inputs.bare_hex ? " --hex-input" : "");
 }
 
@@ -71,12 +76,43 @@ std::string run_command_for(const SnippetRequest& request, const Probe& probe) {
     }
     line += request.shared_bytes ? fmt::format(" --shared {}", *request.shared_bytes) : "";
     const Platform& platform = language_of(snippet).platform;
-    line += &platform == &usual_platform() ? "" : fmt::format(" --isa {}", name(snippet.isa()));
+    line += request.source.flags.fast_math && !needs_text ? " --fast-math" : "";
+    for (const std::string& folder : request.source.flags.include_paths) {
+        line += needs_text ? "" : " --include " + shell_word(folder);
+    }
+    const bool is_plain = snippet.isa() != Isa::cuda || device_function_in(request.source.code);
+    line += &platform == &usual_platform() && is_plain ? "" : fmt::format(" --isa {}", name(snippet.isa()));
     line += platform.flags_for(request.settings);
     for (const auto& [flag, names] : {std::pair(" --in ", &request.inputs), {" --out ", &request.outputs}}) {
         line += *names ? flag + shell_word(fmt::format("{}", fmt::join(**names, ","))) : "";
     }
     return line;
+}
+
+std::string shown_text(const SnippetRequest& request, const Snippet& snippet) {
+    return device_function_in(request.source.code) ? request.source.code : snippet.text();
+}
+
+void add_corners(DiffDocument& document, const Probe& probe, const DiffRequest& request) {
+    constexpr uint64_t most_cases = 4096;
+    if (!request.wants_cases || document.findings.report.different != 0 || !probe.snippet().code().is_per_thread) {
+        return;
+    }
+    const std::vector<Column>& columns = probe.snippet().inputs();
+    SweepOptions options = request.inputs.sweep(document.findings.report.input_columns);
+    const auto is_others = [&](const auto& entry) { return !find_column(columns, entry.first); };
+    std::erase_if(options.values, is_others);
+    std::erase_if(options.ranges, is_others);
+    options.mode = SweepOptions::Mode::edges;
+    options.count = 0;
+    if (Sweep(columns, options).size() > most_cases) {
+        options.mode = SweepOptions::Mode::random;
+        options.count = most_cases;
+    }
+    const Sweep sweep(columns, options);
+    Rows inputs = probe.make_inputs(sweep.size());
+    sweep.fill(0, inputs);
+    document.corners.emplace(inputs, probe.run(inputs));
 }
 
 Reproduction reproduce(Reproduction starts, const DiffReport& report, const Pairing& pairing,

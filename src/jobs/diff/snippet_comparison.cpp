@@ -21,12 +21,12 @@ SnippetRequest request_for_b(const DiffRequest& request) {
     const SnippetRequest& a = request.a;
     SnippetRequest b = a;
     if (request.b.code) {
-        const bool shares_language = a.source.isa && language_of(*a.source.isa).traits.has_unmarked_words;
-        b.source = {*request.b.code, shares_language ? a.source.isa : std::nullopt, request.b.is_binary};
+        b.source = {*request.b.code, std::nullopt, request.b.is_binary, a.source.flags, a.source.isa};
     }
     b.source.isa = request.b.isa ? request.b.isa : b.source.isa;
     b.device = request.b.device.value_or(a.device);
     b.opt_level = request.b.opt_level.value_or(a.opt_level);
+    b.source.flags.fast_math |= request.b.fast_math;
     b.vary.reset();
     return b;
 }
@@ -35,7 +35,7 @@ std::pair<ComparedSide, ComparedSide> read_sides(const DiffRequest& request) {
     const bool has_two_snippets = request.b.code.has_value();
     const SnippetRequest& a = request.a;
     SnippetRequest b = request_for_b(request);
-    if (!has_two_snippets && !request.b.device && !request.b.opt_level) {
+    if (!has_two_snippets && !request.b.device && !request.b.opt_level && !request.b.fast_math) {
         bad_input("there is no side B; give a second snippet, --device-b, --opt-b, --host or --exact");
     }
     const bool readers[] = {a.source.is_standard_input(), has_two_snippets && b.source.is_standard_input(),
@@ -43,14 +43,21 @@ std::pair<ComparedSide, ComparedSide> read_sides(const DiffRequest& request) {
     if (std::ranges::count(readers, true) > 1) {
         bad_input("only one of the snippets and rows can come from standard input; put the others in files");
     }
-    const SnippetText text_a = a.source.read(has_two_snippets ? "snippet A" : "snippet");
-    const SnippetText text_b = has_two_snippets || b.source.isa != a.source.isa ? b.source.read("snippet B") : text_a;
+    const SnippetText text_a = a.read_text(has_two_snippets ? "snippet A" : "snippet");
+    if (text_a.isa == Isa::cuda) {
+        b.source.likely_isa = Isa::cuda;
+    }
+    const SnippetText text_b =
+        has_two_snippets || b.source.isa != a.source.isa || request.b.fast_math ? b.read_text("snippet B") : text_a;
 
     // Another language has other names.
     const bool shares_names = text_a.isa == text_b.isa;
     b.inputs = request.b.inputs || !shares_names ? request.b.inputs : a.inputs;
     b.outputs = request.b.outputs || !shares_names ? request.b.outputs : a.outputs;
     std::pair sides(ComparedSide{a, a.parse(text_a)}, ComparedSide{b, b.parse(text_b, "-b")});
+    if (!shares_names && (text_a.isa == Isa::cuda || text_b.isa == Isa::cuda)) {
+        (text_a.isa == Isa::cuda ? sides.second : sides.first).request.source.flags = {};
+    }
     if (&platform_of(sides.first) == &platform_of(sides.second)) {
         return sides;
     }
@@ -126,7 +133,10 @@ DiffDocument SnippetComparison::compare(const Snippet& snippet_a, const Progress
     const DiffReport report = inputs.is_sweep() ? diff(probe_a, probe_b, inputs.sweep(pairing_.inputs), options)
                                                 : diff(probe_a, probe_b, *source, options);
     const Reproduction starts{run_command_for(a().request, probe_a), run_command_for(b().request, probe_b)};
-    return DiffDocument::of({report}, reproduce(starts, report, pairing_, inputs), snippet_a.text());
+    DiffDocument document =
+        DiffDocument::of({report}, reproduce(starts, report, pairing_, inputs), shown_text(a().request, snippet_a));
+    add_corners(document, probe_a, request_);
+    return document;
 }
 
 }  // namespace assay

@@ -52,7 +52,7 @@ std::shared_ptr<Device> open_watched_device(const Platform& platform, const std:
 
 std::optional<HostFunction> load_function(const DiffRequest& request, const Snippet& snippet) {
     if (!request.host) {
-        AccuracyMeter::check_operands(ExactFunction::named(*request.exact), snippet);
+        AccuracyMeter::check_operands(ExactFunction(*request.exact, snippet.inputs(), Rounding::nearest_even), snippet);
         return std::nullopt;
     }
     HostSource source = HostSource::parse(*request.host);
@@ -74,6 +74,9 @@ int compare_supervised(const DiffRequest& request, const std::function<int(const
     const ReferenceComparison comparison(request, snippet);
     return use([&](const Progress& progress) {
         const std::optional<HostFunction> function = load_function(request, snippet);
+        if (function && request.is_host_side_a) {
+            return comparison.with_exact({snippet, *function}, progress);
+        }
         const Probe probe = request.a.make_probe(snippet, open_watched_device);
         return function ? comparison.with_function(probe, *function, progress) : comparison.with_exact(probe, progress);
     });

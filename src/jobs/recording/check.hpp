@@ -57,6 +57,7 @@ struct CheckReport {
     std::vector<ProbeCheck> probes;
     size_t resumed_probes = 0;
     std::vector<std::string> warnings;
+    bool is_of_functions = false;  ///< They were held to the device that stands for a recording here.
 
     [[nodiscard]] size_t count(ProbeCheck::Verdict verdict) const;
 };

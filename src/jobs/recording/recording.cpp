@@ -142,8 +142,8 @@ std::string encode_record(const ProbeRecord& record) {
                  {"sample", spec.sample_rows},
                  {"keep", spec.kept_rows}};
     const Language& language = spec.language();
-    if (Json stored = language.platform.stored(spec.options); !stored.is_null()) {
-        line[std::string(name(language.traits.id))] = std::move(stored);
+    if (Json stored = language.platform.stored(spec.options); !stored.is_null() || language.traits.id == Isa::cuda) {
+        line[std::string(name(language.traits.id))] = stored.is_null() ? Json::object() : std::move(stored);
     }
     if (spec.inputs) {
         line["in"] = *spec.inputs;

@@ -1,6 +1,7 @@
 #include "jobs/recording/suite.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <set>
 
 #include "io/settings.hpp"
@@ -26,8 +27,19 @@ void set_inputs(ProbeSpec& spec, std::string_view text) {
     }
 }
 
-void apply_setting(ProbeSpec& spec, std::string_view key, std::string_view text) {
-    if (key == "code") {
+void apply_setting(ProbeSpec& spec, std::string_view key, std::string_view text, const std::filesystem::path& folder) {
+    if (key == "host" || key == "host-flags" || key == "prototype" || key == "ulp" || key == "nan" || key == "zero") {
+        if (key == "ulp") {
+            parse_count(key, text, 0, UINT64_MAX);
+        } else if ((key == "nan" || key == "zero") && text != "bits" && text != "any") {
+            bad_input("{} is 'bits' or 'any', not {}", key, in_quotes(text));
+        }
+        spec.settings_of_diff[std::string(key)] = key == "host" ? (folder / text).string() : std::string(text);
+    } else if (key == "fast-math") {
+        spec.source.flags.fast_math = parse_count(key, text, 0, 1) != 0;
+    } else if (key == "include") {
+        spec.source.flags.include_paths.push_back(std::filesystem::absolute(folder / text));
+    } else if (key == "code") {
         spec.code = text;
     } else if (key == "inputs") {
         set_inputs(spec, text);
@@ -48,10 +60,11 @@ void apply_setting(ProbeSpec& spec, std::string_view key, std::string_view text)
         spec.isa = parse_isa(text);
     } else if (const Platform* platform = platform_with_option(key)) {
         platform->apply(spec.options, {std::string(key), text, PlatformSetting::Origin::suite});
+        spec.settings_of_diff[std::string(key)] = text;
     } else {
         bad_input(
             "there is no setting {}; use code, inputs, seed, range, values, in, out, group-size, opt, sample, keep, "
-            "isa, or one of a language's own options",
+            "isa, fast-math, include, host, host-flags, prototype, ulp, nan, zero, or one of a language's own options",
             in_quotes(key));
     }
 }
@@ -104,10 +117,10 @@ private:
             bad_input("{} is neither [NAME] nor KEY = VALUE; indent it if it continues the code", in_quotes(text));
         }
         const std::string key = lower_case(trim(text.substr(0, equals)));
-        if (key != "range" && key != "values" && !keys_.insert(key).second) {
+        if (key != "range" && key != "values" && key != "include" && !keys_.insert(key).second) {
             bad_input("{} is set twice here; remove one", in_quotes(key));
         }
-        apply_setting(current, key, trim(text.substr(equals + 1)));
+        apply_setting(current, key, trim(text.substr(equals + 1)), folder_);
         in_code_ = key == "code";
         indentation_ = line.find_first_not_of(" \t");
     }
@@ -122,11 +135,22 @@ private:
         keys_.clear();
     }
 
-    void finish_probe() const {
+    /// A recording keeps the text of a device function's file, and the compiler's flags.
+    void complete_code(ProbeSpec& spec) const {
+        const bool is_function = device_function_in(spec.code).has_value();
+        if (is_function || spec.language().traits.id == Isa::cuda) {
+            spec.source.code = is_function ? (folder_ / spec.code).string() : spec.code;
+            spec.isa = spec.source.isa = Isa::cuda;
+            spec.code = spec.source.read("code").text;
+        }
+    }
+
+    void finish_probe() {
         if (probes_.empty()) {
             return;
         }
         try {
+            complete_code(probes_.back());
             const Snippet snippet = probes_.back().snippet();
             if (snippet.outputs().empty()) {
                 bad_input("the snippet has no output to record; name some with out = ...");
@@ -148,6 +172,7 @@ private:
     }
 
     const std::string& path_;
+    std::filesystem::path folder_ = std::filesystem::path(path_).parent_path();
     ProbeSpec defaults_;
     std::vector<ProbeSpec> probes_;
     std::set<std::string, std::less<>> names_;

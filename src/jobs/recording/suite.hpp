@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "lang/language.hpp"
+#include "lang/snippet_text.hpp"
 #include "number/sweep.hpp"
 
 namespace assay {
@@ -23,6 +24,11 @@ struct ProbeSpec {
     uint64_t seed = 0;
     std::vector<std::string> ranges;
     std::vector<std::string> values;
+
+    /// For a check of its function, as options of `diff`: the function, its tolerances, and the platform's settings.
+    std::map<std::string, std::string> settings_of_diff;
+
+    SnippetSource source;  ///< From which the code comes. No recording has these two.
 
     static constexpr uint64_t most_sample_rows = uint64_t{1} << 20;
     uint64_t sample_rows = 4096;

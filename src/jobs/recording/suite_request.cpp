@@ -43,12 +43,17 @@ JobOptions job_options(const SuiteRequest& request, const ProbeSpec& first, cons
 
 }  // namespace
 
+Suite selected_suite(const SuiteRequest& request, const std::string& path) {
+    Suite suite = read_suite(path);
+    keep_selected(request, suite.probes, [](const ProbeSpec& probe) { return probe.name; });
+    return suite;
+}
+
 RecordResult record(const RecordRequest& request, const Progress& progress) {
     if (request.output == "-") {
         bad_input("a recording needs a file, so that it can be resumed; name one with -o");
     }
-    Suite suite = read_suite(request.suite);
-    keep_selected(request, suite.probes, [](const ProbeSpec& probe) { return probe.name; });
+    Suite suite = selected_suite(request, request.suite);
     const JobOptions options = job_options(request, suite.probes.front(), {}, progress);
     return record(std::move(suite), request.output, request.force, options, request.shard);
 }

@@ -17,6 +17,8 @@ struct SuiteRequest {
     std::vector<std::string> only;  ///< Patterns for the probes' names, as for files.
 };
 
+Suite selected_suite(const SuiteRequest& request, const std::string& path);
+
 struct RecordRequest : SuiteRequest {
     std::string suite;
     std::string output;

@@ -64,7 +64,7 @@ Snippet RunRequest::read_snippet() {
     if (snippet.source.is_standard_input() && inputs.rows_file == "-") {
         bad_input("the snippet and the rows cannot both come from standard input; put one in a file");
     }
-    const SnippetText text = snippet.source.read("snippet");
+    const SnippetText text = snippet.read_text("snippet");
     const RawWords* raw = language_of(text.isa).raw_words();
     if (raw == nullptr && (registers || snippet.vary)) {
         bad_input("--registers and --vary are for raw words, and {} is {}", text.name,
@@ -85,7 +85,7 @@ Snippet RunRequest::read_snippet() {
 std::unique_ptr<RowSource> RunRequest::rows_for(const Snippet& parsed, unsigned most_rows_log2,
                                                 std::string_view advice) const {
     std::unique_ptr<RowSource> source = inputs.source(parsed.inputs());
-    if (inputs.is_sweep() && source->size() > uint64_t{1} << most_rows_log2) {
+    if (inputs.is_generated() && source->size() > uint64_t{1} << most_rows_log2) {
         bad_input("{} are over the limit of 2^{} that run generates{}", counted(source->size(), "row"), most_rows_log2,
                   advice);
     }

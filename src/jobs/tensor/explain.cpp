@@ -1,5 +1,6 @@
 #include "jobs/tensor/explain.hpp"
 
+#include <bit>
 #include <climits>
 #include <cmath>
 
@@ -16,6 +17,10 @@ public:
 
     std::vector<SumStep> run() {
         uint64_t sum = job_.c.at(element_.row, element_.column);
+        if (job_.promotion) {
+            add_intervals(sum, job_.promotion->interval);
+            return std::move(steps_);
+        }
         if (form_.sum_type == ValueType::s32) {
             add_integers(sum);
         }
@@ -34,6 +39,23 @@ public:
 
 private:
     [[nodiscard]] double value_of(uint64_t sum) const { return to_double(float_format(form_.sum_type), sum); }
+
+    void add_intervals(uint64_t total, size_t interval) {
+        const auto single = [](uint64_t bits) { return std::bit_cast<float>(static_cast<uint32_t>(bits)); };
+        for (size_t start = 0; start < job_.a.columns; start += interval) {
+            uint64_t sum = 0;
+            for (size_t first = start; first < std::min(start + interval, job_.a.columns); first += form_.k) {
+                sum = add_instruction(sum, first);
+            }
+            const float scale =
+                single(job_.scale_of_a(element_.row, start)) * single(job_.scale_of_b(start, element_.column));
+            const SumStep::Term before{{}, single(total), 1, single(total)};
+            const SumStep::Term scaled{start, scale, single(sum), double{scale} * single(sum)};
+            const float result = std::fma(scale, single(sum), single(total));
+            total = std::isnan(result) ? f32_format.sign_bit() - 1 : std::bit_cast<uint32_t>(result);
+            steps_.push_back({.kind = SumStep::Kind::promoted, .terms = {before, scaled}, .result = total});
+        }
+    }
 
     void add_integers(uint64_t c) {
         const auto number = [](uint64_t bits, ValueType type) {

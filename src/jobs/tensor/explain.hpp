@@ -10,6 +10,7 @@ struct SumStep {
         aligned,   ///< A tensor core's block: each term is cut below the largest exponent.
         ordinary,  ///< An addition or fused multiply-add of IEEE 754.
         integer,
+        promoted,  ///< A fused multiply-add of the scales' product, the tensor cores' sum and the total.
     };
 
     struct Term {

@@ -1,20 +1,16 @@
 #pragma once
 
-#include "assay/probe.hpp"
-#include "io/matrix.hpp"
-#include "lang/product_form.hpp"
+#include "assay/diff.hpp"
+#include "jobs/tensor/product_job.hpp"
 
 namespace assay {
 
-/// D = A x B + C.
-struct ProductJob {
-    ProductForm form;
-    Matrix a;
-    Matrix b;
-    Matrix c;  ///< Empty for zeros.
+struct ProductOptions {
+    Seconds timeout = default_timeout;
+    Progress progress;  ///< In elements of D.
 
-    /// Throws an Error for shapes that do not fit, and for values past a narrow integer's range.
-    void validate() const;
+    /// If set, it gets D's rows in bands from the top, and the result has none.
+    std::function<void(const Matrix& band)> take_band;
 };
 
 struct ProductResult {
@@ -24,6 +20,6 @@ struct ProductResult {
 
 /// The matrices are padded with zeros to whole tiles. Each instruction takes the next k's, and the last one's D as its
 /// C.
-ProductResult multiply(const std::shared_ptr<Device>& device, const ProductJob& job, Seconds timeout = default_timeout);
+ProductResult multiply(const std::shared_ptr<Device>& device, const ProductJob& job, const ProductOptions& options = {});
 
 }  // namespace assay

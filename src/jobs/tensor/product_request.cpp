@@ -6,12 +6,27 @@ namespace assay {
 namespace {
 
 ProductJob read_job(const ProductRequest& request, std::vector<std::string>& warnings) {
-    const ProductForm form(request.route, request.type, request.type_b.value_or(request.type), request.sum);
+    constexpr size_t usual_block = 128;
+    const bool has_scales = request.scale_a || request.scale_b;
+    if (request.block && !has_scales) {
+        bad_input("--block is the number of k's that share a scale; add --scale-a or --scale-b, or use --promote");
+    }
+    const bool promotes = has_scales || request.interval;
+    const ProductForm form(request.route.value_or(promotes ? Route::wgmma : Route::mma), request.type, request.type_b.value_or(request.type), request.sum);
     const auto read = [&](const ProductRequest::Operand& operand, ValueType held_as, const char* name) {
         return std::visit([&](const auto& given) { return read_matrix(given, held_as, name, warnings); }, operand);
     };
-    return {form, read(request.a, form.a_type.held_as, "A"), read(request.b, form.b_type.held_as, "B"),
-            request.c ? read(*request.c, form.sum_type, "C") : Matrix{form.sum_type}};
+    const auto read_any = [&](const std::optional<ProductRequest::Operand>& operand, const char* name) {
+        return operand ? read(*operand, form.sum_type, name) : Matrix(form.sum_type);
+    };
+    ProductJob job{form, read(request.a, form.a_type.held_as, "A"), read(request.b, form.b_type.held_as, "B"),
+                   read_any(request.c, "C")};
+    if (promotes) {
+        const size_t block = request.block.value_or(has_scales ? usual_block : request.interval.value_or(0));
+        job.promotion = {request.interval.value_or(block), block, read_any(request.scale_a, "--scale-a"),
+                         read_any(request.scale_b, "--scale-b")};
+    }
+    return job;
 }
 
 }  // namespace
@@ -24,16 +39,23 @@ PreparedProduct::PreparedProduct(const ProductRequest& request)
     }
 }
 
-ProductResult PreparedProduct::multiply_on(const std::shared_ptr<Device>& device) const {
-    ProductResult result = multiply(device, job, timeout);
-    if (explanation) {
-        if (const uint64_t bits = result.d.at(explanation->element.row, explanation->element.column);
-            bits != explanation->steps.back().result) {
-            unsupported("{} gave {} for that element, so it does not sum as --explain would say; leave that out",
-                        result.receipt.device.id, format_bits(bits, result.d.type));
+ProductResult PreparedProduct::multiply_on(const std::shared_ptr<Device>& device, ProductOptions options) const {
+    Matrix whole(job.form.sum_type, 0, job.b.columns);
+    size_t top = 0;
+    options.timeout = timeout;
+    options.take_band = [&, pass_on = options.take_band](const Matrix& band) {
+        if (explanation && explanation->element.row - top < band.rows) {
+            if (const uint64_t bits = band.at(explanation->element.row - top, explanation->element.column);
+                bits != explanation->steps.back().result) {
+                unsupported("{} gave {} for that element, so it does not sum as --explain would say; leave that out",
+                            device->info().id, format_bits(bits, band.type));
+            }
         }
-    }
-    return result;
+        top += band.rows;
+        pass_on ? pass_on(band) : whole.append(band.bytes());
+    };
+    Receipt receipt = multiply(device, job, options).receipt;
+    return {std::move(whole), std::move(receipt)};
 }
 
 }  // namespace assay

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "jobs/tensor/explain.hpp"
+#include "io/matrix_reader.hpp"
 
 namespace assay {
 
@@ -25,7 +26,11 @@ struct ProductRequest {
     FactorType type = FactorType::named("f16");
     std::optional<FactorType> type_b;
     std::optional<ValueType> sum;
-    Route route = Route::mma;
+    std::optional<Route> route;  ///< Left out, it is wgmma for a product that is promoted, and else mma.sync.
+    std::optional<Operand> scale_a;
+    std::optional<Operand> scale_b;
+    std::optional<size_t> block;
+    std::optional<size_t> interval;
     std::optional<ProductForm::Place> explained;
     Seconds timeout = default_timeout;
 };
@@ -35,7 +40,7 @@ struct PreparedProduct {
     explicit PreparedProduct(const ProductRequest& request);
 
     /// Throws an Error if the device's element is not the one explained.
-    [[nodiscard]] ProductResult multiply_on(const std::shared_ptr<Device>& device) const;
+    [[nodiscard]] ProductResult multiply_on(const std::shared_ptr<Device>& device, ProductOptions options = {}) const;
 
     std::vector<std::string> warnings;
     ProductJob job;

@@ -31,10 +31,10 @@ std::vector<std::pair<Snippet, TimingOptions>> read_chains(const TimeRequest& re
     std::set<std::string> unused(request.values.begin(), request.values.end());
     unused.insert(request.feeds.begin(), request.feeds.end());
     std::vector<std::pair<Snippet, TimingOptions>> chains;
-    SnippetSource source = request.how.source;
+    SnippetRequest each = request.how;
     for (const std::string& code : request.snippets) {
-        source.code = code;
-        const SnippetText text = source.read(fmt::format("snippet {}", chains.size() + 1));
+        each.source.code = code;
+        const SnippetText text = each.read_text(fmt::format("snippet {}", chains.size() + 1));
         const Snippet snippet(text.text, request.how.snippet_options(text));
         TimingOptions options{.feeds = settings_for(snippet.outputs(), request.feeds, unused),
                               .repeats = request.repeats,

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <mutex>
 
+#include "lang/cuda/headers.hpp"
 #include "lang/cuda/nvrtc.hpp"
-#include "lang/toolkit.hpp"
 #include "runtime/wire.hpp"
 #include "support/cache.hpp"
 #include "support/fail.hpp"
@@ -19,7 +19,14 @@ using cuda::Nvrtc;
 class Program {
 public:
     Program(const std::string& source, const std::string& name) {
-        if (nvrtc_.nvrtcCreateProgram(&program_, source.c_str(), name.c_str(), 0, nullptr, nullptr) != 0) {
+        std::vector<const char*> names;
+        std::vector<const char*> texts;
+        for (const cuda::StandInHeader& header : cuda::stand_in_headers()) {
+            names.push_back(header.name);
+            texts.push_back(header.text);
+        }
+        if (nvrtc_.nvrtcCreateProgram(&program_, source.c_str(), name.c_str(), static_cast<int>(names.size()),
+                                      texts.data(), names.data()) != 0) {
             unsupported("NVRTC could not start on {}", name);
         }
     }
@@ -77,7 +84,13 @@ bool is_self_contained(const std::string& source, const CudaOptions& options) {
         const std::string_view header = trim(line.substr(start + directive.size()));
         return !header.starts_with('<') || header.starts_with("</") || header.starts_with("<.");
     };
-    return !has_flag(options, "-I") && !has_flag(options, "-include") &&
+    const auto is_own_header = [](const std::string& flag) {
+        const auto names_it = [&](const cuda::StandInHeader& header) {
+            return flag == fmt::format("--pre-include={}", header.name);
+        };
+        return flag.find("-include") != flag.npos && std::ranges::none_of(cuda::stand_in_headers(), names_it);
+    };
+    return !has_flag(options, "-I") && std::ranges::none_of(options.flags, is_own_header) &&
            std::ranges::none_of(split(source, '\n'), may_include_own_file);
 }
 
@@ -108,14 +121,16 @@ CompiledCuda compile_cuda(const std::string& source, const std::vector<std::stri
     const std::string_view number = std::string_view(device.target).substr(device.target.find('_') + 1);
     std::vector<std::string> flags = options.flags;
     flags.push_back(fmt::format("--gpu-architecture={}_{}", device.compiles() ? "sm" : "compute", number));
-    flags.push_back(fmt::format("--include-path={}/include", cuda::toolkit_folder()));
+    for (const std::string& folder : Nvrtc::get().include_folders) {
+        flags.push_back("--include-path=" + folder);
+    }
     if (!has_flag(options, "-fmad")) {
         flags.emplace_back("--fmad=false");
     }
     const auto make = [&] { return Program(source, options.name).compile(kernels, flags, device.compiles()); };
     const std::string key =
-        Cache::key({Nvrtc::get().identity, source, options.name, fmt::format("{}", fmt::join(kernels, "\n")),
-                    fmt::format("{}", fmt::join(flags, "\n"))});
+        Cache::key({ASSAY_VERSION, Nvrtc::get().identity, source, options.name,
+                    fmt::format("{}", fmt::join(kernels, "\n")), fmt::format("{}", fmt::join(flags, "\n"))});
     const std::string encoded = is_self_contained(source, options) ? cached(key, make) : make();
 
     WireReader reader(encoded);

@@ -3,6 +3,7 @@
 // The entry points of NVRTC that assay uses. A test holds them to nvrtc.h where that is present.
 
 #include <string>
+#include <vector>
 
 struct _nvrtcProgram;  // NOLINT(bugprone-reserved-identifier)
 
@@ -31,6 +32,8 @@ struct Nvrtc {
 
     /// Differs between any two installations.
     std::string identity;
+
+    std::vector<std::string> include_folders;  ///< Those beside it, and then the toolkit's.
 
     /// Loads it on first use. Throws an Error where there is none.
     static const Nvrtc& get();

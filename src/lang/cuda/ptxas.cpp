@@ -50,18 +50,10 @@ std::string cubin_from(const std::vector<std::string>& command, const std::strin
     return std::move(run.cubin);
 }
 
-/// NVIDIA's Python package puts it at this path in the folder where it is installed: the build folder, or with our
-/// wheel the one that holds assay/bin/assay.
 std::optional<std::string> find_usual(const std::string& name) {
-    constexpr std::string_view in_package = "nvidia/cu13/bin";
-    std::error_code ignored;
-    std::vector<std::string> folders;
-    for (const std::string& program : {running_executable(), find_worker_program().value_or("")}) {
-        const std::filesystem::path folder = std::filesystem::canonical(program, ignored).parent_path();
-        if (!folder.empty()) {
-            folders.push_back((folder.string().ends_with("/assay/bin") ? folder.parent_path().parent_path() : folder) /
-                              in_package);
-        }
+    std::vector<std::string> folders = package_folders();
+    for (std::string& folder : folders) {
+        folder += "/bin";
     }
     const std::optional<std::string> found = find_program(name, folders);
     return found ? found : find_tool(name);

@@ -80,8 +80,7 @@ private:
 
     void scan_loop() {
         constexpr size_t longest_unrolled = 24;
-        const size_t instructions =
-            a_.snippet.parsed().body.operations.size() + b_.snippet.parsed().body.operations.size();
+        const size_t instructions = a_.snippet.parsed().instructions + b_.snippet.parsed().instructions;
         const uint32_t rows_at_once = instructions > longest_unrolled || sweep_.is_random() ? 1 : 8;
         static_assert(8 * sweep_group_size <= 1 << smallest_block_rows_log2);
 

@@ -69,7 +69,10 @@ public:
         kernel.run_rows(probe.options().group_size, inputs, outputs);
     }
 
-    [[nodiscard]] const SweepKernels* sweep_kernels() const override { return &sweeps_; }
+    [[nodiscard]] const SweepKernels* sweep_kernels() const override {
+        static const PtxSweeps sweeps;
+        return &sweeps;
+    }
 
     [[nodiscard]] std::unique_ptr<Chain> make_chain(const std::shared_ptr<Device>& device, const Snippet& snippet,
                                                     const TimingOptions& options) const override {
@@ -85,9 +88,6 @@ public:
                                    const DeviceInfo& /*device*/, const ProbeOptions& /*options*/) const override {
         return sass::list_cubin(machine_code);
     }
-
-private:
-    PtxSweeps sweeps_;
 };
 
 }  // namespace
@@ -99,7 +99,7 @@ std::unique_ptr<Language> make_language(const Platform& platform) {
 }  // namespace assay::ptx
 
 const assay::ptx::ParsedSnippet& assay::Snippet::parsed() const {
-    if (isa() != Isa::ptx) {
+    if (isa() != Isa::ptx && isa() != Isa::cuda) {
         unsupported("{} is not PTX, which this needs", code_->source.name);
     }
     return static_cast<const ptx::ParsedSnippet&>(*code_);

@@ -168,22 +168,18 @@ wgmma.fence.sync.aligned;
 {} {}, {}, descriptor, {};
 wgmma.commit_group.sync.aligned;
 wgmma.wait_group.sync.aligned 0;
+bar.sync 0;
 )",
                               unswizzled, instruction(), braced('d', registers(sums)), braced('a', registers(a)),
                               options);
 }
 
-Snippet ProductForm::snippet() const {
-    SnippetOptions options{std::vector<std::string>(), names_of('d', registers(sums)), "the product's kernel"};
-    for (const Operand operand : {a, b, sums}) {
-        std::ranges::move(names_of("abc"[operand], registers(operand)), std::back_inserter(*options.inputs));
-    }
+std::string ProductForm::step_text() const {
     if (route != Route::mma) {
-        return Snippet(route == Route::wmma ? wmma_text() : wgmma_text(), options);
+        return route == Route::wmma ? wmma_text() : wgmma_text();
     }
-    return Snippet(fmt::format("{} {}, {}, {}, {};", instruction(), braced('d', registers(sums)),
-                               braced('a', registers(a)), braced('b', registers(b)), braced('c', registers(sums))),
-                   options);
+    return fmt::format("{} {}, {}, {}, {};\n", instruction(), braced('d', registers(sums)), braced('a', registers(a)),
+                       braced('b', registers(b)), braced('c', registers(sums)));
 }
 
 }  // namespace assay

@@ -90,15 +90,6 @@ std::string register_name(const std::string& entry) {
     return entry.substr(0, entry.find(':'));
 }
 
-void retype(Column& column, std::string_view type_name, std::string_view flag) {
-    const std::optional<ValueType> type = find_type(type_name);
-    if (!type || info(*type).bits != info(column.type).bits) {
-        bad_input("{} gives {} the type {}; choose a PTX type of {}, such as {}", flag, in_quotes(column.name),
-                  in_quotes(type_name), counted(info(column.type).bits, "bit"), info(column.type).name);
-    }
-    column.type = *type;
-}
-
 class OperandFinder {
 public:
     explicit OperandFinder(const ParsedSnippet& snippet)
@@ -243,6 +234,15 @@ void refuse_unknown_special_registers(const ParsedSnippet& snippet) {
 
 }  // namespace
 
+void retype(Column& column, std::string_view type_name, std::string_view flag) {
+    const std::optional<ValueType> type = find_type(type_name);
+    if (!type || info(*type).bits != info(column.type).bits) {
+        bad_input("{} gives {} the type {}; choose a PTX type of {}, such as {}", flag, in_quotes(column.name),
+                  in_quotes(type_name), counted(info(column.type).bits, "bit"), info(column.type).name);
+    }
+    column.type = *type;
+}
+
 ParsedSnippet parse_snippet(Source source, const SnippetOptions& options) {
     ParsedSnippet snippet{{Isa::ptx, std::move(source)}};
     snippet.statements = parse_statements(snippet.source);
@@ -268,6 +268,7 @@ ParsedSnippet parse_snippet(Source source, const SnippetOptions& options) {
         return operation.form && operation.form->family() == Family::control;
     };
     snippet.is_per_thread = snippet.body.variables.empty() && std::ranges::all_of(operations, stays_in_thread);
+    snippet.instructions = operations.size();
     snippet.has_branches = std::ranges::any_of(operations, is_control);
 
     const OperandFinder finder(snippet);

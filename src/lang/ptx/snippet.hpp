@@ -13,7 +13,14 @@ struct ParsedSnippet : SnippetCode {
     std::vector<size_t> zeroed_registers;
 
     bool has_branches = false;
+    size_t instructions = 0;
+
+    /// Of compiled code: the functions and variables that it uses. Its body then has only the operands' registers.
+    std::string outer_code;
 };
+
+/// For an entry NAME:TYPE of the flag.
+void retype(Column& column, std::string_view type_name, std::string_view flag);
 
 ParsedSnippet parse_snippet(Source source, const SnippetOptions& options);
 

@@ -1,5 +1,8 @@
 #include "lang/ptx/writer.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include "number/columns.hpp"
 #include "support/text.hpp"
 
@@ -33,6 +36,7 @@ KernelWriter::KernelWriter(const DeviceInfo& device, std::string_view kernel,
                            std::initializer_list<std::string_view> buffers) {
     module_.kernel = fmt::format("assay_{}", kernel);
     add(".version {}\n.target {}\n.address_size 64", device.ptx_version, device.target);
+    end_of_header_ = module_.code.size();
     add(".visible .entry {}(.param .u64 $_{})\n{{", module_.kernel, fmt::join(buffers, ", .param .u64 $_"));
     for (const std::string_view buffer : buffers) {
         add(".reg .b64 %_{0};\nld.param.u64 %_{0}, [$_{0}];", buffer);
@@ -53,11 +57,14 @@ void KernelWriter::add_text(std::string_view text) {
 
 void KernelWriter::add_statement(const Snippet& snippet, Place place, std::string_view text) {
     add_line(fmt::format("    {}", text));
-    module_.origins.emplace(lines_, WrappedModule::Origin{snippet, place});
+    if (place.line != 0) {
+        module_.origins.emplace(lines_, WrappedModule::Origin{snippet, place});
+    }
 }
 
 void KernelWriter::open_snippet(const Snippet& snippet) {
     const ParsedSnippet& parsed = snippet.parsed();
+    outer_code_.insert(parsed.outer_code);
     add_text("{");
     for (const Register& reg : parsed.body.registers) {
         if (!reg.declared_type) {
@@ -119,6 +126,12 @@ void KernelWriter::get_operand(std::string_view word, const Column& column) {
 
 WrappedModule KernelWriter::finish() {
     add_text("ret;\n}");
+    const std::string outer = fmt::format("{}", fmt::join(outer_code_, ""));
+    module_.code.insert(end_of_header_, outer);
+    const auto added_lines = static_cast<int>(std::ranges::count(outer, '\n'));
+    for (auto& [line, origin] : std::exchange(module_.origins, {})) {
+        module_.origins.emplace(line + added_lines, std::move(origin));
+    }
     return std::move(module_);
 }
 

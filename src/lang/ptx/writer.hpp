@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <set>
 #include <string>
 
 #include "lang/ptx/snippet.hpp"
@@ -39,6 +40,8 @@ private:
 
     WrappedModule module_;
     int lines_ = 0;
+    size_t end_of_header_ = 0;
+    std::set<std::string> outer_code_;
 };
 
 inline unsigned word_bits(ValueType type) {

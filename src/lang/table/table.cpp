@@ -1,6 +1,7 @@
 // The languages and platforms of this build.
 
 #include "lang/cuda/platform.hpp"
+#include "lang/cuda_cpp/language.hpp"
 #include "lang/ptx/language.hpp"
 #include "lang/sass/language.hpp"
 #include "parts.hpp"
@@ -29,6 +30,7 @@ std::span<const Platform* const> all_platforms() {
 
 std::span<const std::unique_ptr<Language>> all_languages() {
     static const std::unique_ptr<Language> languages[] = {
+        cuda_cpp::make_language(cuda::platform()),
 #if ASSAY_VULKAN
         spirv::make_language(spirv::platform()),
         spirv::make_glsl(spirv::platform()),

@@ -5,7 +5,9 @@
 
 #include "lang/snippet_code.hpp"
 #include "number/columns.hpp"
+#include "number/lane_float.hpp"
 #include "support/fail.hpp"
+#include "support/simd.hpp"
 #include "support/text.hpp"
 
 namespace assay {
@@ -45,7 +47,7 @@ void AccuracyMeter::check_operands(const ExactFunction& function, const Snippet&
         bad_input(
             "{} takes {} and gives one result; the snippet's inputs are {} and its outputs {}; choose with --in and "
             "--out",
-            function.name(), counted(function.arity, "input"), column_names(snippet.inputs()),
+            function.name, counted(function.arity, "input"), column_names(snippet.inputs()),
             column_names(snippet.outputs()));
     }
     for (const std::vector<Column>* columns : {&snippet.inputs(), &snippet.outputs()}) {
@@ -61,19 +63,19 @@ void AccuracyMeter::check_operands(const ExactFunction& function, const Snippet&
     }
 }
 
-AccuracyMeter::AccuracyMeter(const ExactFunction& function, Rounding rounding, const Probe& probe,
+AccuracyMeter::AccuracyMeter(const ExactFunction& function, Rounding rounding, const Candidate& candidate,
                              const InputCells& cells, const Sweep* sweep)
     : function_(function),
-      probe_(probe),
+      candidate_(candidate),
       cells_(cells),
       sweep_(sweep),
-      type_(probe.snippet().outputs().front().type),
+      type_(candidate.snippet.outputs().front().type),
       scale_(type_),
-      accuracy_{std::string(function.name()), rounding} {
-    for (const Column& input : probe.snippet().inputs()) {
+      accuracy_{function.name, rounding} {
+    for (const Column& input : candidate.snippet.inputs()) {
         input_types_.push_back(input.type);
     }
-    if (cells.is_in_order() && probe.snippet().code().is_per_thread) {
+    if (cells.is_in_order() && candidate.snippet.code().is_per_thread) {
         accuracy_.wrong_steps = 0;
     }
     results_.before() = NAN;
@@ -103,14 +105,32 @@ void AccuracyMeter::estimate(const Block& block) {
 }
 
 void AccuracyMeter::decide(const Block& block, size_t row) {
-    const ExactValue exact(function_, input_types_, block.chunk.inputs.row(block.first + row), accuracy_.rounding);
+    const ExactValue exact(function_, input_types_, block.chunk.inputs.row(block.first + row), accuracy_.rounding,
+                           type_);
     const uint64_t result = result_at(block, row);
-    const uint64_t correct = exact.is_nan() && std::isnan(results_.rows()[row]) ? result : exact.rounded(type_);
+    const uint64_t correct = exact.is_nan() && std::isnan(results_.rows()[row]) ? result : exact.rounded();
     std::memcpy(block.correct + row * info(type_).bytes(), &correct, info(type_).bytes());
-    const ExactValue::Errors found = exact.errors_of(result, type_);
+    const ExactValue::Errors found = exact.errors_of(result);
     errors().ulps[row] = found.ulp;
     errors().absolute[row] = found.absolute;
     errors().relative[row] = found.relative;
+}
+
+/// Returns whether any row is then undecided.
+bool AccuracyMeter::mark_unestimated(size_t rows, bool has_undecided) {
+    const double* const values = values_.rows();
+    const auto is_missing = [values](size_t row) { return as_bits(values[row]) == as_bits(no_estimate); };
+    const uint64_t missing = vectorised([&] {
+        uint64_t count = 0;
+        for (size_t row = 0; row < rows; ++row) {
+            count += is_missing(row) ? 1 : 0;
+        }
+        return count;
+    });
+    for (size_t row = 0; missing != 0 && row < rows; ++row) {
+        is_undecided_[row] = is_missing(row) || (has_undecided && is_undecided_[row] != 0) ? 1 : 0;
+    }
+    return has_undecided || missing != 0;
 }
 
 double AccuracyMeter::peak_so_far(size_t measure) const {
@@ -163,9 +183,9 @@ void AccuracyMeter::keep_last_row(const Block& block) {
 }
 
 void AccuracyMeter::recall_row_before(uint64_t index) {
-    Chunk before{.inputs = probe_.make_inputs(1)};
+    Chunk before{.inputs = Rows(candidate_.snippet.inputs(), 1)};
     sweep_->fill(index - 1, before.inputs);
-    const Rows result = probe_.run(before.inputs);
+    const Rows result = candidate_.run(before.inputs);
     const Block block{before, 0, 1, result.bytes(0).data(), nullptr};
     estimate(block);
     keep_last_row(block);
@@ -173,7 +193,8 @@ void AccuracyMeter::recall_row_before(uint64_t index) {
 
 void AccuracyMeter::note_steps(const Block& block) {
     const auto wrong_within = [&](size_t rows) {
-        return count_wrong_steps(estimates(rows), arguments_[cells_.key()].rows(), function_.slope);
+        return count_wrong_steps(estimates(rows), arguments_[cells_.key()].rows(), function_.slope,
+                                 2 * function_.estimate_error);
     };
     const auto input_at = [&](size_t row) { return block.chunk.inputs.get(block.first + row, cells_.key()); };
     const uint64_t wrong = wrong_within(block.rows);
@@ -193,7 +214,6 @@ void AccuracyMeter::measure(const Chunk& chunk, std::span<const std::byte> resul
     const size_t width = info(type_).bytes();
     const auto is_inexact_in_double = [](ValueType type) { return info(type).bits == 64 && type != ValueType::f64; };
     const bool needs_mpfr = width == sizeof(double) || std::ranges::any_of(input_types_, is_inexact_in_double);
-    const double margin = function_.estimate_is_exact ? 0 : ExactFunction::estimate_error;
     if (accuracy_.wrong_steps && std::exchange(next_index_, chunk.first_row + chunk.inputs.size()) != chunk.first_row) {
         recall_row_before(chunk.first_row);
     }
@@ -201,9 +221,10 @@ void AccuracyMeter::measure(const Chunk& chunk, std::span<const std::byte> resul
         const Block block{chunk, first, std::min(block_rows, chunk.inputs.size() - first), &results[first * width],
                           &correct.bytes(0)[first * width]};
         estimate(block);
-        const bool has_undecided =
-            needs_mpfr || round_estimates(estimates(block.rows), margin, type_, accuracy_.rounding, block.results,
-                                          block.correct, is_undecided_.data());
+        bool has_undecided =
+            needs_mpfr || round_estimates(estimates(block.rows), function_.estimate_error, type_, accuracy_.rounding,
+                                          block.results, block.correct, is_undecided_.data());
+        has_undecided = mark_unestimated(block.rows, has_undecided);
         if (has_undecided || !note_extremes_alone(block)) {
             measure_errors(estimates(block.rows), scale_, errors());
             for (size_t row = 0; has_undecided && row < block.rows; ++row) {
@@ -223,8 +244,8 @@ Accuracy AccuracyMeter::finish() const {
     Accuracy accuracy = accuracy_;
     for (size_t measure = 0; measure < Accuracy::measures; ++measure) {
         if (std::optional<Accuracy::Peak>& peak = accuracy.peaks[measure]) {
-            const ExactValue exact(function_, input_types_, peak->inputs, accuracy.rounding);
-            const ExactValue::Errors errors = exact.errors_of(peak->result, type_);
+            const ExactValue exact(function_, input_types_, peak->inputs, accuracy.rounding, type_);
+            const ExactValue::Errors errors = exact.errors_of(peak->result);
             peak->error = std::array{std::abs(errors.ulp), errors.absolute, errors.relative}[measure];
             peak->true_value = exact.text();
         }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "jobs/diff/host/estimates.hpp"
-#include "jobs/diff/host/exact_function.hpp"
+#include "jobs/diff/host/exact_value.hpp"
 #include "jobs/diff/host/results.hpp"
 #include "jobs/diff/ranges.hpp"
 
@@ -50,7 +50,7 @@ struct Accuracy {
 /// The C library's doubles settle nearly every row, and MPFR the rest.
 class AccuracyMeter {
 public:
-    AccuracyMeter(const ExactFunction& function, Rounding rounding, const Probe& probe, const InputCells& cells,
+    AccuracyMeter(const ExactFunction& function, Rounding rounding, const Candidate& candidate, const InputCells& cells,
                   const Sweep* sweep);
 
     /// Throws an Error if the function cannot have the snippet's operands.
@@ -90,6 +90,7 @@ private:
     Estimates estimates(size_t rows);
     ErrorColumns errors();
     void estimate(const Block& block);
+    bool mark_unestimated(size_t rows, bool has_undecided);
     void decide(const Block& block, size_t row);
     [[nodiscard]] double peak_so_far(size_t measure) const;
     bool note_extremes_alone(const Block& block);
@@ -99,7 +100,7 @@ private:
     void recall_row_before(uint64_t index);
 
     const ExactFunction& function_;
-    const Probe& probe_;
+    const Candidate& candidate_;
     const InputCells& cells_;
     const Sweep* sweep_;
     std::vector<ValueType> input_types_;

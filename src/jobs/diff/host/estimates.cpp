@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "jobs/diff/host/exact_function.hpp"
+#include "jobs/diff/host/exact_value.hpp"
 #include "number/columns.hpp"
 #include "number/lane_float.hpp"
 #include "support/simd.hpp"
@@ -192,11 +192,10 @@ ErrorExtremes extremes_of(Estimates given, const Scale& scale, double relative_b
     return extremes;
 }
 
-uint64_t count_wrong_steps(Estimates given, const double* inputs, double slope) {
+uint64_t count_wrong_steps(Estimates given, const double* inputs, double slope, double margin) {
     return vectorised([=] {
-        return slope != 0
-                   ? count_steps_against(given.results, inputs, given.rows, slope, 0)
-                   : count_steps_against(given.results, given.values, given.rows, 1, ExactFunction::estimate_error);
+        return slope != 0 ? count_steps_against(given.results, inputs, given.rows, slope, 0)
+                          : count_steps_against(given.results, given.values, given.rows, 1, margin);
     });
 }
 

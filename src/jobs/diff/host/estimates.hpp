@@ -56,6 +56,6 @@ ErrorExtremes extremes_of(Estimates given, const Scale& scale, double relative_b
 
 /// Counts the rows whose results go against the function, from the row before; so each column must have a row -1.
 /// A function of slope 0 goes the way of its estimates, where those are far enough apart to tell.
-uint64_t count_wrong_steps(Estimates given, const double* inputs, double slope);
+uint64_t count_wrong_steps(Estimates given, const double* inputs, double slope, double margin);
 
 }  // namespace assay

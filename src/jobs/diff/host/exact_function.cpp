@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "jobs/diff/host/expression.hpp"
 #include "number/lane_float.hpp"
 #include "support/fail.hpp"
 #include "support/simd.hpp"
@@ -11,7 +12,7 @@
 namespace assay {
 namespace {
 
-constexpr mpfr_prec_t precision = 192;
+using enum BasicFunction::Shape;
 
 /// Has no branch, so that it vectorises. Beyond the range of every narrower type it gives 2^900 or 2^-900.
 double quick_exp2(double x) {
@@ -43,7 +44,7 @@ double quick_exp2(double x) {
 }
 
 template <auto exact, typename Estimate>
-constexpr ExactFunction define(std::string_view names, Estimate /*estimate*/, int slope = 0,
+constexpr BasicFunction define(std::string_view names, Estimate /*estimate*/, int slope = 0,
                                bool estimate_is_exact = false) {
     constexpr size_t arity =
         std::is_invocable_v<Estimate, double> ? 1 : (std::is_invocable_v<Estimate, double, double> ? 2 : 3);
@@ -56,7 +57,7 @@ constexpr ExactFunction define(std::string_view names, Estimate /*estimate*/, in
             return exact(result, a, b, c, rounding);
         }
     };
-    const auto loop = [](ExactFunction::Arguments x, double* results, size_t count) {
+    const auto loop = [](BasicFunction::Arguments x, double* results, size_t count) {
         vectorised([=] {
             ASSAY_INDEPENDENT_LANES
             for (size_t row = 0; row < count; ++row) {
@@ -82,11 +83,45 @@ int reciprocal_root(mpfr_ptr result, mpfr_srcptr a, mpfr_rnd_t rounding) {
     return mpfr_zero_p(a) ? reciprocal(result, a, rounding) : mpfr_rec_sqrt(result, a, rounding);
 }
 
+int log_of_gamma(mpfr_ptr result, mpfr_srcptr a, mpfr_rnd_t rounding) {
+    int sign = 0;
+    return mpfr_lgamma(result, &sign, a, rounding);
+}
+
+int binary_exponent(mpfr_ptr result, mpfr_srcptr a, mpfr_rnd_t rounding) {
+    if (mpfr_regular_p(a)) {
+        return mpfr_set_si(result, mpfr_get_exp(a) - 1, rounding);
+    }
+    mpfr_abs(result, a, rounding);
+    return mpfr_log2(result, result, rounding);
+}
+
+/// The C library's Bessel functions are only as good as their amplitude, which is no help near a zero.
+double unless_near_zero(double value, double argument) {
+    return 256 * value * value * (1 + std::abs(argument)) < 1 ? no_estimate : value;
+}
+
+/// The reduction is exact.
+double sine_of_half_turns(double turns, bool is_cosine) {
+    const double reduced = std::remainder(turns, 2);
+    const double size = std::abs(reduced);
+    if (is_cosine && size < 0.25) {
+        return std::cos(std::numbers::pi * size);
+    }
+    const double folded = is_cosine ? 0.5 - size : std::copysign(std::min(size, 1 - size), reduced);
+    return folded == 0 ? (is_cosine ? 0 : std::copysign(0, turns)) : std::sin(std::numbers::pi * folded);
+}
+
+constexpr BasicFunction shaped(BasicFunction::Shape shape, BasicFunction function) {
+    function.shape = shape;
+    return function;
+}
+
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define ASSAY_LIKE_C(name, names, ...) \
     define<mpfr_##name>(names, [](double a) { return std::name(a); } __VA_OPT__(, ) __VA_ARGS__)
 
-const ExactFunction functions[] = {
+const BasicFunction functions[] = {
     define<mpfr_exp2>(
         "exp2 ex2", [](double a) { return quick_exp2(a); }, 1),
     ASSAY_LIKE_C(exp, "exp", 1),
@@ -95,9 +130,9 @@ const ExactFunction functions[] = {
     ASSAY_LIKE_C(log, "log", 1),
     ASSAY_LIKE_C(log10, "log10", 1),
     ASSAY_LIKE_C(log1p, "log1p", 1),
-    ASSAY_LIKE_C(sin, "sin"),
-    ASSAY_LIKE_C(cos, "cos"),
-    ASSAY_LIKE_C(tan, "tan"),
+    shaped(gentle, ASSAY_LIKE_C(sin, "sin")),
+    shaped(gentle, ASSAY_LIKE_C(cos, "cos")),
+    shaped(rising_to_poles, ASSAY_LIKE_C(tan, "tan")),
     ASSAY_LIKE_C(asin, "asin", 1),
     ASSAY_LIKE_C(acos, "acos", -1),
     ASSAY_LIKE_C(atan, "atan", 1),
@@ -112,150 +147,114 @@ const ExactFunction functions[] = {
         "rsqrt rsq", [](double a) { return 1 / std::sqrt(a); }, -1),
     define<mpfr_set>(
         "convert cvt", [](double a) { return a; }, 1, true),
-    define<mpfr_rint_floor>(
-        "floor", [](double a) { return std::floor(a); }, 1, true),
-    define<mpfr_rint_ceil>(
-        "ceil", [](double a) { return std::ceil(a); }, 1, true),
-    define<mpfr_rint_trunc>(
-        "trunc", [](double a) { return std::trunc(a); }, 1, true),
-    define<mpfr_rint_roundeven>(
-        "rint", [](double a) { return std::nearbyint(a); }, 1, true),
-    define<mpfr_add>("add", [](double a, double b) { return a + b; }),
-    define<mpfr_sub>("sub", [](double a, double b) { return a - b; }),
-    define<mpfr_mul>("mul", [](double a, double b) { return a * b; }),
+    shaped(stepped, define<mpfr_rint_floor>(
+                        "floor", [](double a) { return std::floor(a); }, 1, true)),
+    shaped(stepped, define<mpfr_rint_ceil>(
+                        "ceil", [](double a) { return std::ceil(a); }, 1, true)),
+    shaped(stepped, define<mpfr_rint_trunc>(
+                        "trunc", [](double a) { return std::trunc(a); }, 1, true)),
+    shaped(stepped, define<mpfr_rint_roundeven>(
+                        "rint nearbyint roundeven", [](double a) { return std::nearbyint(a); }, 1, true)),
+    shaped(linear, define<mpfr_add>("add", [](double a, double b) { return a + b; })),
+    shaped(linear, define<mpfr_sub>("sub", [](double a, double b) { return a - b; })),
+    shaped(linear, define<mpfr_mul>("mul", [](double a, double b) { return a * b; })),
     define<mpfr_div>("div", [](double a, double b) { return a / b; }),
     define<mpfr_pow>("pow", [](double a, double b) { return std::pow(a, b); }),
     define<mpfr_atan2>("atan2", [](double a, double b) { return std::atan2(a, b); }),
     define<mpfr_hypot>("hypot", [](double a, double b) { return std::hypot(a, b); }),
+    ASSAY_LIKE_C(erfc, "erfc", -1),
+    ASSAY_LIKE_C(asinh, "asinh", 1),
+    ASSAY_LIKE_C(acosh, "acosh", 1),
+    ASSAY_LIKE_C(atanh, "atanh", 1),
+    define<mpfr_exp10>(
+        "exp10", [](double a) { return std::pow(10, a); }, 1),
+    shaped(gamma, define<mpfr_gamma>("tgamma", [](double a) { return std::tgamma(a); })),
+    shaped(gamma, define<log_of_gamma>("lgamma",
+                                       [](double a) {
+                                           int sign = 0;
+                                           return ::lgamma_r(a, &sign);
+                                       })),
+    shaped(gentle, define<mpfr_j0>("j0", [](double a) { return unless_near_zero(::j0(a), a); })),
+    shaped(gentle,
+           define<mpfr_j1>("j1", [](double a) { return std::abs(a) < 1 ? ::j1(a) : unless_near_zero(::j1(a), a); })),
+    shaped(unknown, define<mpfr_y0>("y0", [](double a) { return unless_near_zero(::y0(a), a); })),
+    shaped(unknown, define<mpfr_y1>("y1", [](double a) { return unless_near_zero(::y1(a), a); })),
+    shaped(unknown, define<mpfr_sinpi>("sinpi", [](double a) { return sine_of_half_turns(a, false); })),
+    shaped(unknown, define<mpfr_cospi>("cospi", [](double a) { return sine_of_half_turns(a, true); })),
+    shaped(stepped, define<mpfr_rint_round>(
+                        "round", [](double a) { return std::round(a); }, 1, true)),
+    shaped(stepped, define<binary_exponent>(
+                        "logb", [](double a) { return std::logb(a); }, 0, true)),
+    define<mpfr_abs>(
+        "fabs abs", [](double a) { return std::abs(a); }, 0, true),
+    shaped(linear, define<mpfr_neg>(
+                       "neg", [](double a) { return -a; }, -1, true)),
+    shaped(
+        stepped,
+        define<mpfr_min>(
+            "fmin min",
+            [](double a, double b) { return a < b || std::isnan(b) || (a == b && std::signbit(a)) ? a : b; }, 0, true)),
+    shaped(stepped,
+           define<mpfr_max>(
+               "fmax max",
+               [](double a, double b) { return a > b || std::isnan(b) || (a == b && !std::signbit(a)) ? a : b; }, 0,
+               true)),
+    shaped(stepped, define<mpfr_dim>("fdim", [](double a, double b) { return std::fdim(a, b); })),
+    shaped(stepped, define<mpfr_copysign>(
+                        "copysign",
+                        [](double a, double b) { return std::isnan(b) ? no_estimate : std::copysign(a, b); }, 0, true)),
+    shaped(unknown, define<mpfr_fmod>(
+                        "fmod", [](double a, double b) { return std::fmod(a, b); }, 0, true)),
+    shaped(unknown, define<mpfr_remainder>(
+                        "remainder", [](double a, double b) { return std::remainder(a, b); }, 0, true)),
     define<mpfr_fma>("fma", [](double a, double b, double c) { return std::fma(a, b, c); }),
-};
-
-void set_value(mpfr_ptr number, uint64_t bits, ValueType type) {
-    if (info(type).kind == ValueKind::floating) {
-        mpfr_set_d(number, to_double(float_format(type), bits), MPFR_RNDN);
-    } else if (info(type).kind == ValueKind::signed_integer) {
-        mpfr_set_si(number, sign_extend(bits, info(type).bits), MPFR_RNDN);
-    } else {
-        mpfr_set_ui(number, bits, MPFR_RNDN);
-    }
-}
-
-struct ThreadCaches {
-    ~ThreadCaches() { mpfr_free_cache2(MPFR_FREE_LOCAL_CACHE); }
 };
 
 }  // namespace
 
-const ExactFunction& ExactFunction::named(std::string_view name) {
-    std::vector<std::string_view> known;
-    for (const ExactFunction& function : functions) {
-        if (std::ranges::count(words(function.names), lower_case(name)) != 0) {
-            return function;
+const BasicFunction* BasicFunction::find(std::string_view name) {
+    const std::string wanted = lower_case(name);
+    for (const BasicFunction& function : functions) {
+        for (const std::string_view own : words(function.names)) {
+            if (wanted == own || wanted == std::string(own) + 'f') {
+                return &function;
+            }
         }
-        known.push_back(function.name());
     }
-    bad_input("--exact has no function {}; choose one of {}", in_quotes(name), fmt::join(known, ", "));
+    return nullptr;
 }
 
-std::pair<FloatFormat, unsigned> rounding_format(ValueType type) {
-    return type == ValueType::tf32 ? std::pair(tf32_format, tf32_padding_bits) : std::pair(float_format(type), 0U);
+std::string BasicFunction::all_names() {
+    std::vector<std::string_view> names;
+    std::ranges::transform(functions, std::back_inserter(names), &BasicFunction::name);
+    std::ranges::sort(names);
+    return fmt::format("{}", fmt::join(names, ", "));
 }
 
-std::pair<double, double> finite_range(ValueType type) {
-    if (info(type).kind == ValueKind::floating) {
-        const FloatFormat format = rounding_format(type).first;
-        return {-to_double(format, format.max_finite()), to_double(format, format.max_finite())};
+ExactFunction::ExactFunction(std::string_view text, const std::vector<Column>& inputs, Rounding rounding)
+    : basic(BasicFunction::find(trim(text))) {
+    constexpr double library_error = 0x1p-45;  // It is 64 times what the C library is known for.
+    if (basic != nullptr) {
+        name = basic->name();
+        arity = basic->arity;
+        slope = basic->slope;
+        estimate_error = basic->estimate_is_exact ? 0 : library_error;
+        return;
     }
-    const bool is_signed = info(type).kind == ValueKind::signed_integer;
-    const double end = std::ldexp(1.0, static_cast<int>(info(type).bits) - (is_signed ? 1 : 0));
-    return {is_signed ? -end : 0, end - 1};
+    expression = std::make_shared<Expression>(text, inputs, rounding);
+    name = trim(text);
+    arity = std::clamp<size_t>(inputs.size(), 1, most_arguments);
+    estimate_error = Expression::estimate_error;
 }
 
-ExactValue::ExactValue(const ExactFunction& function, std::span<const ValueType> types,
-                       std::span<const uint64_t> arguments, Rounding rounding)
-    : rounding_(rounding) {
-    thread_local const ThreadCaches caches;
-    MPFR_DECL_INIT(a, 64);
-    MPFR_DECL_INIT(b, 64);
-    MPFR_DECL_INIT(c, 64);
-    const mpfr_ptr numbers[] = {a, b, c};
-    for (size_t index = 0; index < function.arity; ++index) {
-        set_value(numbers[index], arguments[index], types[index]);
-    }
-    mpfr_init2(value_, precision);
-    is_cut_ = function.exact(value_, a, b, c, MPFR_RNDZ) != 0;
-    if (rounding == Rounding::down && mpfr_zero_p(value_) && !is_cut_) {
-        function.exact(value_, a, b, c, MPFR_RNDD);  // The sign of a sum of zero depends on the rounding.
-    }
+size_t ExactFunction::inputs_used() const {
+    return basic != nullptr
+               ? arity
+               : std::ranges::max_element(expression->nodes, {}, &Expression::Node::input)->input.value_or(0) + 1;
 }
 
-uint64_t ExactValue::rounded_to_integer(const TypeInfo& type) const {
-    constexpr mpfr_rnd_t modes[] = {MPFR_RNDN, MPFR_RNDZ, MPFR_RNDD, MPFR_RNDU};
-    MPFR_DECL_INIT(sticky, precision + 1);
-    mpfr_set(sticky, value_, MPFR_RNDN);
-    if (is_cut_) {
-        mpfr_signbit(value_) ? mpfr_nextbelow(sticky) : mpfr_nextabove(sticky);
-    }
-    const mpfr_rnd_t mode = modes[static_cast<size_t>(rounding_)];
-    if (type.kind != ValueKind::signed_integer) {
-        return std::min<uint64_t>(mpfr_get_ui(sticky, mode), low_bits(type.bits));
-    }
-    const auto highest = static_cast<int64_t>(low_bits(type.bits - 1));
-    return std::clamp<int64_t>(mpfr_get_si(sticky, mode), -highest - 1, highest) & low_bits(type.bits);
-}
-
-uint64_t ExactValue::rounded(ValueType type) const {
-    constexpr mpfr_exp_t widest_exponent = 1 << 16;
-    constexpr int kept_bits = 62;
-    if (info(type).kind != ValueKind::floating) {
-        return rounded_to_integer(info(type));
-    }
-    const auto [format, padding] = rounding_format(type);
-    const bool is_negative = mpfr_signbit(value_) != 0;
-    if (mpfr_number_p(value_) == 0) {
-        return (mpfr_nan_p(value_) ? format.magnitude_mask()
-                                   : format.infinity() | (is_negative ? format.sign_bit() : 0))
-               << padding;
-    }
-    ExactNumber number{is_negative, is_cut_ ? 1U : 0U, -widest_exponent};
-    if (!mpfr_zero_p(value_)) {
-        MPFR_DECL_INIT(scaled, precision);
-        mpfr_abs(scaled, value_, MPFR_RNDN);
-        mpfr_set_exp(scaled, kept_bits);
-        number.significand |= mpfr_get_ui(scaled, MPFR_RNDZ) | (mpfr_integer_p(scaled) != 0 ? 0 : 1);
-        number.exponent =
-            static_cast<int>(std::clamp(mpfr_get_exp(value_), -widest_exponent, widest_exponent)) - kept_bits;
-    }
-    return round_to_format(format, number, rounding_) << padding;
-}
-
-ExactValue::Errors ExactValue::errors_of(uint64_t result, ValueType type) const {
-    const auto [lowest, highest] = finite_range(type);
-    MPFR_DECL_INIT(error, precision);
-    set_value(error, result, type);
-    if (mpfr_number_p(error) == 0 || mpfr_number_p(value_) == 0 || mpfr_cmp_d(value_, lowest) < 0 ||
-        mpfr_cmp_d(value_, highest) > 0) {
-        return {};
-    }
-    mpfr_sub(error, error, value_, MPFR_RNDN);
-    const bool is_float = info(type).kind == ValueKind::floating;
-    const FloatFormat format = rounding_format(type).first;
-    const mpfr_exp_t least_exponent = is_float ? format.min_exponent() : 0;
-    const mpfr_exp_t exponent = mpfr_zero_p(value_) ? least_exponent - 1 : mpfr_get_exp(value_) - 1;
-    MPFR_DECL_INIT(share, precision);
-    mpfr_mul_2si(share, error, is_float ? format.fraction_bits - std::max(exponent, least_exponent) : 0, MPFR_RNDN);
-    Errors errors{mpfr_get_d(share, MPFR_RNDN), std::abs(mpfr_get_d(error, MPFR_RNDN))};
-    if (exponent >= least_exponent) {
-        mpfr_div(share, error, value_, MPFR_RNDN);
-        errors.relative = std::abs(mpfr_get_d(share, MPFR_RNDN));
-    }
-    return errors;
-}
-
-std::string ExactValue::text() const {
-    std::array<char, 64> digits{};
-    mpfr_snprintf(digits.data(), digits.size(), "%.20Rg", value_);
-    return digits.data();
+void ExactFunction::estimate(BasicFunction::Arguments arguments, double* results, size_t count) const {
+    basic != nullptr ? basic->estimate(arguments, results, count) : expression->estimate(arguments, results, count);
 }
 
 }  // namespace assay

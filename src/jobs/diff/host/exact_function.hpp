@@ -3,21 +3,33 @@
 #include <mpfr.h>
 
 #include <array>
+#include <bit>
+#include <functional>
+#include <memory>
 #include <span>
 #include <string>
 
+#include "assay/rows.hpp"
 #include "number/float_format.hpp"
 
 namespace assay {
 
-/// A function of the reals.
-struct ExactFunction {
+/// A function of the reals that MPFR has.
+struct BasicFunction {
     static constexpr size_t most_arguments = 3;
 
-    /// What `estimate` may be off by, as a share of the result. It is 64 times what the C library is known for.
-    static constexpr double estimate_error = 0x1p-45;
-
     using Arguments = std::array<const double*, most_arguments>;
+
+    /// What is known of its values between two arguments, for bounds.
+    enum class Shape : uint8_t {
+        monotonic,        ///< Strictly so in each argument, on either side of 0.
+        linear,           ///< Across 0 too.
+        stepped,          ///< Monotonic, but not strictly.
+        gentle,           ///< Its slope is at most 1.
+        rising_to_poles,  ///< They are at least 1 apart.
+        gamma,            ///< Monotonic where digamma keeps its sign.
+        unknown,
+    };
 
     std::string_view names;  ///< Apart by spaces.
     size_t arity = 1;
@@ -25,50 +37,41 @@ struct ExactFunction {
     void (*estimate)(Arguments arguments, double* results, size_t count) = nullptr;
     int slope = 0;  ///< 1 if it never falls, -1 if it never rises.
     bool estimate_is_exact = false;
+    Shape shape = Shape::monotonic;
 
     [[nodiscard]] std::string_view name() const { return names.substr(0, names.find(' ')); }
 
-    /// Throws an Error that lists the names.
-    static const ExactFunction& named(std::string_view name);
+    /// Null if there is none. C's names may end in f.
+    static const BasicFunction* find(std::string_view name);
+    static std::string all_names();
 };
 
-/// One value of a function, by MPFR.
-class ExactValue {
+/// An estimate that says nothing. No narrower NaN widens to it.
+inline constexpr double no_estimate = std::bit_cast<double>(uint64_t{0x7ff8'0000'0000'0001});
+
+class Expression;
+
+/// One of those, or an expression in them.
+class ExactFunction {
 public:
-    ExactValue(const ExactFunction& function, std::span<const ValueType> types, std::span<const uint64_t> arguments,
-               Rounding rounding);
-    ExactValue(const ExactValue&) = delete;
-    ExactValue& operator=(const ExactValue&) = delete;
-    ~ExactValue() { mpfr_clear(value_); }
+    static constexpr size_t most_arguments = BasicFunction::most_arguments;
 
-    /// An integer saturates, and is 0 for a NaN.
-    [[nodiscard]] uint64_t rounded(ValueType type) const;
+    /// An expression calls the inputs by their names, or else x, y and z. Throws an Error that points into the text.
+    ExactFunction(std::string_view text, const std::vector<Column>& inputs, Rounding rounding);
 
-    struct Errors {
-        double ulp = 0;  ///< Above the value, or negative below it.
-        double absolute = 0;
-        double relative = 0;
-    };
+    void estimate(BasicFunction::Arguments arguments, double* results, size_t count) const;
 
-    /// All are 0 unless the result is finite and the value within the type's range. The relative error is also 0 for a
-    /// value below the normal range.
-    [[nodiscard]] Errors errors_of(uint64_t result, ValueType type) const;
+    /// Up to the last that it names.
+    [[nodiscard]] size_t inputs_used() const;
 
-    [[nodiscard]] bool is_nan() const { return mpfr_nan_p(value_); }
-    [[nodiscard]] std::string text() const;
+    std::string name;
+    size_t arity = 1;
+    int slope = 0;
+    double estimate_error = 0;  ///< What an estimate may be off by, as a share of it.
 
-private:
-    [[nodiscard]] uint64_t rounded_to_integer(const TypeInfo& type) const;
-
-    mpfr_t value_;  // Cut toward zero.
-    bool is_cut_ = false;
-    Rounding rounding_;
+    // It has one of these.
+    const BasicFunction* basic = nullptr;
+    std::shared_ptr<const Expression> expression;
 };
-
-/// The format to which a type's values are rounded, and the bits below it in a register.
-std::pair<FloatFormat, unsigned> rounding_format(ValueType type);
-
-/// The lowest and highest finite value, to the nearest double.
-std::pair<double, double> finite_range(ValueType type);
 
 }  // namespace assay

@@ -13,13 +13,13 @@ public:
     /// Like a Reference, but it also sees the chunk's place and the probe's results.
     using Answer = std::function<void(const Chunk& chunk, const ColumnBytes& results, Rows& outputs)>;
 
-    HostComparison(const Probe& probe, const DiffInputs& inputs, const DiffOptions& options)
-        : probe_(probe), inputs_(inputs), options_(options) {
+    HostComparison(const Candidate& candidate, const DiffInputs& inputs, const DiffOptions& options)
+        : candidate_(candidate), inputs_(inputs), options_(options) {
         validate(options);
-        if (probe.snippet().inputs().empty() || probe.snippet().outputs().empty()) {
+        if (candidate.snippet.inputs().empty() || candidate.snippet.outputs().empty()) {
             bad_input("the snippet needs an input and an output to compare; name some with --in and --out");
         }
-        cells_.emplace(probe.snippet().inputs(), inputs.sweep());
+        cells_.emplace(candidate.snippet.inputs(), inputs.sweep());
     }
 
     [[nodiscard]] const InputCells& cells() const { return *cells_; }
@@ -40,14 +40,15 @@ public:
 
 private:
     [[nodiscard]] bool should_generate() const {
-        const std::string obstacle = obstacle_to_generating(probe_, inputs_);
+        const std::string obstacle = candidate_.probe == nullptr ? "side A runs on the host"
+                                                                 : obstacle_to_generating(*candidate_.probe, inputs_);
         return takes_fused_path(
             options_.path, obstacle,
-            obstacle.empty() && FusedSweep::is_worthwhile(probe_.device()->info(), inputs_.sweep()->size()));
+            obstacle.empty() && FusedSweep::is_worthwhile(candidate_.probe->device()->info(), inputs_.sweep()->size()));
     }
 
     [[nodiscard]] DiffFindings pass(const Answer& answer, bool generates) const {
-        const std::vector<Column>& columns = probe_.snippet().outputs();
+        const std::vector<Column>& columns = candidate_.snippet.outputs();
         std::vector<Tallier> talliers(thread_count(), Tallier(columns, options_, RangeMap(*cells_)));
         std::vector<Rows> outputs(thread_count(), Rows(columns, 0));
         const ResultUse use = [&](const Chunk& chunk, const ColumnBytes& results) {
@@ -56,8 +57,9 @@ private:
             answer(chunk, results, expected);
             talliers[chunk.thread].compare(chunk.inputs, chunk.first_row, results, columns_of(expected));
         };
-        const ChunkTotals totals =
-            (generates ? for_each_generated_result : for_each_result)(probe_, inputs_, use, options_.progress);
+        const ChunkTotals totals = generates
+                                       ? for_each_generated_result(*candidate_.probe, inputs_, use, options_.progress)
+                                       : for_each_result(candidate_, inputs_, use, options_.progress);
 
         Tally tally;
         RangeMap ranges(*cells_);
@@ -65,11 +67,11 @@ private:
             tally.add(tallier.tally(), options_.examples);
             ranges.add(*tallier.ranges());
         }
-        DiffReport report{.input_columns = probe_.snippet().inputs(),
+        DiffReport report{.input_columns = candidate_.snippet.inputs(),
                           .output_columns = columns,
                           .exhaustive = inputs_.is_exhaustive(),
                           .path = generates ? SweepPath::fused : SweepPath::general,
-                          .receipt_a = probe_.receipt()};
+                          .receipt_a = candidate_.receipt()};
         tally.put_in(report);
         put_in(report, totals);
         return {std::move(report), std::move(ranges)};
@@ -82,13 +84,13 @@ private:
             shown.push_back(*report.worst);
         }
         return std::ranges::all_of(shown, [&](const DiffExample& example) {
-            Rows row = probe_.make_inputs(1);
+            Rows row(candidate_.snippet.inputs(), 1);
             inputs_.sweep()->fill(example.index, row);
-            return probe_.run(row).row(0) == example.a;
+            return candidate_.run(row).row(0) == example.a;
         });
     }
 
-    const Probe& probe_;
+    Candidate candidate_;
     const DiffInputs& inputs_;
     const DiffOptions& options_;
     std::optional<InputCells> cells_;
@@ -120,21 +122,18 @@ DiffFindings diff(const Probe& probe, const HostFunction& function, const DiffIn
                   const DiffOptions& options) {
     DiffFindings findings =
         diff(probe, Reference([&](const Rows& rows, Rows& outputs) { function.run(rows, outputs); }), inputs, options);
-    Receipt& receipt = findings.report.receipt_b;
-    receipt.device = function.info();
-    receipt.snippet_sha256 = function.call_sha256();
-    receipt.module_sha256 = function.sha256();
+    findings.report.receipt_b = function.receipt();
     return findings;
 }
 
-DiffFindings diff(const Probe& probe, const ExactFunction& function, Rounding rounding, const DiffInputs& inputs,
-                  const DiffOptions& options) {
-    AccuracyMeter::check_operands(function, probe.snippet());
-    HostComparison comparison(probe, inputs, options);
+DiffFindings diff(const Candidate& candidate, const ExactFunction& function, Rounding rounding,
+                  const DiffInputs& inputs, const DiffOptions& options) {
+    AccuracyMeter::check_operands(function, candidate.snippet);
+    HostComparison comparison(candidate, inputs, options);
     std::vector<AccuracyMeter> meters;
     const auto start = [&] {
-        meters =
-            std::vector(thread_count(), AccuracyMeter(function, rounding, probe, comparison.cells(), inputs.sweep()));
+        meters = std::vector(thread_count(),
+                             AccuracyMeter(function, rounding, candidate, comparison.cells(), inputs.sweep()));
     };
     DiffFindings findings =
         comparison.run([&](const Chunk& chunk, const ColumnBytes& results,
@@ -145,7 +144,7 @@ DiffFindings diff(const Probe& probe, const ExactFunction& function, Rounding ro
         findings.accuracy->add(meter.finish());
     }
     findings.report.receipt_b.device = {.id = "exact",
-                                        .name = std::string(function.name()),
+                                        .name = function.name,
                                         .target = "host",
                                         .driver = fmt::format("MPFR {}", mpfr_get_version()),
                                         .compiler = "none"};

@@ -27,7 +27,7 @@ DiffFindings diff(const Probe& probe, const HostFunction& function, const DiffIn
                   const DiffOptions& options);
 
 /// Against the correctly rounded results.
-DiffFindings diff(const Probe& probe, const ExactFunction& function, Rounding rounding, const DiffInputs& inputs,
-                  const DiffOptions& options);
+DiffFindings diff(const Candidate& candidate, const ExactFunction& function, Rounding rounding,
+                  const DiffInputs& inputs, const DiffOptions& options);
 
 }  // namespace assay

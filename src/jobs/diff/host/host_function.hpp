@@ -1,7 +1,6 @@
 #pragma once
 
-#include "assay/device.hpp"
-#include "assay/snippet.hpp"
+#include "assay/probe.hpp"
 
 namespace assay {
 
@@ -23,12 +22,11 @@ public:
     /// Calls it for each row. A supervisor finds the inputs of the call in the notes. Threads may share it.
     void run(const Rows& inputs, Rows& outputs) const;
 
-    /// As if it were a device. The code's hash is that of the user's file.
-    [[nodiscard]] const DeviceInfo& info() const { return info_; }
-    [[nodiscard]] const std::string& sha256() const { return sha256_; }
-
-    /// Of the file and all others that went into it, with the function's name, its flags and its prototype.
-    [[nodiscard]] const std::string& call_sha256() const { return call_sha256_; }
+    /// As if it were a device. The code's hash is that of the user's file. The snippet's is of that and all others that
+    /// went into it, with the function's name, its flags and its prototype.
+    [[nodiscard]] Receipt receipt() const {
+        return {.device = info_, .snippet_sha256 = call_sha256_, .module_sha256 = sha256_};
+    }
 
 private:
     void (*loop_)(const void* const* inputs, void* const* outputs, size_t rows, volatile uint64_t* notes) = nullptr;

@@ -118,18 +118,36 @@ ColumnBytes columns_of(const Rows& rows) {
     return columns;
 }
 
-ChunkTotals for_each_result(const Probe& probe, const DiffInputs& inputs, const ResultUse& use,
+void Candidate::run(const Rows& inputs, Rows& outputs) const {
+    if (probe != nullptr) {
+        return probe->run(inputs, outputs);
+    }
+    if (outputs.columns() != snippet.outputs()) {
+        outputs = Rows(snippet.outputs(), 0);
+    }
+    outputs.reset(inputs.size());
+    function->run(inputs, outputs);
+}
+
+Rows Candidate::run(const Rows& inputs) const {
+    Rows outputs;
+    run(inputs, outputs);
+    return outputs;
+}
+
+ChunkTotals for_each_result(const Candidate& candidate, const DiffInputs& inputs, const ResultUse& use,
                             const Progress& progress) {
     std::vector<Rows> outputs(thread_count());
     const auto work = [&](const Chunk& chunk) {
-        probe.run(chunk.inputs, outputs[chunk.thread]);
+        candidate.run(chunk.inputs, outputs[chunk.thread]);
         use(chunk, columns_of(outputs[chunk.thread]));
     };
+    const Probe* const probe = candidate.probe;
     return inputs.for_each_chunk(
-        {.columns = probe.snippet().inputs(),
-         .options = probe.options(),
-         .bytes_per_row = host_bytes_per_row(probe.snippet()),
-         .chunk_bytes = probe.device()->info().is_hardware ? bus_chunk_bytes : cached_chunk_bytes,
+        {.columns = candidate.snippet.inputs(),
+         .options = probe != nullptr ? probe->options() : ProbeOptions(),
+         .bytes_per_row = host_bytes_per_row(candidate.snippet),
+         .chunk_bytes = probe != nullptr && probe->device()->info().is_hardware ? bus_chunk_bytes : cached_chunk_bytes,
          .work = work,
          .progress = progress});
 }

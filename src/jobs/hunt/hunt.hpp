@@ -1,0 +1,36 @@
+#pragma once
+
+#include "assay/diff.hpp"
+#include "jobs/hunt/program.hpp"
+
+namespace assay::hunt {
+
+struct Request {
+    uint64_t programs = 4000;
+    uint64_t seed = 0;
+    Shard shard;
+    ProbeOptions options;
+};
+
+/// Programs that seem to have one cause.
+struct Finding {
+    Case example;  ///< The shortest.
+    uint64_t compiled_result = 0;
+    std::string machine_code;
+    uint64_t programs = 0;
+    std::vector<Case> variants;  ///< One for each other sequence of instructions.
+};
+
+struct Report {
+    Request request;
+    DeviceInfo device;
+    uint64_t programs = 0;  ///< That ran.
+    uint64_t different = 0;
+    std::vector<Finding> findings;  ///< The most frequent first.
+    std::vector<std::string> warnings;
+};
+
+/// The device must compile. The same request gives the same report on any number of cores.
+Report hunt(const std::shared_ptr<Device>& device, const Request& request, const Progress& progress = {});
+
+}  // namespace assay::hunt

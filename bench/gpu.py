@@ -42,6 +42,17 @@ def compare_latencies(build: Path) -> None:
     timing.print_table(rows)
 
 
+def compare_function(build: Path, folder: Path) -> None:
+    source = Path(__file__).with_name("gpu_function.cu")
+    subprocess.run(["nvcc", "-std=c++20", "-arch=native", source, "-o", folder / "floor"], check=True)
+    own = timing.reported_figures([build / "bench_gpu_product", "function"])
+    floor = timing.reported_figures([folder / "floor"])
+    if own["count"] != floor["count"]:
+        raise SystemExit(f"the sweep of tanhf counted {own['count']}, not {floor['count']}")
+    times = [timing.duration(figures["seconds"]) for figures in (own, floor)]
+    print(f"\n2^32 sweep of tanhf: {times[0]}; floor: {times[1]} ({own['seconds'] / floor['seconds']:.2f} times)")
+
+
 def compare_runtime(build: Path) -> None:
     figures = timing.reported_figures([build / "bench_gpu_runtime"])
     rows = [["Work", "assay", "Driver API", "Ratio"]]
@@ -82,6 +93,7 @@ def main() -> None:
     compare_latencies(build)
     compare_runtime(build)
     with tempfile.TemporaryDirectory() as folder:
+        compare_function(build, Path(folder))
         compare_streaming(build, Path(folder))
 
 

@@ -37,8 +37,22 @@ void measure_all() {
     measure_sweep("sweep_differ", gpu, "rcp.approx.ftz.f32 d, a", "rcp.rn.f32 d, a", 604832428);
 }
 
+/// The sweep of gpu_function.cu.
+void measure_function() {
+    const std::shared_ptr<assay::Device> gpu = assay::open_device("cuda");
+    const auto probe = [&](const std::string& body) {
+        return assay::Probe(gpu, assay::Snippet("in float x; out float d; " + body, {.isa = assay::Isa::cuda}));
+    };
+    const assay::Probe a = probe("const float e = __expf(2 * x); d = (e - 1) / (e + 1);");
+    const assay::Probe b = probe("d = tanhf(x);");
+    uint64_t count = 0;
+    measure("seconds", 51, [&](int) { count = assay::diff(a, b, assay::SweepOptions{}).different; });
+    std::printf("count %s\n", std::to_string(count).c_str());
+}
+
 }  // namespace
 
-int main() {
-    return exit_code_of(measure_all);
+/// With any argument, it measures the sweep of a CUDA function.
+int main(int count, char** /*arguments*/) {
+    return exit_code_of(count > 1 ? measure_function : measure_all);
 }

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "assay/probe.hpp"
-#include "io/matrix.hpp"
+#include "io/matrix_reader.hpp"
 #include "jobs/recording/recording.hpp"
 #include "report/diff_parts.hpp"
 #include "resources/baseline.hpp"

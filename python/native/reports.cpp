@@ -3,21 +3,22 @@
 #include <utility>
 #include <vector>
 
+#include "frontend/accuracy_job.hpp"
+#include "frontend/hunt_job.hpp"
 #include "frontend/inspection.hpp"
+#include "frontend/launch_options.hpp"
 #include "frontend/snippet_options.hpp"
 #include "frontend/worker_jobs.hpp"
 #include "io/json_writer.hpp"
+#include "report/hunt_report.hpp"
+#include "report/launch_report.hpp"
 #include "report/origin.hpp"
 #include "report/shader_report.hpp"
 #include "report/timing_report.hpp"
 #include "resources/kernel_json.hpp"
+#include "support/interrupt.hpp"
 #include "unlocked.hpp"
 #include "warm_device.hpp"
-#include "frontend/accuracy_job.hpp"
-#include "frontend/hunt_options.hpp"
-#include "frontend/launch_options.hpp"
-#include "report/hunt_report.hpp"
-#include "report/launch_report.hpp"
 
 namespace assay::python {
 namespace {
@@ -82,7 +83,8 @@ std::pair<std::string, std::string> hunt_on(WarmDevice& device, const Keywords& 
     const Unlocked unlocked;
     hunt::Request request;
     set_options(frontend::hunt_options(request), keywords);
-    const hunt::Report report = hunt::hunt(open->for_platform(usual_platform()), request);
+    const hunt::Report report = frontend::hunt_on_device(open->for_platform(usual_platform()), request);
+    check_interrupt();
     return {hunt_as_json(report), hunt_as_text(report)};
 }
 

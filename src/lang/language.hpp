@@ -29,6 +29,7 @@ public:
         bool is_compiled = false;         ///< By a GPU's driver, which has optimisation levels.
         bool has_unmarked_words = false;  ///< Its words in hex are not recognised, so it must be named.
         uint32_t usual_shared_bytes = 0;
+        bool has_compiler_flags = false;  ///< It takes CompilerFlags, and its text may be a whole file.
     };
 
     Language(const Platform& own_platform, Traits own_traits) : platform(own_platform), traits(own_traits) {}

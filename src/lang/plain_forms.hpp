@@ -22,6 +22,8 @@ struct PlainForm {
 
         ValueType type = ValueType::b32;
         Kind kind = Kind::any;
+
+        [[nodiscard]] std::string constant_text(uint64_t bits) const;
     };
 
     std::string name;

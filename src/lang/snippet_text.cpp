@@ -77,6 +77,25 @@ SnippetText SnippetSource::read(const std::string& name) const {
     return of_text(read_text_file(path, Snippet::largest_bytes), shown, path);
 }
 
+SnippetText SnippetSource::read_for(std::string_view device, const std::string& name) const {
+    SnippetSource guided = *this;
+    const std::string_view kind = split(split(device, '/').back(), ':').front();
+    if (!likely_isa && (kind == "cuda" || kind == "model")) {
+        guided.likely_isa = Isa::cuda;
+    }
+    if (kind == "vulkan" && likely_isa == Isa::cuda) {
+        guided.likely_isa.reset();
+    }
+    return guided.read(name);
+}
+
+void CompilerFlags::require_taken_by(Isa isa) const {
+    if (const Language::Traits& traits = language_of(isa).traits; !empty() && !traits.has_compiler_flags) {
+        bad_input("--fast-math and --include are for CUDA C++, and the snippet is {}; drop them, or give --isa cuda",
+                  traits.title);
+    }
+}
+
 std::string read_bare_instructions(const std::string& path, const std::string& name) {
     constexpr size_t largest_bytes = size_t{256} << 10;
     std::string bytes = InputFile(path).read_rest(largest_bytes);

@@ -23,6 +23,9 @@ struct CompilerFlags {
 
     [[nodiscard]] bool empty() const { return !fast_math && include_paths.empty(); }
 
+    /// Throws an Error unless they are empty, or that language takes them.
+    void require_taken_by(Isa isa) const;
+
     /// The text with these as its last lines. `path` is that of its file, if it has one.
     [[nodiscard]] std::string added_to(std::string text, const std::string& path = {}) const;
 };
@@ -43,6 +46,9 @@ struct SnippetSource {
 
     /// `name` is how messages call a snippet that is not in a file.
     [[nodiscard]] SnippetText read(const std::string& name) const;
+
+    /// The same, where statements that could be GLSL or CUDA C++ are what the device of that name runs.
+    [[nodiscard]] SnippetText read_for(std::string_view device, const std::string& name) const;
 };
 
 /// The bytes of a file of bare instructions, for `Language::read_binary`.

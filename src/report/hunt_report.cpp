@@ -52,15 +52,18 @@ std::string finding_as_text(const hunt::Finding& finding, const hunt::Report& re
     table.add_row({"command", command_for(example, report)});
     for (size_t index = 0; index < std::min(finding.variants.size(), most_variants); ++index) {
         const hunt::Case& variant = finding.variants[index];
-        table.add_row({index == 0 ? "also" : "", fmt::format("{}  with {}", variant.program.text(), assignments_of(variant))});
+        table.add_row(
+            {index == 0 ? "also" : "", fmt::format("{}  with {}", variant.program.text(), assignments_of(variant))});
     }
     if (finding.variants.size() > most_variants) {
-        table.add_row({"", fmt::format("and {} more, which --format json has", finding.variants.size() - most_variants)});
+        table.add_row(
+            {"", fmt::format("and {} more, which --format json has", finding.variants.size() - most_variants)});
     }
     std::string text = fmt::format("{}  ({})\n{}  machine code\n", example.program.text(),
                                    counted(finding.programs, "program"), table.take("  "));
     for (const std::string_view line : split(finding.machine_code, '\n')) {
-        text += trim(line).empty() ? "" : fmt::format("    {}\n", trim(line));
+        text += trim(line).empty() || line.find(" NOP") != std::string_view::npos ? ""
+                                                                                  : fmt::format("    {}\n", trim(line));
     }
     return text;
 }
@@ -81,11 +84,14 @@ Json case_as_json(const hunt::Case& found, const hunt::Report& report) {
 
 std::string hunt_as_text(const hunt::Report& report) {
     const std::string all = counted(report.programs, "program");
-    if (report.findings.empty()) {
-        return fmt::format("no fault in {}\n", all);
+    std::string text = report.findings.empty()
+                           ? fmt::format("no fault in {}\n", all)
+                           : fmt::format("the compiler changed the result of {} of {}, in {}\n",
+                                         with_commas(report.different), all, counted(report.findings.size(), "way"));
+    if (!report.only_in_company.empty()) {
+        text += fmt::format("{} more differed only in a kernel with others; --format json lists them\n",
+                            with_commas(report.only_in_company.size()));
     }
-    std::string text = fmt::format("the compiler changed the result of {} of {}, in {}\n", with_commas(report.different),
-                                   all, counted(report.findings.size(), "way"));
     for (size_t index = 0; index < report.findings.size(); ++index) {
         text += fmt::format("\n{}. {}", index + 1, finding_as_text(report.findings[index], report));
     }
@@ -98,6 +104,7 @@ std::string hunt_as_json(const hunt::Report& report) {
                  {"programs", report.programs},
                  {"different", report.different},
                  {"findings", Json::array()},
+                 {"only_in_company", report.only_in_company},
                  {"device", json_of(report.device)},
                  {"warnings", report.warnings}};
     for (const hunt::Finding& finding : report.findings) {

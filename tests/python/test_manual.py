@@ -5,9 +5,10 @@ import os
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
-from conftest import PROGRAM, ROOT
+from conftest import PROGRAM, ROOT, tool
 
 import assay
 
@@ -22,6 +23,15 @@ def test_examples_print_what_they_show(page, monkeypatch):
     examples = doctest.DocTestParser().get_doctest(text, {}, page.name, str(page), 0)
     outcome = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(examples)
     assert outcome.attempted > 0 and outcome.failed == 0
+
+
+def test_the_first_commands_for_no_gpu_run(tmp_path):
+    commands = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/guides/no-gpu.md").read_text(), re.S)[0]
+    libraries = Path(tool("nvcc")).parents[1] / "lib"
+    environment = {**os.environ, "PATH": f"{PROGRAM.parent}:{os.environ['PATH']}", "LIBRARY_PATH": str(libraries)}
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    done = subprocess.run(["sh", "-ec", commands], env=environment, capture_output=True, text=True, cwd=tmp_path)
+    assert (done.returncode, done.stdout) == (0, "passed\n"), done.stderr
 
 
 def test_the_modules_example_does_too():

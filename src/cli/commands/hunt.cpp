@@ -1,7 +1,7 @@
 #include <memory>
 
 #include "cli/command.hpp"
-#include "frontend/hunt_options.hpp"
+#include "frontend/hunt_job.hpp"
 #include "report/hunt_report.hpp"
 #include "report/origin.hpp"
 #include "support/files.hpp"
@@ -22,13 +22,16 @@ struct HuntCommand {
         OutputFile file(output, FileKind::report, force);
         ProgressLine progress("program", !quiet);
         const hunt::Report report =
-            progress.during([&] { return hunt::hunt(open_device(device), request, progress.callback()); });
+            progress.during([&] { return hunt_on_device(open_device(device), request, progress.callback()); });
         warn(report.warnings);
         file.commit(is_json ? hunt_as_json(report) : hunt_as_text(report));
         if (!quiet) {
             tell("origin", describe(report.device));
         }
-        return report.findings.empty() ? 0 : 1;
+        if (report.was_interrupted) {
+            throw Error(ErrorKind::interrupted, "interrupted; the report is of the programs so far");
+        }
+        return report.findings.empty() && report.only_in_company.empty() ? 0 : 1;
     }
 };
 

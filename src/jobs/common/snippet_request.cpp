@@ -13,18 +13,6 @@ std::shared_ptr<Device> open_new_device(const Platform& platform, const std::str
     return open_device_for(platform, name);
 }
 
-SnippetText SnippetRequest::read_text(const std::string& name) const {
-    SnippetSource guided = source;
-    const std::string_view kind = split(split(device, '/').back(), ':').front();
-    if (!guided.likely_isa && (kind == "cuda" || kind == "model")) {
-        guided.likely_isa = Isa::cuda;
-    }
-    if (kind == "vulkan" && guided.likely_isa == Isa::cuda) {
-        guided.likely_isa.reset();
-    }
-    return guided.read(name);
-}
-
 Snippet SnippetRequest::parse(const SnippetText& text, std::string_view suffix) const {
     if (const RawWords* words = language_of(text.isa).raw_words(); words != nullptr && (!inputs || !outputs)) {
         bad_input(
@@ -44,10 +32,7 @@ ProbeOptions SnippetRequest::probe_options(const Language& language) const {
                       other->names.code, language.traits.title);
         }
     }
-    if (!source.flags.empty() && language.traits.id != Isa::cuda) {
-        bad_input("--fast-math and --include are for CUDA C++, and the snippet is {}; drop them, or give --isa cuda",
-                  language.traits.title);
-    }
+    source.flags.require_taken_by(language.traits.id);
     ProbeOptions options{
         .opt_level = opt_level, .timeout = timeout, .shared_bytes = language.traits.usual_shared_bytes};
     options.group_size = group_size.value_or(options.group_size);

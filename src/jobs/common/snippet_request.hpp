@@ -43,9 +43,7 @@ struct SnippetRequest {
     /// Throws an Error for raw words whose registers are not named. `suffix` ends the names of the options for those.
     [[nodiscard]] Snippet parse(const SnippetText& text, std::string_view suffix = {}) const;
     [[nodiscard]] Snippet read() const { return parse(read_text("snippet")); }
-
-    /// Statements that could be GLSL or CUDA C++ are the latter on a device that is named as NVIDIA's.
-    [[nodiscard]] SnippetText read_text(const std::string& name) const;
+    [[nodiscard]] SnippetText read_text(const std::string& name) const { return source.read_for(device, name); }
 
     /// Throws an Error for a setting of another platform's.
     [[nodiscard]] ProbeOptions probe_options(const Language& language) const;

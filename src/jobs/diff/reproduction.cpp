@@ -80,7 +80,7 @@ std::string run_command_for(const SnippetRequest& request, const Probe& probe) {
     for (const std::string& folder : request.source.flags.include_paths) {
         line += needs_text ? "" : " --include " + shell_word(folder);
     }
-    const bool is_plain = snippet.isa() != Isa::cuda || device_function_in(request.source.code);
+    const bool is_plain = !language_of(snippet).traits.has_compiler_flags || device_function_in(request.source.code);
     line += &platform == &usual_platform() && is_plain ? "" : fmt::format(" --isa {}", name(snippet.isa()));
     line += platform.flags_for(request.settings);
     for (const auto& [flag, names] : {std::pair(" --in ", &request.inputs), {" --out ", &request.outputs}}) {

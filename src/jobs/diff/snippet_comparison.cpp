@@ -44,8 +44,9 @@ std::pair<ComparedSide, ComparedSide> read_sides(const DiffRequest& request) {
         bad_input("only one of the snippets and rows can come from standard input; put the others in files");
     }
     const SnippetText text_a = a.read_text(has_two_snippets ? "snippet A" : "snippet");
-    if (text_a.isa == Isa::cuda) {
-        b.source.likely_isa = Isa::cuda;
+    const bool a_has_flags = language_of(text_a.isa).traits.has_compiler_flags;
+    if (a_has_flags) {
+        b.source.likely_isa = text_a.isa;
     }
     const SnippetText text_b =
         has_two_snippets || b.source.isa != a.source.isa || request.b.fast_math ? b.read_text("snippet B") : text_a;
@@ -55,8 +56,8 @@ std::pair<ComparedSide, ComparedSide> read_sides(const DiffRequest& request) {
     b.inputs = request.b.inputs || !shares_names ? request.b.inputs : a.inputs;
     b.outputs = request.b.outputs || !shares_names ? request.b.outputs : a.outputs;
     std::pair sides(ComparedSide{a, a.parse(text_a)}, ComparedSide{b, b.parse(text_b, "-b")});
-    if (!shares_names && (text_a.isa == Isa::cuda || text_b.isa == Isa::cuda)) {
-        (text_a.isa == Isa::cuda ? sides.second : sides.first).request.source.flags = {};
+    if (!shares_names && (a_has_flags || language_of(text_b.isa).traits.has_compiler_flags)) {
+        (a_has_flags ? sides.second : sides.first).request.source.flags = {};
     }
     if (&platform_of(sides.first) == &platform_of(sides.second)) {
         return sides;

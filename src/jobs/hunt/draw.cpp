@@ -17,36 +17,49 @@ constexpr size_t rows_a_program = 256;
 /// Forms that are drawn as one, so that an opcode with many modifiers is no likelier than another.
 using Choice = std::vector<const PlainForm*>;
 
-/// A compiler rewrites integers far more than floats, and changes of width most.
+bool has_only_usual_widths(const PlainForm& form) {
+    const auto is_usual = [](ValueType type) { return info(type).bits != 8 && info(type).bits != 64; };
+    return is_usual(form.result) && std::ranges::all_of(form.operands, is_usual, &PlainForm::Operand::type);
+}
+
+/// A compiler rewrites integers far more than floats, those of 16 and 32 bits more than others, and changes of width
+/// most.
 size_t weight_of(const PlainForm& form) {
+    const bool converts = form.opcode == "cvt";
     if (form.uses_floats()) {
-        return form.opcode == "cvt" ? 6 : 1;
+        return converts ? 2 : 1;
     }
-    if (form.opcode == "cvt") {
-        return 40;
+    if (!has_only_usual_widths(form)) {
+        return converts ? 16 : 1;
     }
-    return form.opcode == "min" || form.opcode == "max" ? 8 : 4;
+    if (converts) {
+        return form.name.starts_with("cvt.sat") ? 48 : 24;
+    }
+    const bool counts_bits = std::ranges::count(form.operands, OperandKind::bit_count, &PlainForm::Operand::kind) != 0;
+    return counts_bits || form.opcode == "min" || form.opcode == "max" ? 10 : 5;
 }
 
 /// For each width of a register that they read; 0 stands for any. A choice is there as often as its weight says.
 const std::map<unsigned, std::vector<Choice>>& choices_by_width() {
     static const auto table = [] {
-        std::map<unsigned, std::map<std::pair<std::string, bool>, Choice>> kinds;
+        std::map<unsigned, std::map<std::pair<std::string, size_t>, Choice>> kinds;
         for (const PlainForm& form : plain_forms()) {
             std::map<unsigned, bool> widths = {{0, true}};
             for (const PlainForm::Operand& operand : form.operands) {
-                widths[info(operand.type).bits] |= operand.kind == OperandKind::any || operand.kind == OperandKind::in_register;
+                widths[info(operand.type).bits] |=
+                    operand.kind == OperandKind::any || operand.kind == OperandKind::in_register;
             }
             for (const auto& [bits, takes_it] : widths) {
                 if (takes_it) {
-                    kinds[bits][{form.opcode, form.uses_floats()}].push_back(&form);
+                    kinds[bits][{form.opcode + (form.uses_floats() ? " of floats" : ""), weight_of(form)}].push_back(
+                        &form);
                 }
             }
         }
         std::map<unsigned, std::vector<Choice>> weighted;
         for (const auto& [bits, choices] : kinds) {
             for (const auto& [kind, forms] : choices) {
-                weighted[bits].insert(weighted[bits].end(), weight_of(*forms.front()), forms);
+                weighted[bits].insert(weighted[bits].end(), kind.second, forms);
             }
         }
         return weighted;
@@ -110,7 +123,7 @@ private:
 
     uint64_t constant_for(const PlainForm::Operand& operand) {
         constexpr uint64_t byte_values = 256;
-        static const std::vector<uint64_t> usual_counts = {0, 0, 0, 1, 4, 7, 8, 8, 8, 15, 16, 16, 24, 31, 32};
+        static const std::vector<uint64_t> usual_counts = {0, 0, 0, 0, 0, 1, 7, 8, 8, 8, 8, 8, 15, 16, 16, 24, 31, 32};
         if (operand.kind == OperandKind::byte_constant) {
             return below(byte_values);
         }
@@ -150,8 +163,10 @@ private:
         for (const PlainForm::Operand& operand : form.operands) {
             const bool wants_constant = operand.kind == OperandKind::bit_count ? below(8) != 0 : below(5) < 2;
             if (value.operands.size() == linked) {
-                value.operands.push_back(before == 0 ? register_for(operand.type, false) : Program::Operand{false, before - 1});
-            } else if (operand.kind == OperandKind::byte_constant || (operand.kind != OperandKind::in_register && wants_constant)) {
+                value.operands.push_back(before == 0 ? register_for(operand.type, false)
+                                                     : Program::Operand{false, before - 1});
+            } else if (operand.kind == OperandKind::byte_constant ||
+                       (operand.kind != OperandKind::in_register && wants_constant)) {
                 value.operands.push_back({true, constant_for(operand)});
             } else {
                 value.operands.push_back(register_for(operand.type, below(2) == 0));

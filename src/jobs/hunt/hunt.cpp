@@ -24,14 +24,15 @@ constexpr uint64_t batches_a_round = 32;
 struct BatchResult {
     uint64_t programs = 0;
     std::vector<size_t> known;  ///< For each program that has a known fault in it, which.
-    std::vector<Case> shrunk;
+    std::vector<Finding> shrunk;
+    std::vector<std::string> only_in_company;
     std::vector<std::string> warnings;
 };
 
 class Hunter {
 public:
-    Hunter(const std::shared_ptr<Device>& device, const Request& request)
-        : trial_(device, request.options), report_{request, device->info()} {}
+    Hunter(const std::shared_ptr<Device>& device, const std::shared_ptr<Device>& as_written, const Request& request)
+        : trial_(device, as_written, request.options), report_{request, device->info()} {}
 
     Report run(const Progress& progress) {
         const Request& request = report_.request;
@@ -41,26 +42,34 @@ public:
         const auto programs_before = [&](uint64_t batch) {
             return std::min(batch * programs_a_batch, request.programs) - first * programs_a_batch;
         };
-        for (uint64_t start = first; start < end; start += batches_a_round) {
-            std::vector<BatchResult> results(std::min(batches_a_round, end - start));
-            parallel_for(results.size(), [&](uint64_t task, unsigned) { results[task] = run_batch(start + task); });
-            std::ranges::for_each(results, [&](const BatchResult& result) { add(result); });
-            if (progress) {
-                progress(programs_before(start + results.size()), programs_before(end));
+        try {
+            for (uint64_t start = first; start < end; start += batches_a_round) {
+                run_round(start, std::min(batches_a_round, end - start));
+                if (progress) {
+                    progress(programs_before(std::min(start + batches_a_round, end)), programs_before(end));
+                }
+            }
+        } catch (const Error& error) {
+            report_.was_interrupted = error.kind() == ErrorKind::interrupted;
+            if (!report_.was_interrupted || report_.programs == 0) {
+                throw;
             }
         }
         if (report_.programs == 0) {
-            bad_input("no program ran: {}", report_.warnings.empty() ? "this shard has none; use fewer" : report_.warnings.front());
+            bad_input("no program ran: {}",
+                      report_.warnings.empty() ? "this shard has none; use fewer" : report_.warnings.front());
         }
         group_findings();
         return std::move(report_);
     }
 
 private:
-    struct Known {
-        Case example;
-        uint64_t programs = 0;
-    };
+    void run_round(uint64_t first, uint64_t batches) {
+        std::vector<BatchResult> results(batches);
+        parallel_for(batches, [&](uint64_t task, unsigned) { results[task] = run_batch(first + task); });
+        check_interrupt();  // Ctrl-C also ends the compiler, which must not pass for a refusal.
+        std::ranges::for_each(results, [&](const BatchResult& result) { add(result); });
+    }
 
     [[nodiscard]] BatchResult run_batch(uint64_t batch) const {
         check_interrupt();
@@ -101,15 +110,23 @@ private:
     }
 
     void classify(const Case& found, BatchResult& result) const {
-        const auto is_in_it = [&](const Known& known) { return found.program.contains(known.example.program); };
+        const auto is_in_it = [&](const Finding& known) { return found.program.contains(known.example.program); };
         if (const auto known = std::ranges::find_if(known_, is_in_it); known != known_.end()) {
             result.known.push_back(known - known_.begin());
         } else if (std::optional<Case> shrunk = trial_.shrunk(found)) {
-            result.shrunk.push_back(std::move(*shrunk));
+            result.shrunk.push_back(described(std::move(*shrunk)));
         } else {
-            result.warnings.push_back(
-                fmt::format("'{}' differs only in a kernel with other programs, and is not counted", found.program.text()));
+            result.only_in_company.push_back(found.program.text());
         }
+    }
+
+    [[nodiscard]] Finding described(Case example) const {
+        const Probe probe = trial_.compile(example.program);
+        const uint64_t result = probe.run(example.inputs()).get(0, 0);
+        return {std::move(example), result,
+                language_of(probe.snippet())
+                    .list(probe.module(), probe.machine_code(), report_.device, probe.options())
+                    .text};
     }
 
     void add(const BatchResult& result) {
@@ -119,11 +136,13 @@ private:
         for (const size_t index : result.known) {
             ++known_[index].programs;
         }
-        for (const Case& found : result.shrunk) {
-            const auto same = std::ranges::find(known_, found.program.form_names(),
-                                                [](const Known& known) { return known.example.program.form_names(); });
-            ++(same == known_.end() ? known_.emplace_back(Known{found}) : *same).programs;
+        for (const Finding& found : result.shrunk) {
+            const auto same = std::ranges::find(known_, found.example.program.form_names(), [](const Finding& known) {
+                return known.example.program.form_names();
+            });
+            ++(same == known_.end() ? known_.emplace_back(found) : *same).programs;
         }
+        std::ranges::copy(result.only_in_company, std::back_inserter(report_.only_in_company));
         for (const std::string& warning : result.warnings) {
             if (report_.warnings.size() < most_warnings) {
                 report_.warnings.push_back(warning);
@@ -132,39 +151,32 @@ private:
     }
 
     void group_findings() {
-        std::ranges::stable_sort(known_, {}, [](const Known& known) {
+        std::ranges::stable_sort(known_, {}, [](const Finding& known) {
             return std::pair(known.example.program.instruction_count(), known.example.program.values.size());
         });
         std::map<std::string, size_t> places;
-        for (const auto& [example, programs] : known_) {
-            const auto [place, is_new] = places.try_emplace(cause_of(example), report_.findings.size());
-            if (is_new) {
-                const Probe probe = trial_.compile(example.program);
-                const CodeListing listing =
-                    language_of(probe.snippet()).list(probe.module(), probe.machine_code(), report_.device, probe.options());
-                report_.findings.push_back({example, trial_.result_of(example), listing.text});
+        for (const Finding& known : known_) {
+            if (const auto [place, is_new] = places.try_emplace(cause_of(known.example), report_.findings.size());
+                is_new) {
+                report_.findings.push_back(known);
             } else {
-                report_.findings[place->second].variants.push_back(example);
+                report_.findings[place->second].variants.push_back(known.example);
+                report_.findings[place->second].programs += known.programs;
             }
-            report_.findings[place->second].programs += programs;
         }
         std::ranges::stable_sort(report_.findings, std::greater(), &Finding::programs);
     }
 
     Trial trial_;
     Report report_;
-    std::vector<Known> known_;
+    std::vector<Finding> known_;  // One for each sequence of instructions.
 };
 
 }  // namespace
 
-Report hunt(const std::shared_ptr<Device>& device, const Request& request, const Progress& progress) {
-    if (!device->info().compiles() || &platform_of(device->info()) != &usual_platform()) {
-        unsupported("a hunt tries NVIDIA's compiler, and {} has none; choose -d model or -d cuda", device->info().id);
-    }
-    // With no compiler, this says how to get one.
-    const Probe unused(device, Snippet("not.b32 d, a"), request.options);
-    return Hunter(device, request).run(progress);
+Report hunt(const std::shared_ptr<Device>& device, const std::shared_ptr<Device>& as_written, const Request& request,
+            const Progress& progress) {
+    return Hunter(device, as_written, request).run(progress);
 }
 
 }  // namespace assay::hunt

@@ -28,9 +28,15 @@ struct Report {
     uint64_t different = 0;
     std::vector<Finding> findings;  ///< The most frequent first.
     std::vector<std::string> warnings;
+
+    /// Programs that differ only in a kernel with others, and so are not counted.
+    std::vector<std::string> only_in_company;
+
+    bool was_interrupted = false;  ///< All else is then of the programs so far.
 };
 
 /// The device must compile. The same request gives the same report on any number of cores.
-Report hunt(const std::shared_ptr<Device>& device, const Request& request, const Progress& progress = {});
+Report hunt(const std::shared_ptr<Device>& device, const std::shared_ptr<Device>& as_written, const Request& request,
+            const Progress& progress = {});
 
 }  // namespace assay::hunt

@@ -4,22 +4,8 @@
 
 #include <algorithm>
 
-#include "support/bits.hpp"
-
 namespace assay::hunt {
 namespace {
-
-std::string constant_text(uint64_t bits, ValueType type) {
-    if (info(type).kind == ValueKind::floating) {
-        return (type == ValueType::f64 ? "0d" : "0f") + format_bits(bits, type);
-    }
-    constexpr uint64_t most_in_decimal = 255;
-    if (const int64_t number = sign_extend(bits, info(type).bits);
-        info(type).kind == ValueKind::signed_integer && number < 0 && number != INT64_MIN) {
-        return std::to_string(number);
-    }
-    return bits <= most_in_decimal ? std::to_string(bits) : fmt::format("{:#x}", bits);
-}
 
 bool has_same_sources(const Program& whole, size_t value, const Program& part, size_t wanted) {
     const Program::Value& own = whole.values[value];
@@ -75,7 +61,7 @@ std::string Program::text(std::string_view suffix) const {
         lines += fmt::format("{}{} {}", lines.empty() ? "" : "; ", value.form->name, all[index]);
         for (size_t position = 0; position < value.operands.size(); ++position) {
             const auto [is_constant, number] = value.operands[position];
-            lines += ", " + (is_constant ? constant_text(number, value.form->operands[position].type) : all[number]);
+            lines += ", " + (is_constant ? value.form->operands[position].constant_text(number) : all[number]);
         }
     }
     return lines;
@@ -101,6 +87,22 @@ bool Program::is_fixed_for(std::span<const uint64_t> bits) const {
         }
     }
     return true;
+}
+
+Rows Case::inputs() const {
+    std::vector<Column> columns;
+    std::vector<uint64_t> row;
+    for (size_t index = 0; index < bits.size(); ++index) {
+        if (const Program::Value& value = program.values[index]; value.form == nullptr) {
+            columns.push_back({"", value.type});
+            row.push_back(bits[index]);
+        }
+    }
+    Rows rows(columns, 1);
+    for (size_t column = 0; column < row.size(); ++column) {
+        rows.set(0, column, row[column]);
+    }
+    return rows;
 }
 
 Case Case::up_to(size_t last) const {

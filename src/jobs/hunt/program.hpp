@@ -8,7 +8,7 @@
 
 namespace assay::hunt {
 
-/// Straight-line PTX. Each value comes after those that it reads, and the last is the result.
+/// Straight-line code. Each value comes after those that it reads, and the last is the result.
 struct Program {
     struct Operand {
         bool is_constant = false;
@@ -36,14 +36,17 @@ struct Program {
     /// Whether some of its instructions are those of `part`, and feed each other in the same way.
     [[nodiscard]] bool contains(const Program& part) const;
 
-    /// Whether PTX fixes the result, given the bits of every value.
+    /// Whether the manual fixes the result, given the bits of every value.
     [[nodiscard]] bool is_fixed_for(std::span<const uint64_t> bits) const;
 };
 
-/// A program with the bits of each value, as PTX defines them for one input.
+/// A program with the bits of each value, as the manual defines them for one input.
 struct Case {
     Program program;
     std::vector<uint64_t> bits;
+
+    /// One row.
+    [[nodiscard]] Rows inputs() const;
 
     /// With that value as the result, and only what it needs.
     [[nodiscard]] Case up_to(size_t last) const;

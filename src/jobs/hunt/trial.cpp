@@ -26,28 +26,12 @@ Snippet snippet_of(std::span<const Program* const> programs, Shown shown) {
             }
         }
     }
-    return Snippet(text, {inputs, outputs, "a random program", Isa::ptx});
+    return Snippet(text, {inputs, outputs, "a random program"});
 }
 
 Probe uncached_probe(const std::shared_ptr<Device>& device, const Snippet& snippet, const ProbeOptions& options) {
     const CacheBypass bypass;
     return {device, snippet, options};
-}
-
-Rows inputs_of(const Case& given) {
-    std::vector<Column> columns;
-    std::vector<uint64_t> row;
-    for (size_t index = 0; index < given.bits.size(); ++index) {
-        if (const Program::Value& value = given.program.values[index]; value.form == nullptr) {
-            columns.push_back({"", value.type});
-            row.push_back(given.bits[index]);
-        }
-    }
-    Rows inputs(columns, 1);
-    for (size_t column = 0; column < row.size(); ++column) {
-        inputs.set(0, column, row[column]);
-    }
-    return inputs;
 }
 
 /// With the readers of a value reading another.
@@ -62,8 +46,8 @@ Case rewired(Case changed, size_t from, size_t to) {
 
 }  // namespace
 
-Trial::Trial(std::shared_ptr<Device> compiled, ProbeOptions options)
-    : compiled_(std::move(compiled)), as_written_(open_device("model:ptx")), options_(std::move(options)) {}
+Trial::Trial(std::shared_ptr<Device> compiled, std::shared_ptr<Device> as_written, ProbeOptions options)
+    : compiled_(std::move(compiled)), as_written_(std::move(as_written)), options_(std::move(options)) {}
 
 std::vector<std::optional<Case>> Trial::run(std::span<const DrawnProgram> programs) const {
     std::vector<const Program*> all;
@@ -92,7 +76,8 @@ std::vector<std::optional<Case>> Trial::run(std::span<const DrawnProgram> progra
             size_t input = 0;
             size_t output = first_output;
             for (const Program::Value& value : program.values) {
-                bits.push_back(value.form == nullptr ? programs[number].inputs.get(row, input++) : expected.get(row, output++));
+                bits.push_back(value.form == nullptr ? programs[number].inputs.get(row, input++)
+                                                     : expected.get(row, output++));
             }
             if (program.is_fixed_for(bits)) {
                 cases[number] = {program, bits};
@@ -107,12 +92,8 @@ Probe Trial::compile(const Program& program) const {
     return uncached_probe(compiled_, snippet_of(std::array{&program}, Shown::results), options_);
 }
 
-uint64_t Trial::result_of(const Case& given) const {
-    return compile(given.program).run(inputs_of(given)).get(0, 0);
-}
-
 std::optional<Case> Trial::retried(const Case& changed) const {
-    return run(std::array{DrawnProgram{changed.program, inputs_of(changed)}}).front();
+    return run(std::array{DrawnProgram{changed.program, changed.inputs()}}).front();
 }
 
 std::optional<Case> Trial::one_step_smaller(const Case& found) const {

@@ -5,18 +5,15 @@
 
 namespace assay::hunt {
 
-/// Holds what a device's compiler makes of programs to PTX as written. Threads may share one.
+/// Holds what a device's compiler makes of programs to a device that runs them as written. Threads may share one.
 class Trial {
 public:
-    Trial(std::shared_ptr<Device> compiled, ProbeOptions options);
+    Trial(std::shared_ptr<Device> compiled, std::shared_ptr<Device> as_written, ProbeOptions options);
 
     /// Compiles them as one kernel. For each, gives the first row whose result is fixed and differs.
     [[nodiscard]] std::vector<std::optional<Case>> run(std::span<const DrawnProgram> programs) const;
 
     [[nodiscard]] Probe compile(const Program& program) const;
-
-    /// Of the compiled program, for the case's inputs.
-    [[nodiscard]] uint64_t result_of(const Case& given) const;
 
     /// The smallest part of the program that still differs. Nothing if it does not differ by itself.
     [[nodiscard]] std::optional<Case> shrunk(Case found) const;

@@ -20,7 +20,7 @@ struct TritonMetadata {
     std::vector<uint64_t> scratch_bytes;
 };
 
-/// From the .json file that Triton's cache has beside the .ptx and the .cubin. Nothing if there is none.
+/// From the .json file that Triton's cache has beside a kernel's code. Nothing if there is none.
 std::optional<TritonMetadata> triton_metadata_beside(const std::string& path);
 
 }  // namespace assay

@@ -142,7 +142,7 @@ std::string encode_record(const ProbeRecord& record) {
                  {"sample", spec.sample_rows},
                  {"keep", spec.kept_rows}};
     const Language& language = spec.language();
-    if (Json stored = language.platform.stored(spec.options); !stored.is_null() || language.traits.id == Isa::cuda) {
+    if (Json stored = language.platform.stored(spec.options); !stored.is_null() || language.traits.has_compiler_flags) {
         line[std::string(name(language.traits.id))] = stored.is_null() ? Json::object() : std::move(stored);
     }
     if (spec.inputs) {

@@ -138,10 +138,12 @@ private:
     /// A recording keeps the text of a device function's file, and the compiler's flags.
     void complete_code(ProbeSpec& spec) const {
         const bool is_function = device_function_in(spec.code).has_value();
-        if (is_function || spec.language().traits.id == Isa::cuda) {
+        if (is_function || spec.language().traits.has_compiler_flags) {
             spec.source.code = is_function ? (folder_ / spec.code).string() : spec.code;
-            spec.isa = spec.source.isa = Isa::cuda;
-            spec.code = spec.source.read("code").text;
+            spec.source.isa = spec.isa;
+            const SnippetText text = spec.source.read("code");
+            spec.isa = spec.source.isa = text.isa;
+            spec.code = text.text;
         }
     }
 

@@ -11,7 +11,8 @@ namespace {
 class CudaCpp final : public Language {
 public:
     explicit CudaCpp(const Platform& own)
-        : Language(own, {.id = Isa::cuda, .title = "CUDA C++", .is_compiled = true}), ptx_(ptx::make_language(own)) {}
+        : Language(own, {.id = Isa::cuda, .title = "CUDA C++", .is_compiled = true, .has_compiler_flags = true}),
+          ptx_(ptx::make_language(own)) {}
 
     [[nodiscard]] bool recognises(std::string_view text) const override {
         return text.find("#pragma assay ") != std::string_view::npos || (may_be(text) && has_marks_of_c(text));

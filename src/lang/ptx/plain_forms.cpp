@@ -1,5 +1,7 @@
 #include "lang/plain_forms.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <optional>
 
@@ -22,13 +24,14 @@ bool is_among(std::string_view word, std::initializer_list<std::string_view> lis
 bool stands_alone(const ptx::Form& form) {
     using enum ptx::Family;
     const ptx::Family family = form.family();
-    if (family == floating && is_among(form.opcode, {"add", "sub", "mul"}) && form.which({"rn", "rz", "rm", "rp"}).empty()) {
+    if (family == floating && is_among(form.opcode, {"add", "sub", "mul"}) &&
+        form.which({"rn", "rz", "rm", "rp"}).empty()) {
         return false;
     }
     const bool is_flushed_reciprocal = form.opcode == "rcp" && form.has("ftz") && form.type() == ValueType::f64;
     return ptx::is_per_thread(family) && family != video && family != special_function && !is_flushed_reciprocal &&
-           !is_among(form.opcode, {"mov", "addc", "subc", "madc", "fns"}) && form.which({"cc", "oob", "pack"}).empty() &&
-           !(form.opcode == "lop3" && !form.modifiers.empty());
+           !is_among(form.opcode, {"mov", "addc", "subc", "madc", "fns"}) &&
+           form.which({"cc", "oob", "pack"}).empty() && !(form.opcode == "lop3" && !form.modifiers.empty());
 }
 
 bool is_plain_scalar(const ptx::OperandRule& rule) {
@@ -68,13 +71,27 @@ std::optional<PlainForm> as_plain_form(const ptx::Form& form) {
 
 }  // namespace
 
+std::string PlainForm::Operand::constant_text(uint64_t bits) const {
+    if (info(type).kind == ValueKind::floating) {
+        return (type == ValueType::f64 ? "0d" : "0f") + format_bits(bits, type);
+    }
+    constexpr uint64_t most_in_decimal = 255;
+    if (const int64_t number = sign_extend(bits, info(type).bits);
+        info(type).kind == ValueKind::signed_integer && number < 0 && number != INT64_MIN) {
+        return std::to_string(number);
+    }
+    return bits <= most_in_decimal ? std::to_string(bits) : fmt::format("{:#x}", bits);
+}
+
 bool PlainForm::uses_floats() const {
     return is_floating(result) || std::ranges::any_of(operands, is_floating, &Operand::type);
 }
 
 bool PlainForm::is_fixed_for(std::span<const uint64_t> inputs, uint64_t output) const {
     constexpr uint64_t last_bit_position = 255;
-    const auto is_nan = [](ValueType type, uint64_t bits) { return is_floating(type) && float_format(type).is_nan(bits); };
+    const auto is_nan = [](ValueType type, uint64_t bits) {
+        return is_floating(type) && float_format(type).is_nan(bits);
+    };
     for (size_t index = 0; index < operands.size(); ++index) {
         const bool is_field = operands[index].kind == Operand::Kind::bit_count && is_among(opcode, {"bfe", "bfi"});
         if (is_nan(operands[index].type, inputs[index]) || (is_field && inputs[index] > last_bit_position)) {
@@ -96,7 +113,8 @@ std::span<const PlainForm> plain_forms() {
     static const std::vector<PlainForm> forms = [] {
         std::vector<PlainForm> found;
         for (const ptx::TableRow& row : ptx::instruction_table()) {
-            for (const ptx::Form& form : ptx::is_per_thread(row.family) ? ptx::all_forms(row) : std::vector<ptx::Form>()) {
+            for (const ptx::Form& form :
+                 ptx::is_per_thread(row.family) ? ptx::all_forms(row) : std::vector<ptx::Form>()) {
                 if (std::optional<PlainForm> plain = as_plain_form(form)) {
                     found.push_back(std::move(*plain));
                 }

@@ -157,7 +157,10 @@ ExactValue::Errors ExactValue::errors_of(uint64_t result) const {
     MPFR_DECL_INIT(share, precision);
     mpfr_mul_2si(share, error, is_float ? format.fraction_bits - std::max(exponent, least_exponent) : 0, MPFR_RNDN);
     Errors errors{mpfr_get_d(share, MPFR_RNDN), std::abs(mpfr_get_d(error, MPFR_RNDN))};
-    if (exponent >= least_exponent) {
+    // Subnormal values have no relative error, but for one that rounds up to a normal, as its estimate may do too.
+    const double least_counted =
+        std::ldexp(1 - std::ldexp(1, -2 - static_cast<int>(format.fraction_bits)), format.min_exponent());
+    if (exponent >= least_exponent || (is_float && std::abs(mpfr_get_d(value_, MPFR_RNDN)) >= least_counted)) {
         mpfr_div(share, error, value_, MPFR_RNDN);
         errors.relative = std::abs(mpfr_get_d(share, MPFR_RNDN));
     }

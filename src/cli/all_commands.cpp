@@ -6,9 +6,9 @@
 namespace assay::cli {
 
 std::vector<Command> all_commands() {
-    std::vector<Command> commands = {devices_command(),  run_command(),    diff_command(),
-                                     accuracy_command(), record_command(), check_command(),
-                                     merge_command(),    mma_command(),    launch_command(), hunt_command(), time_command()};
+    std::vector<Command> commands = {devices_command(), run_command(),   diff_command(),  accuracy_command(),
+                                     record_command(),  check_command(), merge_command(), mma_command(),
+                                     launch_command(),  hunt_command(),  time_command()};
 #if ASSAY_AMD
     commands.push_back(oracle_command());
 #endif

@@ -2,11 +2,12 @@
 
 #include "frontend/option.hpp"
 #include "jobs/recording/suite_request.hpp"
+#include "support/text.hpp"
 
 namespace assay::frontend {
 
 inline bool is_suite(const std::string& path) {
-    return path.ends_with(".suite");
+    return lower_case(path).ends_with(".suite");
 }
 
 /// Holds the function that each probe of a suite names to the device, each in a worker. The keywords are those of

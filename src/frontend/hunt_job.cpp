@@ -8,13 +8,15 @@
 namespace assay::frontend {
 
 Options hunt_options(hunt::Request& request) {
+    Option timeout = timeout_option(request.options.timeout);
+    timeout.help = "The longest that compiling or running one kernel may take (default 3)";
     return {count_option("--programs", "N", "How many to try (default 4000)", request.programs, 1,
                          SweepOptions::most_inputs),
             count_option("--seed", "S", "Which programs (default 0)", request.seed, 0, UINT64_MAX),
             parsed_option("--shard", "K/N", "Try only part K of N of them", request.shard, parse_shard),
             count_option("--opt", "0..3", "The compiler's optimisation level (default 3)", request.options.opt_level, 0,
                          Module::highest_opt_level),
-            timeout_option(request.options.timeout)};
+            timeout};
 }
 
 hunt::Report hunt_on_device(const std::shared_ptr<Device>& device, const hunt::Request& request,

@@ -10,9 +10,9 @@
 #include "io/row_layout.hpp"
 #include "number/float_format.hpp"
 #include "support/fail.hpp"
+#include "support/interrupt.hpp"
 #include "support/text.hpp"
 #include "support/text_reader.hpp"
-#include "support/interrupt.hpp"
 
 namespace assay {
 namespace {

@@ -30,7 +30,7 @@ std::string CompilerFlags::added_to(std::string text, const std::string& path) c
 std::optional<std::pair<std::string, std::string>> device_function_in(std::string_view argument) {
     argument.remove_prefix(argument.starts_with('@') ? 1 : 0);
     for (const std::string_view ending : {".cu:", ".cuh:"}) {
-        if (const size_t at = argument.rfind(ending);
+        if (const size_t at = lower_case(argument).rfind(ending);
             at != std::string_view::npos && argument.find_first_of(";\n") == argument.npos) {
             return std::pair(std::string(argument.substr(0, at + ending.size() - 1)),
                              std::string(argument.substr(at + ending.size())));
@@ -53,7 +53,8 @@ SnippetText SnippetSource::read(const std::string& name) const {
     };
     const auto of_text = [&](const std::string& text, const std::string& shown,
                              const std::string& path) -> SnippetText {
-        const Isa language = !isa && path.ends_with(".cu") ? Isa::cuda : language_for(plain_punctuation(text));
+        const Isa language =
+            !isa && lower_case(path).ends_with(".cu") ? Isa::cuda : language_for(plain_punctuation(text));
         return {language == Isa::cuda ? flags.added_to(text, path) : text, shown, language};
     };
     if (!is_file()) {

@@ -99,7 +99,8 @@ Json json_of(const ArrayComparison& comparison) {
 std::string verdict_of(const ArrayComparison& comparison) {
     const std::string name = comparison.name.empty() ? "" : comparison.name + ": ";
     const std::string all =
-        counted(comparison.elements, comparison.type ? fmt::format("{} element", info(*comparison.type).name) : "byte") +
+        counted(comparison.elements,
+                comparison.type ? fmt::format("{} element", info(*comparison.type).name) : "byte") +
         (comparison.rounded_side.empty() ? "" : fmt::format(", with {} rounded from f64", comparison.rounded_side));
     if (!comparison.mismatch.empty()) {
         return name + "different; " + comparison.mismatch;

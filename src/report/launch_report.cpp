@@ -36,9 +36,10 @@ std::string_view type_name_of(const LaunchArgument& buffer) {
 std::string launch_as_text(const LaunchResult& result) {
     TextTable table(2);
     for (const auto& [index, buffer, has_changed] : result.buffers) {
-        table.add_row({fmt::format("arg-{}", index),
-                       fmt::format("{}[{}]", type_name_of(buffer), fmt::join(buffer.layout.value_or(NpyHeader()).shape, ",")),
-                       has_changed ? first_elements(buffer) : "unchanged"});
+        table.add_row(
+            {fmt::format("arg-{}", index),
+             fmt::format("{}[{}]", type_name_of(buffer), fmt::join(buffer.layout.value_or(NpyHeader()).shape, ",")),
+             has_changed ? first_elements(buffer) : "unchanged"});
     }
     return table.take();
 }

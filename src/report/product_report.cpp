@@ -109,8 +109,8 @@ std::vector<size_t> steps_to_show(const std::vector<const SumStep*>& steps, Valu
     shown.resize(most_of_many);
     std::ranges::sort(shown);
     const auto inexact = std::ranges::count_if(steps, [&](const SumStep* step) { return loss_of(*step, type) != 0; });
-    text += fmt::format("{} of its {} lose bits. These {} lose most, and --format json has all.\n", with_commas(inexact),
-                        counted(steps.size(), "step"), most_of_many);
+    text += fmt::format("{} of its {} lose bits. These {} lose most, and --format json has all.\n",
+                        with_commas(inexact), counted(steps.size(), "step"), most_of_many);
     return shown;
 }
 

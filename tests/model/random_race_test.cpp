@@ -38,7 +38,9 @@ std::vector<Reach> random_reaches(std::mt19937& random) {
         barriers += random() % 2;
         const uint32_t stride = random() % 4 == 0 ? strides[random() % std::size(strides)] : usual;
         const uint32_t neighbour = random() % 2 == 0 ? 0 : random() % 70;
-        const uint32_t makers = random() % 2 == 0 ? UINT32_MAX : 1U << random() % 32 | 1U << random() % 32;
+        const auto any_lane = [&] { return 1U << random() % 32; };
+        const uint32_t one_maker = any_lane();
+        const uint32_t makers = random() % 2 == 0 ? UINT32_MAX : one_maker | any_lane();
         reach = {static_cast<Kind>(random() % 3), stride, neighbour * stride, makers, barriers};
     }
     return reaches;

@@ -41,6 +41,7 @@ try_pip() {
 import importlib.resources, numpy as np, assay
 assert (importlib.resources.files('assay') / '_core.pyi').is_file()
 q = assay.run('div.full.f32 q, a, b', a=np.float32([66]), b=np.float32([33]), device='model')['q']
+assert assay.run('in __half x; out float d; d = 2 * __half2float(x);', x=1.5, device='model')['d'] == 3
 assert assay.diff('rcp.rn.f32 d, a', exact='rcp', edges=True, device='model').same
 assert all('/assay/lib/' in line for line in open('/proc/self/maps') if 'libmpfr' in line or 'libgmp' in line)
 print('%x' % assay.run('v_mov_b32 v10, v4', v4=q, device='model')['v10'].view(np.uint32)[0])"

@@ -1,4 +1,4 @@
-"""A block-scaled FP8 product in Triton, summed as DeepGEMM does. It saves its matrices in the folder that it is given."""
+"""A block-scaled FP8 product in Triton, summed as DeepGEMM does. With FOLDER M N K, it saves its matrices there."""
 
 import sys
 from pathlib import Path

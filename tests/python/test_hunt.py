@@ -30,7 +30,7 @@ def test_shards_and_threads_change_nothing():
     assert whole["different"] > 0 and whole == report(threads="1")
     parts = [report(f"--shard={part}/2") for part in (1, 2)]
     assert [sum(part[key] for part in parts) for key in ("programs", "different")] == [300, whole["different"]]
-    assert not os.listdir(os.environ["ASSAY_CACHE"])
+    assert len(os.listdir(os.environ["ASSAY_CACHE"])) <= 1  # The version of the compiler.
 
 
 def test_a_device_with_no_compiler_is_refused():

@@ -79,7 +79,7 @@ def test_a_function_is_either_side_and_is_recorded(mine):
     Path("s.suite").write_text("[f]\ncode = f.cu:f\nfast-math = 1\n")
     assert on_model("record", "s.suite", "-o", "s.recording").returncode == 0
     Path("f.cu").unlink()
-    assert "1 of 1 probes same" in on_model("check", "s.recording").stdout
+    assert "1 of 1 probe same" in on_model("check", "s.recording").stdout
 
 
 def test_edges_and_random_rows_combine():

@@ -41,7 +41,8 @@ Command launch_command() {
     LaunchRequest& request = arguments->request;
     const Options files = {
         {"FILE", "FILE", "A .cu, .ptx or .cubin file", &request.path, {}, true},
-        {"ARGS", "ARG", "For each parameter: FILE.npy, a zeroed buffer such as f32[1024], or a number", &request.arguments}};
+        {"ARGS", "ARG", "For each parameter: FILE.npy, a zeroed buffer such as f32[1024], or a number",
+         &request.arguments}};
     const Options own = {device_option(arguments->device),
                          format_option("How to list the buffers (default table)", arguments->format),
                          {"-q,--quiet", "", "Print no origin or progress", &arguments->quiet}};

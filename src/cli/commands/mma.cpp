@@ -7,8 +7,8 @@
 #include "frontend/product_options.hpp"
 #include "report/origin.hpp"
 #include "report/product_report.hpp"
-#include "support/files.hpp"
 #include "support/fail.hpp"
+#include "support/files.hpp"
 
 namespace assay::cli {
 namespace {
@@ -55,7 +55,8 @@ struct MmaCommand {
         }
         const ProductResult result = progress.during([&] { return product.multiply_on(opened, options); });
         if (!is_streamed) {
-            file.write(chosen == "json" ? product_as_json(form, result, explanation) : matrix_as_text(result.d, chosen));
+            file.write(chosen == "json" ? product_as_json(form, result, explanation)
+                                        : matrix_as_text(result.d, chosen));
         }
         file.commit();
         if (explanation) {

@@ -5,10 +5,10 @@
 #include <map>
 
 #include "jobs/compare/element_tally.hpp"
+#include "number/lane_float.hpp"
 #include "support/fail.hpp"
 #include "support/interrupt.hpp"
 #include "support/text.hpp"
-#include "number/lane_float.hpp"
 
 namespace assay::replay {
 namespace {
@@ -238,9 +238,11 @@ std::vector<ArrayComparison> compare(const ArraySet& a, const ArraySet& b, const
                       in_quotes(array.name.empty() ? a.path : array.name));
         }
         const Array::Reader& own_start = array.read_before ? array.read_before : other->read_before;
-        results.push_back(
-            at_place([&] { return array.name.empty() ? a.path : array.name; },
-                     [&] { return compare_with_any_reference(array, *other, start != nullptr ? start->read : own_start, options); }));
+        results.push_back(at_place([&] { return array.name.empty() ? a.path : array.name; },
+                                   [&] {
+                                       return compare_with_any_reference(
+                                           array, *other, start != nullptr ? start->read : own_start, options);
+                                   }));
         if (!a.settings.empty()) {
             count_rows_from_1(results.back());
         }

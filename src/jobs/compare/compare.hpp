@@ -46,7 +46,7 @@ struct ArrayComparison {
     std::string mismatch;  ///< Why the two cannot be laid side by side; all below is then empty.
 
     std::optional<ValueType> type;  ///< Of one element. Without one, the elements are bytes.
-    std::string rounded_side;  ///< "A" or "B", if that is a reference in f64, which was rounded to the type.
+    std::string rounded_side;       ///< "A" or "B", if that is a reference in f64, which was rounded to the type.
     std::vector<uint64_t> shape;
     uint64_t elements = 0;
     uint64_t different = 0;

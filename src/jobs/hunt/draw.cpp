@@ -1,5 +1,6 @@
 #include "jobs/hunt/draw.hpp"
 
+#include <algorithm>
 #include <map>
 #include <random>
 

@@ -84,27 +84,29 @@ private:
         return result;
     }
 
-    /// One that the compiler or the device refuses is singled out by halving.
+    /// If the compiler or the device fails on them together, each is tried alone.
     void run_programs(std::span<const DrawnProgram> programs, BatchResult& result) const {
-        std::vector<std::optional<Case>> cases;
         try {
-            cases = trial_.run(programs);
+            BatchResult more = result;
+            for (const std::optional<Case>& found : trial_.run(programs)) {
+                if (found) {
+                    classify(*found, more);
+                }
+            }
+            more.programs += programs.size();
+            result = std::move(more);
         } catch (const Error& error) {
             if (error.kind() == ErrorKind::interrupted) {
                 throw;
             }
             if (programs.size() == 1) {
-                result.warnings.push_back(fmt::format("'{}' did not run: {}", programs.front().program.text(),
+                result.warnings.push_back(fmt::format("'{}' or a part of it did not run: {}",
+                                                      programs.front().program.text(),
                                                       split(error.what(), '\n').front()));
                 return;
             }
-            run_programs(programs.first(programs.size() / 2), result);
-            return run_programs(programs.subspan(programs.size() / 2), result);
-        }
-        result.programs += programs.size();
-        for (const std::optional<Case>& found : cases) {
-            if (found) {
-                classify(*found, result);
+            for (const DrawnProgram& program : programs) {
+                run_programs({&program, 1}, result);
             }
         }
     }

@@ -9,7 +9,7 @@ struct Request {
     uint64_t programs = 4000;
     uint64_t seed = 0;
     Shard shard;
-    ProbeOptions options;
+    ProbeOptions options{.timeout = Seconds(3)};  ///< The compiler never ends on some programs.
 };
 
 /// Programs that seem to have one cause.

@@ -14,8 +14,11 @@ bool has_same_sources(const Program& whole, size_t value, const Program& part, s
         return other.form == nullptr;
     }
     return std::ranges::equal(own.operands, other.operands, [&](Program::Operand a, Program::Operand b) {
-        const bool takes_any = b.is_constant || part.values[b.number].form == nullptr;
-        return takes_any || (!a.is_constant && has_same_sources(whole, a.number, part, b.number));
+        if (b.is_constant) {
+            return a.is_constant && a.number == b.number;
+        }
+        return part.values[b.number].form == nullptr ||
+               (!a.is_constant && has_same_sources(whole, a.number, part, b.number));
     });
 }
 

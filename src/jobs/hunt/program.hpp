@@ -33,7 +33,7 @@ struct Program {
     [[nodiscard]] std::vector<std::string> names(std::string_view suffix = {}) const;
     [[nodiscard]] std::string text(std::string_view suffix = {}) const;
 
-    /// Whether some of its instructions are those of `part`, and feed each other in the same way.
+    /// Whether some of its instructions are those of `part`, with its constants, and feed each other in the same way.
     [[nodiscard]] bool contains(const Program& part) const;
 
     /// Whether the manual fixes the result, given the bits of every value.

@@ -84,7 +84,8 @@ LaunchArgument array_in(const std::string& path) {
 void require_elements_of(ValueType type, const NpyHeader& layout) {
     const NpyType element = layout.fields.front().type;
     const bool is_float = info(type).kind == ValueKind::floating;
-    const bool is_other_kind = (element.kind == 'f' && element != NpyType::of(type)) || (element.kind == 'i' && is_float);
+    const bool is_other_kind =
+        (element.kind == 'f' && element != NpyType::of(type)) || (element.kind == 'i' && is_float);
     if (!layout.is_structured && (element.bytes != info(type).bytes() || is_other_kind)) {
         bad_input("it holds {}, and the kernel takes {}; give it as {}", element.text(), info(type).name,
                   NpyType::of(type).text());

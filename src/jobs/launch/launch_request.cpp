@@ -45,9 +45,9 @@ public:
         result_.receipt.shared_bytes = launch_.shared_bytes;
         result_.receipt.inputs_sha256 = to_hex(inputs.finish());
         if (!guesses_.empty()) {
-            result_.receipt.warnings.push_back(
-                fmt::format("{} does not give the parameters' types, so by their spelling {}; to be sure, write as in f32:2",
-                            request_.path, fmt::join(guesses_, ", ")));
+            result_.receipt.warnings.push_back(fmt::format(
+                "{} does not give the parameters' types, so by their spelling {}; to be sure, write as in f32:2",
+                request_.path, fmt::join(guesses_, ", ")));
         }
         auto file = files.begin();
         for (size_t index = 0; index < result_.buffers.size(); ++index) {
@@ -64,7 +64,8 @@ public:
 
 private:
     [[nodiscard]] size_t own_parameters() const {
-        return kernel_.parameters.size() - std::min(triton_ ? triton_->scratch_bytes.size() : 0, kernel_.parameters.size());
+        return kernel_.parameters.size() -
+               std::min(triton_ ? triton_->scratch_bytes.size() : 0, kernel_.parameters.size());
     }
 
     [[nodiscard]] std::string signature() const {
@@ -84,7 +85,8 @@ private:
 
     void read_arguments() {
         if (request_.arguments.size() != own_parameters()) {
-            bad_input("{} takes {}, not {}{}", signature(), counted(own_parameters(), "argument"), request_.arguments.size(),
+            bad_input("{} takes {}, not {}{}", signature(), counted(own_parameters(), "argument"),
+                      request_.arguments.size(),
                       triton_ ? "; Triton leaves out constexpr arguments, and those that were 1 or None" : "");
         }
         if (!kernel_.parameters.empty()) {
@@ -120,8 +122,11 @@ private:
             // Triton's grid counts clusters.
             launch_.grouping = triton_->grouping;
             const Dim3 cluster = triton_->grouping.cluster.value_or(Dim3{});
-            const auto times = [](uint64_t a, uint64_t b) { return static_cast<uint32_t>(std::min<uint64_t>(a * b, UINT32_MAX)); };
-            launch_.grid = {times(launch_.grid.x, cluster.x), times(launch_.grid.y, cluster.y), times(launch_.grid.z, cluster.z)};
+            const auto times = [](uint64_t a, uint64_t b) {
+                return static_cast<uint32_t>(std::min<uint64_t>(a * b, UINT32_MAX));
+            };
+            launch_.grid = {times(launch_.grid.x, cluster.x), times(launch_.grid.y, cluster.y),
+                            times(launch_.grid.z, cluster.z)};
         }
     }
 

@@ -11,7 +11,7 @@ std::optional<TritonMetadata> triton_metadata_beside(const std::string& path) {
     constexpr uint32_t warp = 32;
     constexpr uint64_t most_scratch_bytes = uint64_t{1} << 24;
     const std::string beside = std::filesystem::path(path).replace_extension(".json");
-    if (std::error_code ignored; path.ends_with(".cu") || !std::filesystem::exists(beside, ignored)) {
+    if (std::error_code ignored; !std::filesystem::exists(beside, ignored)) {
         return std::nullopt;
     }
     const Json json = read_json(beside, largest_bytes);

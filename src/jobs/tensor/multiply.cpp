@@ -3,11 +3,11 @@
 #include <cmath>
 
 #include "jobs/tensor/fragments.hpp"
+#include "lang/modules.hpp"
 #include "support/bits.hpp"
 #include "support/files.hpp"
 #include "support/interrupt.hpp"
 #include "support/sha256.hpp"
-#include "lang/modules.hpp"
 
 namespace assay {
 namespace {

@@ -20,6 +20,7 @@ struct ProductResult {
 
 /// The matrices are padded with zeros to whole tiles. Each instruction takes the next k's, and the last one's D as its
 /// C.
-ProductResult multiply(const std::shared_ptr<Device>& device, const ProductJob& job, const ProductOptions& options = {});
+ProductResult multiply(const std::shared_ptr<Device>& device, const ProductJob& job,
+                       const ProductOptions& options = {});
 
 }  // namespace assay

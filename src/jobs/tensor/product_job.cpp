@@ -31,8 +31,9 @@ void validate_promotion(const ProductJob& job, const Promotion& promotion) {
         bad_input("scales and --promote need sums of f32, and these are {}", info(job.form.sum_type).name);
     }
     if (promotion.interval % job.form.k != 0 || promotion.block % promotion.interval != 0) {
-        bad_input("--promote is {} and --block {}; the first must divide the second, and be a multiple of {}, the k of {}",
-                  promotion.interval, promotion.block, job.form.k, job.form.instruction());
+        bad_input(
+            "--promote is {} and --block {}; the first must divide the second, and be a multiple of {}, the k of {}",
+            promotion.interval, promotion.block, job.form.k, job.form.instruction());
     }
     const size_t depth = divide_up(job.a.columns, promotion.block);
     const auto fits = [&](size_t along_k, size_t across, size_t lines) {
@@ -40,8 +41,8 @@ void validate_promotion(const ProductJob& job, const Promotion& promotion) {
     };
     const Matrix& left = promotion.scale_a;
     if (!left.empty() && !fits(left.columns, left.rows, job.a.rows)) {
-        bad_input("--scale-a is {0} x {1}; with blocks of {2} it must be {3} x {5} for each row, or {4} x {5}", left.rows,
-                  left.columns, promotion.block, job.a.rows, divide_up(job.a.rows, promotion.block), depth);
+        bad_input("--scale-a is {0} x {1}; with blocks of {2} it must be {3} x {5} for each row, or {4} x {5}",
+                  left.rows, left.columns, promotion.block, job.a.rows, divide_up(job.a.rows, promotion.block), depth);
     }
     const Matrix& right = promotion.scale_b;
     if (!right.empty() && !fits(right.rows, right.columns, job.b.columns)) {

@@ -5,7 +5,8 @@
 
 namespace assay {
 
-/// The tensor cores sum `interval` products from zero, and then total = fma(scale of A * scale of B, sum, total) in f32.
+/// The tensor cores sum `interval` products from zero, and then total = fma(scale of A * scale of B, sum, total) in
+/// f32.
 struct Promotion {
     size_t interval = 0;
     size_t block = 0;  ///< So many k's share their scales. It is a multiple of the interval.

@@ -12,7 +12,8 @@ ProductJob read_job(const ProductRequest& request, std::vector<std::string>& war
         bad_input("--block is the number of k's that share a scale; add --scale-a or --scale-b, or use --promote");
     }
     const bool promotes = has_scales || request.interval;
-    const ProductForm form(request.route.value_or(promotes ? Route::wgmma : Route::mma), request.type, request.type_b.value_or(request.type), request.sum);
+    const ProductForm form(request.route.value_or(promotes ? Route::wgmma : Route::mma), request.type,
+                           request.type_b.value_or(request.type), request.sum);
     const auto read = [&](const ProductRequest::Operand& operand, ValueType held_as, const char* name) {
         return std::visit([&](const auto& given) { return read_matrix(given, held_as, name, warnings); }, operand);
     };

@@ -6,8 +6,8 @@
 #include <variant>
 #include <vector>
 
-#include "jobs/tensor/explain.hpp"
 #include "io/matrix_reader.hpp"
+#include "jobs/tensor/explain.hpp"
 
 namespace assay {
 

@@ -60,9 +60,10 @@ const KernelSignature& choose_kernel(const std::vector<KernelSignature>& kernels
     for (size_t index = 0; index < std::min(found.size(), most_listed); ++index) {
         list += "\n  " + printable(demangle(found[index]->name));
     }
-    bad_input("{} has {}; choose with --kernel:{}{}", path,
-              is_missing ? "no kernel " + in_quotes(name) : counted(found.size(), name.empty() ? "kernel" : "such kernel"),
-              list, found.size() > most_listed ? "\n  ..." : "");
+    bad_input(
+        "{} has {}; choose with --kernel:{}{}", path,
+        is_missing ? "no kernel " + in_quotes(name) : counted(found.size(), name.empty() ? "kernel" : "such kernel"),
+        list, found.size() > most_listed ? "\n  ..." : "");
 }
 
 /// Of a demangled name. Empty for a plain one.
@@ -87,17 +88,19 @@ std::vector<std::string> types_in_signature(std::string_view name) {
 void describe_as_cpp(KernelParameter& parameter, const std::string& text) {
     using enum ValueType;
     static const std::map<std::string, ValueType> plain_types = {
-        {"float", f32},         {"double", f64},       {"__half", f16},         {"__nv_bfloat16", bf16},
-        {"__nv_fp8_e4m3", e4m3}, {"__nv_fp8_e5m2", e5m2}, {"bool", u8},          {"signedchar", s8},
-        {"short", s16},         {"unsignedshort", u16}, {"int", s32},           {"unsignedint", u32},
-        {"long", s64},          {"unsignedlong", u64}, {"longlong", s64},       {"unsignedlonglong", u64}};
+        {"float", f32},          {"double", f64},         {"__half", f16},   {"__nv_bfloat16", bf16},
+        {"__nv_fp8_e4m3", e4m3}, {"__nv_fp8_e5m2", e5m2}, {"bool", u8},      {"signedchar", s8},
+        {"short", s16},          {"unsignedshort", u16},  {"int", s32},      {"unsignedint", u32},
+        {"long", s64},           {"unsignedlong", u64},   {"longlong", s64}, {"unsignedlonglong", u64}};
     std::vector<std::string_view> parts;
     const std::string spaced = fmt::format("{}", fmt::join(split(text, '*'), " * "));
-    std::ranges::copy_if(words(spaced), std::back_inserter(parts),
-                         [](std::string_view word) { return word != "const" && word != "volatile" && word != "restrict"; });
+    std::ranges::copy_if(words(spaced), std::back_inserter(parts), [](std::string_view word) {
+        return word != "const" && word != "volatile" && word != "restrict";
+    });
     parameter.text = text;
     parameter.is_pointer = !parts.empty() && parts.back() == "*";
-    const auto found = plain_types.find(fmt::format("{}", fmt::join(parts.begin(), parts.end() - (parameter.is_pointer ? 1 : 0), "")));
+    const auto found =
+        plain_types.find(fmt::format("{}", fmt::join(parts.begin(), parts.end() - (parameter.is_pointer ? 1 : 0), "")));
     if (found != plain_types.end()) {
         parameter.type = found->second;
     }
@@ -127,21 +130,22 @@ CompiledCuda compile_file(const std::string& path, const std::string& name, cons
     cuda_cpp::Settings settings = cuda_cpp::settings_in(source);
     settings.file = path;
     const bool is_instance = name.ends_with('>');
-    return cuda_cpp::compile(source, fmt::format("#line 1 {:?}\n{}", path, cuda_cpp::without_main(source.text)), settings,
-                             is_instance ? std::vector{name} : std::vector<std::string>(), device);
+    return cuda_cpp::compile(source, fmt::format("#line 1 {:?}\n{}", path, cuda_cpp::without_main(source.text)),
+                             settings, is_instance ? std::vector{name} : std::vector<std::string>(), device);
 }
 
 /// The PTX of machine code, where there is any: that of the source, or what its compiler left beside it.
 std::optional<std::string> ptx_for(const std::string& path, const std::string& name, const CompilerFlags& flags,
                                    DeviceInfo device) {
-    if (path.ends_with(".cu")) {
+    if (lower_case(path).ends_with(".cu")) {
         device.is_hardware = false;
         device.compiler.clear();
         return compile_file(path, name, flags, device).module.code();
     }
     const std::filesystem::path beside = std::filesystem::path(path).replace_extension(".ptx");
     const std::filesystem::path metadata = std::filesystem::path(path).replace_extension(".json");
-    if (std::error_code ignored; std::filesystem::exists(beside, ignored) && std::filesystem::exists(metadata, ignored)) {
+    if (std::error_code ignored;
+        std::filesystem::exists(beside, ignored) && std::filesystem::exists(metadata, ignored)) {
         return read_text_file(beside, largest_file_bytes);
     }
     return std::nullopt;
@@ -151,7 +155,7 @@ std::optional<std::string> ptx_for(const std::string& path, const std::string& n
 
 FileKernel read_kernel(const std::string& path, const std::string& name, const CompilerFlags& flags,
                        const DeviceInfo& device) {
-    const bool is_source = path.ends_with(".cu");
+    const bool is_source = lower_case(path).ends_with(".cu");
     if (!is_source && !flags.empty()) {
         bad_input("--fast-math and --include are for a .cu file, and {} is none", path);
     }

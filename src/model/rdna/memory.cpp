@@ -99,13 +99,14 @@ public:
                        (run.batch.groups() == 1 ||
                         static_cast<uint32_t>(linear->per_group) == sizeof(uint32_t) * run.batch.lanes_per_group());
             }
-            return 0 == vectorised([=, lanes = static_cast<uint32_t>(run.lanes)] {
-                       uint32_t differences = 0;
-                       for (uint32_t lane = 0; lane < lanes; ++lane) {
-                           differences |= parts[lane] ^ (first + 4 * lane);
-                       }
-                       return differences;
-                   });
+            const uint32_t strays = vectorised([=, lanes = static_cast<uint32_t>(run.lanes)] {
+                uint32_t differences = 0;
+                for (uint32_t lane = 0; lane < lanes; ++lane) {
+                    differences |= parts[lane] ^ (first + 4 * lane);
+                }
+                return differences;
+            });
+            return strays == 0;
         };
         return first <= UINT32_MAX - sizeof(uint32_t) * run.lanes && are_in_order()
                    ? std::optional(base_in(run, 0) + first)

@@ -27,7 +27,7 @@ struct Columns {
 /// Made of a function of Values.
 struct Computation {
     template <typename Compute>
-    Computation(Compute compute)
+    Computation(const Compute& compute)
         : for_each([compute](Columns columns) {
               for (size_t wave = 0; wave < columns.waves; ++wave) {
                   Values values{columns.a[wave], columns.b[wave], columns.results[wave], columns.scc[wave] != 0};

@@ -1,6 +1,10 @@
 #include "jobs/diff/host/expression.hpp"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <cctype>
+#include <limits>
 
 #include "jobs/diff/host/bounds.hpp"
 #include "lang/source.hpp"

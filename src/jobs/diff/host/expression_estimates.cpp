@@ -57,11 +57,11 @@ void take_in(const Column128& corner, bool is_first, Enclosure& result, Doubts& 
     vectorised([&] {
         for (size_t row = 0; row < estimated_rows; ++row) {
             const double value = corner[row];
-            doubts[row] |= static_cast<uint64_t>((as_bits(value) == as_bits(no_estimate)) |
-                                                 (std::isnan(value) != std::isnan(result.low[row])));
-            const bool are_zeros_apart = (value == 0) & (result.low[row] == 0) & (result.high[row] == 0) &
-                                         (std::signbit(value) != std::signbit(result.low[row]));
-            doubts[row] |= static_cast<uint64_t>(are_zeros_apart);
+            const auto flag = [](bool holds) { return static_cast<uint64_t>(holds); };
+            doubts[row] |=
+                flag(as_bits(value) == as_bits(no_estimate)) | flag(std::isnan(value) != std::isnan(result.low[row]));
+            const uint64_t are_zeros = flag(value == 0) & flag(result.low[row] == 0) & flag(result.high[row] == 0);
+            doubts[row] |= are_zeros & flag(std::signbit(value) != std::signbit(result.low[row]));
             result.low[row] = value < result.low[row] ? value : result.low[row];
             result.high[row] = value > result.high[row] ? value : result.high[row];
         }

@@ -106,7 +106,7 @@ TEST(Accuracy, PlotsAndRefusesFromTheCommandLine) {
     };
     expect_outcome(exact("ex2.approx.f16 d, a /* <b> */", "exp2"), 1, "correctly rounded");
     EXPECT_THAT(folder.read("plot.svg"), AllOf(HasSubstr("</svg>"), Not(HasSubstr("<b>"))));
-    expect_outcome(exact("ex2.approx.f16 d, a", "exp3"), 2, "choose one of exp2");
+    expect_outcome(exact("ex2.approx.f16 d, a", "exp3"), 2, "no function or input 'exp3'");
     expect_outcome(exact("ex2.approx.f16 d, a", "div"), 2, "takes 2 inputs");
     expect_outcome(exact("ex2.approx.f16x2 d, a", "exp2"), 2, "single numbers");
 }

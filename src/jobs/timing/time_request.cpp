@@ -60,7 +60,8 @@ std::vector<TimedSnippet> time_snippets(const TimeRequest& request, const Device
     const std::shared_ptr<Device> device = open(language_of(chains.front().first).platform, request.how.device);
     std::vector<TimedSnippet> results;
     for (const auto& chain : chains) {
-        const std::string& text = chain.first.text();
+        const std::string& code = request.snippets[results.size()];
+        const std::string& text = device_function_in(code) ? code : chain.first.text();
         results.push_back(
             {text,
              at_place([&] { return in_quotes(text); }, [&] { return time_snippet(device, chain.first, chain.second); }),

@@ -94,10 +94,12 @@ TEST_P(Waits, AKernelThatGetsOnOutlastsItsTimeOutAndShowsThat) {
     const std::string walk = R"(next: mad.wide.u32 own, round, 64, at; ld.global.u32 y, [own]; mad.lo.u32 x, x, x, y;
         add.u32 round, round, 1; setp.lt.u32 again, round, 16384; @again bra next; red.global.or.b32 [at+4], x;)";
     std::vector<uint32_t> words(16384 * 16);
-    Launch launch{.module = Module(kernel_with(walk)),
-                  .kernel = "k",
-                  .group = {1024},
-                  .timeout = Seconds(is_sanitized ? 1.2 : 0.6)};
+    Launch launch{
+        .module = Module(kernel_with(walk)),
+        .kernel = "k",
+        .group = {1024},
+        .timeout = Seconds(is_sanitized ? 1.2 : 0.6),
+        .checks = Checks::none};  // Sanitized, they outlast so short a time-out between two looks at progress.
     launch.add_buffer({std::as_writable_bytes(std::span(words))});
     std::vector<std::pair<uint64_t, uint64_t>> shown;
     observe_launches([&](uint64_t done, uint64_t total) { shown.emplace_back(done, total); });

@@ -55,6 +55,17 @@ MatrixProduct::MatrixProduct(const ProductMode& mode) : mode_(mode), blocks_(mod
     }
 }
 
+std::vector<TensorTerm> MatrixProduct::terms_of(const std::vector<unsigned>& block, const Tile& tile) const {
+    std::vector<TensorTerm> terms;
+    terms.reserve(mode_.rows * block.size());
+    for (unsigned row = 0; row < mode_.rows; ++row) {
+        for (const unsigned stored : block) {
+            terms.push_back({row * mode_.stored_depth + stored, b_row(tile, row, stored)});
+        }
+    }
+    return terms;
+}
+
 void MatrixProduct::apply(Tile& tile) const {
     if (mode_.d.type == ValueType::s32) {
         on_integers(tile);
@@ -116,22 +127,19 @@ void MatrixProduct::on_f64(Tile& tile) const {
 }
 
 void MatrixProduct::add_blocks(Tile& tile, TensorRule rule) const {
-    std::vector<TensorTerm> terms;
-    for (unsigned row = 0; row < mode_.rows; ++row) {
-        for (const std::vector<unsigned>& block : blocks_) {
-            terms.clear();
-            for (const unsigned stored : block) {
-                terms.push_back({row * mode_.stored_depth + stored, b_row(tile, row, stored)});
-            }
-            add_tensor_block(rule, tile.a_parts, tile.b_parts, terms,
-                             std::span(tile.sums).subspan(row * mode_.columns, mode_.columns));
-        }
+    if (tile.columns.empty() && blocks_.size() == 1) {
+        return add_dense_block(rule, tile.a_parts, tile.b_parts, tile.sums, mode_.rows);
+    }
+    for (const std::vector<unsigned>& block : blocks_) {
+        add_tensor_block(rule, tile.a_parts, tile.b_parts, terms_of(block, tile), tile.sums, mode_.rows);
     }
 }
 
 void MatrixProduct::on_tensor_floats(Tile& tile) const {
     const bool widens = mode_.split == Split::widened_pairs;
-    take_apart(mode_.a.type, widens, tile.a, tile.a_parts);
+    if (tile.a_is_new) {
+        take_apart(mode_.a.type, widens, tile.a, tile.a_parts);
+    }
     if (tile.b_is_new) {
         take_apart(mode_.b.type, widens, tile.b, tile.b_parts);
     }

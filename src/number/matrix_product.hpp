@@ -44,7 +44,9 @@ struct Tile {
     MatrixBits b;
     MatrixBits sums;  ///< C, and afterwards D.
 
-    bool b_is_new = true;  ///< False if B is that of the last product.
+    // False for an operand that is as the last product left it.
+    bool a_is_new = true;
+    bool b_is_new = true;
     TensorOperands a_parts;
     TensorOperands b_parts;
 };
@@ -61,6 +63,7 @@ private:
         return mode_.columns * (tile.columns.empty() ? stored : tile.columns[row * mode_.stored_depth + stored]);
     }
 
+    [[nodiscard]] std::vector<TensorTerm> terms_of(const std::vector<unsigned>& block, const Tile& tile) const;
     void on_integers(Tile& tile) const;
     void on_f64(Tile& tile) const;
     void on_tensor_floats(Tile& tile) const;

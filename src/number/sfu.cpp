@@ -7,6 +7,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstddef>
+#include <cstring>
+#include <type_traits>
 
 #include "number/lane_float.hpp"
 #include "number/sfu_tables.hpp"
@@ -61,13 +64,50 @@ uint32_t scaled(uint32_t value, int exponent) {
     return static_cast<int32_t>(result) < static_cast<int32_t>(f32.min_normal) ? 0 : result;
 }
 
-// Each function gives its table, the `argument` for an operand, the sum as an f32 `value`, and the `result`.
-struct PlainSum {
-    static uint32_t value(uint32_t /*x*/, double sum) { return truncated_to_f32(sum * sum_unit); }
+/// The sum is a whole number below 2^53, so doubles hold each step exactly; vector units have no 64-bit multiplier.
+double interpolate(const Segment& segment, uint32_t argument, uint32_t square) {
+    const auto k = static_cast<int32_t>(bit_field(argument, 0, offset_bits));
+    return segment.constant + static_cast<double>(segment.linear) * k +
+           static_cast<double>(segment.quadratic) * static_cast<int32_t>(square);
+}
+
+/// For a sum near 1, whose last bits matter only by their carry. It is then worked out in words.
+struct ShortSegment {
+    static constexpr unsigned dropped_bits = 11;
+
+    int32_t constant;  ///< Without those bits.
+    int32_t rest_of_constant;
+    int32_t linear;
+    int32_t quadratic;
+
+    [[nodiscard]] uint32_t value(uint32_t argument, uint32_t square) const {
+        const auto low_k = static_cast<int32_t>(bit_field(argument, 0, dropped_bits));
+        const auto high_k = static_cast<int32_t>(bit_field(argument, dropped_bits, offset_bits - dropped_bits));
+        const int32_t fine = rest_of_constant + linear * low_k + quadratic * static_cast<int32_t>(square);
+        const int32_t sum = constant + linear * high_k + (fine >> dropped_bits);
+        // With the bit after its first 24 cleared, the conversion rounds down.
+        const int32_t rounds_down = sum & ~(sum >> (fraction_bits + 1));
+        return as_bits(static_cast<float>(rounds_down) * static_cast<float>(sum_unit * (1U << dropped_bits)));
+    }
 };
 
-struct Reciprocal : PlainSum {
-    static constexpr const Segment* table = reciprocal_segments;
+template <size_t count>
+constexpr std::array<ShortSegment, count> shortened(const Segment (&segments)[count]) {
+    std::array<ShortSegment, count> table{};
+    std::ranges::transform(segments, table.begin(), [](const Segment& segment) {
+        const auto constant = static_cast<uint64_t>(segment.constant);
+        return ShortSegment{static_cast<int32_t>(constant >> ShortSegment::dropped_bits),
+                            static_cast<int32_t>(bit_field(constant, 0, ShortSegment::dropped_bits)), segment.linear,
+                            segment.quadratic};
+    });
+    return table;
+}
+
+// Each function gives its table, the `argument` for an operand, and the `result` for the sum as an f32. Unless its
+// table is short, it also gives that `value`.
+
+struct Reciprocal {
+    static constexpr auto table = shortened(reciprocal_segments);
     static uint32_t argument(uint32_t x) { return 2 * (x & fraction_mask); }
     static uint32_t result(uint32_t x, uint32_t value) {
         return (f32.is_tiny(x) ? f32.infinity : scaled(value, -exponent_of(x))) | (x & f32.sign);
@@ -75,12 +115,12 @@ struct Reciprocal : PlainSum {
 };
 
 /// The roots cover the operands from 1 to 4.
-struct RootArgument : PlainSum {
+struct RootArgument {
     static uint32_t argument(uint32_t x) { return (x - f32.one) & (2 * f32.min_normal - 1); }
 };
 
 struct ReciprocalRoot : RootArgument {
-    static constexpr const Segment* table = reciprocal_root_segments;
+    static constexpr auto table = shortened(reciprocal_root_segments);
     static uint32_t result(uint32_t x, uint32_t value) {
         const uint32_t number = scaled(argument(x) == 0 ? f32.one : value, -(exponent_of(x) >> 1));
         const uint32_t positive = x == f32.infinity ? 0 : number;
@@ -89,15 +129,15 @@ struct ReciprocalRoot : RootArgument {
 };
 
 struct Root : RootArgument {
-    static constexpr const Segment* table = root_segments;
+    static constexpr auto table = shortened(root_segments);
     static uint32_t result(uint32_t x, uint32_t value) {
         const uint32_t positive = x == f32.infinity ? x : scaled(value, exponent_of(x) >> 1);
         return f32.is_tiny(x) ? x & f32.sign : (x >= f32.sign ? f32.canonical_nan() : positive);
     }
 };
 
-struct PowerOfTwo : PlainSum {
-    static constexpr const Segment* table = power_segments;
+struct PowerOfTwo {
+    static constexpr auto table = shortened(power_segments);
 
     /// A negative operand with a fraction is complemented, not negated.
     static int32_t fixed(uint32_t x) {
@@ -132,8 +172,9 @@ struct Logarithm {
 
 /// The table covers a quarter of a turn; the odd quarters are mirrored by complementing.
 template <bool is_cosine>
-struct Sine : PlainSum {
+struct Sine {
     static constexpr const Segment* table = sine_segments;
+    static uint32_t value(uint32_t /*x*/, double sum) { return truncated_to_f32(sum * sum_unit); }
     static uint32_t quarters(uint32_t x) { return to_fixed(x, fraction_bits + 2) + (is_cosine ? f32.min_normal : 0); }
     static uint32_t argument(uint32_t x) {
         return ((quarters(x) & f32.min_normal) != 0 ? ~quarters(x) : quarters(x)) & fraction_mask;
@@ -170,11 +211,39 @@ struct Tanh {
     }
 };
 
-/// The sum is a whole number below 2^53, so doubles hold each step exactly; vector units have no 64-bit multiplier.
-double interpolate(const Segment& segment, uint32_t argument, uint32_t square) {
-    const auto k = static_cast<int32_t>(bit_field(argument, 0, offset_bits));
-    return segment.constant + static_cast<double>(segment.linear) * k +
-           static_cast<double>(segment.quadratic) * static_cast<int32_t>(square);
+/// Of a block of lanes, in plain arrays for a vector unit to load. A segment's halves are moved whole.
+template <typename Entry, size_t count>
+class GatheredSegments {
+public:
+    void set(size_t lane, const Entry& segment) {
+        const auto* const bytes = reinterpret_cast<const std::byte*>(&segment);
+        std::memcpy(&constants_[lane * parts], bytes, sizeof(uint64_t));
+        std::memcpy(&factors_[2 * lane], bytes + offsetof(Entry, linear), sizeof(uint64_t));
+    }
+
+    Entry operator()(size_t lane) const {
+        if constexpr (parts == 1) {
+            return {constants_[lane], factors_[2 * lane], factors_[2 * lane + 1]};
+        } else {
+            return {constants_[2 * lane], constants_[2 * lane + 1], factors_[2 * lane], factors_[2 * lane + 1]};
+        }
+    }
+
+private:
+    static constexpr size_t parts = sizeof(uint64_t) / sizeof(Entry::constant);
+
+    std::array<decltype(Entry::constant), parts * count> constants_;
+    std::array<int32_t, 2 * count> factors_;
+};
+
+template <typename Unit>
+uint32_t value_in(const Segment& segment, uint32_t x, uint32_t argument, uint32_t square) {
+    return Unit::value(x, interpolate(segment, argument, square));
+}
+
+template <typename Unit>
+uint32_t value_in(const ShortSegment& segment, uint32_t /*x*/, uint32_t argument, uint32_t square) {
+    return segment.value(argument, square);
 }
 
 /// Neighbouring operands mostly share a segment, which is then looked up once.
@@ -197,14 +266,18 @@ void evaluate_with(std::span<const uint32_t> operands, std::span<uint32_t> resul
         const auto sum_with = [&](const auto& segment_of) {
             ASSAY_INDEPENDENT_LANES
             for (size_t lane = 0; lane < count; ++lane) {
-                out[lane] =
-                    Unit::value(x[lane], interpolate(segment_of(arguments[lane]), arguments[lane], squares[lane]));
+                out[lane] = value_in<Unit>(segment_of(lane), x[lane], arguments[lane], squares[lane]);
             }
         };
         if (varying_bits >> offset_bits == 0) {
-            sum_with([shared = Unit::table[first_argument >> offset_bits]](uint32_t) { return shared; });
+            sum_with([shared = Unit::table[first_argument >> offset_bits]](size_t) { return shared; });
         } else {
-            sum_with([](uint32_t argument) { return Unit::table[argument >> offset_bits]; });
+            GatheredSegments<std::remove_cvref_t<decltype(Unit::table[0])>, block> segments;
+#pragma GCC unroll 4
+            for (size_t lane = 0; lane < count; ++lane) {
+                segments.set(lane, Unit::table[arguments[lane] >> offset_bits]);
+            }
+            sum_with(segments);
         }
         ASSAY_INDEPENDENT_LANES
         for (size_t lane = 0; lane < count; ++lane) {

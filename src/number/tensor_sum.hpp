@@ -15,9 +15,17 @@ public:
     /// `format` has at most 10 fraction bits.
     void assign(FloatFormat format, std::span<const uint64_t> elements);
 
+    /// The significands again, with any infinity or NaN in its place.
+    [[nodiscard]] const std::vector<float>& specials() const { return are_finite ? significands : specials_; }
+
     std::vector<float> significands;  ///< With their signs; 0 for what is not finite.
     std::vector<int32_t> exponents;
-    std::vector<float> specials;  ///< The significand again, or else the infinity or NaN.
+    std::vector<float> values;  ///< Of the finite ones, and right only if they are moderate.
+    bool are_finite = true;
+    bool are_moderate = true;  ///< The product of any two such numbers is exactly a normal float, or zero.
+
+private:
+    std::vector<float> specials_;
 };
 
 struct TensorRule {
@@ -32,7 +40,12 @@ struct TensorTerm {
 };
 
 /// Adds one block of at most 32 terms to each of a row's sums, of which there is a multiple of 8, and rounds once.
+/// Several rows follow each other, and have equal shares of the terms and of the sums.
 void add_tensor_block(TensorRule rule, const TensorOperands& a, const TensorOperands& b,
-                      std::span<const TensorTerm> terms, std::span<uint64_t> sums);
+                      std::span<const TensorTerm> terms, std::span<uint64_t> sums, size_t rows = 1);
+
+/// The same where each row's terms are all of that row of A, with the rows of B in turn.
+void add_dense_block(TensorRule rule, const TensorOperands& a, const TensorOperands& b, std::span<uint64_t> sums,
+                     size_t rows);
 
 }  // namespace assay

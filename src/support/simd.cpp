@@ -31,16 +31,12 @@ SimdLevel requested_level() {
     return name == "avx2" ? SimdLevel::avx2 : SimdLevel::avx512;
 }
 
-std::atomic<SimdLevel> chosen_level = std::min(processor_level(), requested_level());
-
 }  // namespace
 
-SimdLevel simd_level() {
-    return chosen_level.load(std::memory_order_relaxed);
-}
+std::atomic<SimdLevel> simd_detail::chosen_level = std::min(processor_level(), requested_level());
 
 void limit_simd_level(SimdLevel highest) {
-    chosen_level = std::min(processor_level(), highest);
+    simd_detail::chosen_level = std::min(processor_level(), highest);
 }
 
 }  // namespace assay

@@ -2,12 +2,20 @@
 
 // Loops over lanes are written once, as plain branch-free C++, and compiled for each instruction set.
 
+#include <atomic>
+
 namespace assay {
 
 enum class SimdLevel { portable, avx2, avx512 };
 
+namespace simd_detail {
+extern std::atomic<SimdLevel> chosen_level;
+}
+
 /// The best level that this processor has, unless ASSAY_SIMD or `limit_simd_level` asks for a lower one.
-SimdLevel simd_level();
+inline SimdLevel simd_level() {
+    return simd_detail::chosen_level.load(std::memory_order_relaxed);
+}
 
 /// Never raises the level above the processor's.
 void limit_simd_level(SimdLevel highest);

@@ -24,6 +24,7 @@ struct PlaceWatcher final : model::Watcher {
         explicit Worker(Batch& watched) : batch(watched) {}
 
         bool take_shortcut(const model::Step& step) override { return step.shortcut(batch); }
+        bool take_barrier(const model::Step& /*step*/) override { return true; }
         void on_step(const model::Step& /*step*/, const model::LaneMask& /*here*/,
                      const model::LaneMask& /*taken*/) override {}
         void run(const model::Step& /*step*/, Stage /*stage*/, std::span<const model::Action> actions) override {

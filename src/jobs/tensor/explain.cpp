@@ -139,7 +139,7 @@ private:
         add({{}, value_of(c)}, std::max(std::ilogb(value_of(c)), rule.sum_format.min_exponent()));
         for (size_t index = 0; index < block.size(); ++index) {
             const auto value = [](const TensorOperands& parts, size_t at) {
-                return std::ldexp(double{parts.specials[at]}, parts.exponents[at]);
+                return std::ldexp(double{parts.specials()[at]}, parts.exponents[at]);
             };
             add({block[index], value(a, index), value(b, index * columns)},
                 a.exponents[index] + b.exponents[index * columns]);

@@ -8,6 +8,11 @@
 
 namespace assay::model {
 
+Regions::Regions(std::vector<Region> by_rising_base)
+    : regions_(std::move(by_rising_base)), are_whole_words_(std::ranges::all_of(regions_, [](const Region& region) {
+          return (region.base | region.bytes.size()) % sizeof(uint32_t) == 0;
+      })) {}
+
 const Region* Regions::find(uint64_t address) const {
     const auto after = std::ranges::upper_bound(regions_, address, {}, &Region::base);
     return after == regions_.begin() ? nullptr : &*(after - 1);

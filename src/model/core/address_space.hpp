@@ -14,13 +14,17 @@ namespace assay::model {
 /// Global memory at one moment.
 class Regions {
 public:
-    explicit Regions(std::vector<Region> by_rising_base) : regions_(std::move(by_rising_base)) {}
+    explicit Regions(std::vector<Region> by_rising_base);
 
     /// The last region that starts at or below the address, if any.
     [[nodiscard]] const Region* find(uint64_t address) const;
 
+    /// Whether each starts and ends at a multiple of 4 bytes.
+    [[nodiscard]] bool are_whole_words() const { return are_whole_words_; }
+
 private:
     std::vector<Region> regions_;
+    bool are_whole_words_;
 };
 
 /// Global memory. Threads may share one. Regions lie far apart, and an address is not soon used again, so a stray or

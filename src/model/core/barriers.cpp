@@ -16,7 +16,7 @@ LaneMask Barriers::release(const LaneMask& arrived, const LaneMask& alive) {
         }
     }
     // A warp's exit can complete a barrier too.
-    for (size_t index = 0; index < barriers_.size(); ++index) {
+    for (size_t index = 0; begun_ != 0 && index < barriers_.size(); ++index) {
         complete_if_full(index, alive, released);
     }
     return released;
@@ -55,14 +55,15 @@ std::optional<Barriers::Arrival> Barriers::arrival_of(size_t warp, uint32_t lane
         fault("{} uses barrier {} for {} threads; the number must be below {}, and the count a multiple of {}",
               batch_.describe(first), arrival.number, arrival.threads, barriers_per_group, warp_size);
     }
-    for (; lanes != 0; lanes &= lanes - 1) {
-        const size_t lane = warp * warp_size + std::countr_zero(lanes);
-        if (batch_[mail.first][lane] != arrival.number) {
-            return std::nullopt;
-        }
-        arrival.votes_for += batch_[mail.value][lane];
+    const uint32_t* const numbers = batch_[mail.first] + warp * warp_size;
+    const uint64_t* const votes = batch_[mail.value] + warp * warp_size;
+    uint32_t other_numbers = 0;
+    for (unsigned lane = 0; lane < warp_size; ++lane) {
+        const uint32_t counts = (lanes & lane_bits[lane]) != 0 ? UINT32_MAX : 0;
+        other_numbers |= counts & (numbers[lane] ^ arrival.number);
+        arrival.votes_for += counts & static_cast<uint32_t>(votes[lane]);
     }
-    return arrival;
+    return other_numbers == 0 ? std::optional(arrival) : std::nullopt;
 }
 
 void Barriers::count(size_t warp, const LaneMask& alive, LaneMask& released) {
@@ -76,6 +77,7 @@ void Barriers::count(size_t warp, const LaneMask& alive, LaneMask& released) {
         watcher->on_barrier_arrival(warp, arrival->number);
     }
     barrier.expected_warps = arrival->threads / warp_size;
+    begun_ += barrier.arrived_warps == 0 ? 1 : 0;
     barrier.arrived_warps += 1;
     barrier.votes_for += arrival->votes_for;
     barrier.votes_against += std::popcount(alive[warp]) - arrival->votes_for;
@@ -111,7 +113,9 @@ void Barriers::complete_if_full(size_t index, const LaneMask& alive, LaneMask& r
     if (BatchWatcher* watcher = batch_.watcher()) {
         watcher->on_barrier_end(index / barriers_per_group, index % barriers_per_group, barrier.waiting_warps);
     }
-    barrier = {};
+    barrier.waiting_warps.clear();
+    barrier = {.waiting_warps = std::move(barrier.waiting_warps)};
+    --begun_;
 }
 
 }  // namespace assay::model

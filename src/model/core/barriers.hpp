@@ -12,7 +12,11 @@ public:
     void reset() {
         barriers_.clear();
         is_counted_.clear();
+        begun_ = 0;
     }
+
+    /// Whether none has had only some of its arrivals.
+    [[nodiscard]] bool are_idle() const { return begun_ == 0; }
 
     /// Of the lanes `arrived`, whose operands are in the mailboxes, those that may go on. It sets their results.
     LaneMask release(const LaneMask& arrived, const LaneMask& alive);
@@ -47,6 +51,7 @@ private:
     Batch& batch_;
     std::vector<Barrier> barriers_;
     std::vector<bool> is_counted_;
+    size_t begun_ = 0;
 };
 
 }  // namespace assay::model

@@ -3,10 +3,11 @@
 #include <bit>
 #include <memory>
 #include <span>
-#include <tuple>
+#include <utility>
 
 #include "model/core/clock.hpp"
 #include "model/core/launch_state.hpp"
+#include "model/core/loop.hpp"
 #include "model/core/memory.hpp"
 #include "model/core/pacer.hpp"
 
@@ -54,19 +55,28 @@ public:
 
     // ---- Values
 
+    /// It may move when the slot is committed to, or from.
     template <typename Value>
     [[nodiscard]] Value* operator[](Lanes<Value> lanes) const {
-        return reinterpret_cast<Value*>(arena_.get() + lanes.index * slot_stride_);
+        return reinterpret_cast<Value*>(slots_[lanes.index].lanes);
     }
 
     [[nodiscard]] const Linear* linear(Slot slot) const {
-        return shapes_[slot.index].is_linear ? &shapes_[slot.index].linear : nullptr;
+        return slots_[slot.index].is_linear ? &slots_[slot.index].linear : nullptr;
     }
-    void set_linear(Slot slot, Linear value) { shapes_[slot.index] = {value, true, false}; }
+
+    [[nodiscard]] bool is_uniform(Slot slot) const { return linear(slot) != nullptr && linear(slot)->is_uniform(); }
+
+    void set_linear(Slot slot, Linear value) {
+        SlotState& state = slots_[slot.index];
+        state.linear = value;
+        state.is_linear = true;
+        state.spelled_lanes = 0;
+    }
 
     /// Makes the slot's lanes hold its value, so that they can be read.
     void spell_out(Slot slot) {
-        if (!shapes_[slot.index].is_spelled_out) {
+        if (slots_[slot.index].spelled_lanes != all_lanes) {
             write_linear(slot);
         }
     }
@@ -76,59 +86,70 @@ public:
         if (keep_others) {
             spell_out(slot);
         }
-        shapes_[slot.index] = {{}, false, true};
+        slots_[slot.index].is_linear = false;
+        slots_[slot.index].spelled_lanes = all_lanes;
     }
 
-    /// Writes `from & kept_bits` to the active lanes of a register.
+    /// Around a loop into a temporary.
+    Loop begin_loop(Slot result, std::span<const Slot> sources);
+    void end_loop(const Loop& loop, Slot result) {
+        if (loop.is_uniform) {
+            set_linear(result, {result.is_wide ? *(*this)[Wide{result.index}] : *(*this)[Word{result.index}]});
+        }
+    }
+
+    /// Writes `from & kept_bits` to the active lanes of a register. If it `may_take` them, the lanes of `from` may
+    /// change hands, and it then holds anything.
     template <typename Value>
-    void commit(Lanes<Value> to, Lanes<Value> from, Value kept_bits);
+    void commit(Lanes<Value> to, Lanes<Value> from, Value kept_bits, bool may_take);
 
     // ---- The lanes that an action works on
 
-    /// `is_everyone` says that no thread outside the mask is still alive. The mask must outlive its use.
-    void activate(const LaneMask& mask, bool is_everyone);
+    /// It must outlive its use.
+    void activate(const Activation& activation) { activation_ = &activation; }
 
-    /// For a mask with every thread of the batch.
-    void activate_whole(const LaneMask& mask) {
-        active_ = &mask;
-        is_everyone_ = is_whole_ = true;
-        first_warp_ = 0;
-        end_warp_ = mask.size();
+    /// As `Activation::set`.
+    void activate(const LaneMask& mask, bool is_everyone) {
+        own_activation_.set(mask, is_everyone);
+        activate(own_activation_);
     }
 
     /// Calls `work` with those lanes active in place of the present ones.
     template <typename Work>
     void with_active(const LaneMask& mask, const Work& work) {
-        const auto before = std::tuple(active_, is_everyone_, is_whole_, first_warp_, end_warp_);
+        const Activation* const before = activation_;
+        Activation own_before = std::exchange(own_activation_, {});
         activate(mask, false);
         work();
-        std::tie(active_, is_everyone_, is_whole_, first_warp_, end_warp_) = before;
+        own_activation_ = std::move(own_before);
+        activation_ = before;
     }
 
     /// Does the action for those of the active lanes for which `holds(lane)`.
     template <typename Holds>
     void act_where(const Holds& holds, const Action& action) {
-        LaneMask some(active_->size());
+        LaneMask some(active().size());
         for_each_lane([&](size_t lane) { some[lane / warp_size] |= (holds(lane) ? 1U : 0U) << lane % warp_size; });
         with_active(some, [&] { action(*this); });
     }
 
-    /// Whether `activate_whole` was how the lanes were chosen.
-    [[nodiscard]] bool is_whole() const { return is_whole_; }
-    [[nodiscard]] const LaneMask& active() const { return *active_; }
+    /// Whether `Activation::set_whole` was how the lanes were chosen.
+    [[nodiscard]] bool is_whole() const { return activation_->is_whole; }
+    [[nodiscard]] const LaneMask& active() const { return *activation_->mask; }
 
     void enter(const Step& step) { step_ = &step; }
     [[nodiscard]] const Step& step() const { return *step_; }
 
     /// Whole warps that include all active lanes. A loop without side effects may run over all of them.
-    [[nodiscard]] size_t first_lane() const { return first_warp_ * warp_size; }
-    [[nodiscard]] size_t lane_count() const { return (end_warp_ - first_warp_) * warp_size; }
+    [[nodiscard]] size_t first_lane() const { return activation_->first_warp * warp_size; }
+    [[nodiscard]] size_t lane_count() const { return activation_->end_warp * warp_size - first_lane(); }
 
     /// Calls `visit(first lane of the warp, its active lanes)` for each warp that has any.
     template <typename Visit>
     void for_each_warp(const Visit& visit) const {
-        for (size_t warp = first_warp_; warp < end_warp_; ++warp) {
-            if (const uint32_t mask = (*active_)[warp]; mask != 0) {
+        const uint32_t* const masks = active().data();
+        for (size_t warp = activation_->first_warp, end = activation_->end_warp; warp < end; ++warp) {
+            if (const uint32_t mask = masks[warp]; mask != 0) {
                 visit(warp * warp_size, mask);
             }
         }
@@ -172,13 +193,17 @@ public:
     [[nodiscard]] std::string describe(size_t lane) const;
 
 private:
-    struct Shape {
+    static constexpr uint32_t all_lanes = UINT32_MAX;
+
+    struct SlotState {
+        std::byte* lanes = nullptr;
         Linear linear;
+        uint32_t spelled_lanes = all_lanes;  // Of a uniform value, it may be just the first few.
         bool is_linear = false;
-        bool is_spelled_out = true;
     };
 
     void write_linear(Slot slot);
+    void write_uniform(Slot slot, uint32_t lanes);
 
     const Program& program_;
     uint32_t most_groups_;
@@ -186,7 +211,7 @@ private:
     uint32_t lanes_per_group_;
     size_t slot_stride_;
     std::unique_ptr<std::byte[], void (*)(void*)> arena_;
-    std::vector<Shape> shapes_;
+    std::vector<SlotState> slots_;
 
     const LaunchState* launch_ = nullptr;
     uint64_t first_group_ = 0;
@@ -197,12 +222,9 @@ private:
     Pacer pacer_;
     Clock clock_;
 
-    const LaneMask* active_ = nullptr;
+    Activation own_activation_;
+    const Activation* activation_ = &own_activation_;
     const Step* step_ = nullptr;
-    bool is_everyone_ = false;
-    bool is_whole_ = false;
-    size_t first_warp_ = 0;
-    size_t end_warp_ = 0;
 };
 
 }  // namespace assay::model

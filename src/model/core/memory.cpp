@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include <algorithm>
+#include <utility>
 #include "model/core/batch.hpp"
 #include "support/bits.hpp"
 #include "support/fail.hpp"
@@ -167,17 +168,27 @@ std::byte* Memory::look_up(Space space, size_t lane, uint64_t address, size_t by
         }
     }
     if (log_ == nullptr && group == own_group && address - AddressSpace::heap_base >= Heap::extent) {
-        const size_t sharers =
-            space == Space::local ? 1 : (space == Space::shared ? batch_.lanes_per_group() : batch_.lanes());
+        const bool is_local = space == Space::local;
         last_ = {named_space,
                  access,
-                 lane / sharers * sharers,
-                 sharers,
+                 is_local ? lane : own_group * batch_.lanes_per_group(),
+                 is_local ? 1 : (space == Space::shared ? batch_.lanes_per_group() : batch_.lanes()),
                  {found.base + (named_address - address), found.bytes},
                  space,
                  named_address - address};
     }
     return found.at(address);
+}
+
+const Memory::Reached* Memory::look_up_for_warp(Space space, size_t lane, uint64_t address, size_t bytes,
+                                                Access access) {
+    if (diverts_ || log_ != nullptr) {
+        return nullptr;
+    }
+    Touches* const touches = std::exchange(touches_, nullptr);  // A fault ends the batch, so it may stay unset then.
+    look_up(space, lane, address, bytes, access, bytes);
+    touches_ = touches;
+    return last_.lanes == 0 ? nullptr : &last_;
 }
 
 std::byte* Memory::reach_at_once(size_t first_lane, size_t lanes, uint64_t address, size_t bytes, Access access) {

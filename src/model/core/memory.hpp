@@ -33,6 +33,18 @@ struct Traffic {
 /// All the memory that a batch can reach. Every access passes through here, to be checked and watched.
 class Memory {
 public:
+    /// The memory of the last access, at the addresses that it used, and the lanes that share it.
+    /// It stays empty under a log or a diversion, which is why the quick way needs no test for those.
+    struct Reached {
+        Space space = Space::global;
+        Access access = Access::read;
+        size_t first_lane = 0;
+        size_t lanes = 0;
+        Region region;
+        Space true_space = Space::global;
+        uint64_t window = 0;  ///< By so much its addresses exceed those of the true space.
+    };
+
     explicit Memory(const Batch& batch) : batch_(batch) {}
 
     /// Clears the shared and local memory, for the batch's new groups.
@@ -41,10 +53,7 @@ public:
     /// The host's address for an access by one lane. Throws the fault for one that is out of bounds, not allowed, or
     /// not at a multiple of `alignment`, which is a power of two.
     std::byte* reach(Space space, size_t lane, uint64_t address, size_t bytes, Access access, size_t alignment) {
-        const bool is_as_last = space == last_.space && lane - last_.first_lane < last_.lanes &&
-                                last_.region.holds(address, bytes) && (address & (alignment - 1)) == 0 &&
-                                (access == Access::read || access == last_.access);
-        if (!is_as_last) {
+        if (!is_as_last(space, lane, address, bytes, access, alignment)) {
             return look_up(space, lane, address, bytes, access, alignment);
         }
         std::byte* const memory = last_.region.at(address);
@@ -57,6 +66,14 @@ public:
     /// The same, aligned to its size.
     std::byte* reach(Space space, size_t lane, uint64_t address, size_t bytes, Access access) {
         return reach(space, lane, address, bytes, access, bytes);
+    }
+
+    /// Checks a lane's access as `reach` does, and lists no touch. Null unless its warp may then reach all of the
+    /// result in that way, with no more checks than of bounds and alignment.
+    const Reached* reach_for_warp(Space space, size_t lane, uint64_t address, size_t bytes, Access access) {
+        return is_as_last(space, lane, address, bytes, access, bytes)
+                   ? &last_
+                   : look_up_for_warp(space, lane, address, bytes, access);
     }
 
     /// Global memory for neighbouring lanes, each of which reaches the next `bytes`. Null where they must go one by
@@ -78,6 +95,8 @@ public:
 
     /// While a list is set, it gets every access.
     void list_touches(Touches* touches) { touches_ = touches; }
+    [[nodiscard]] bool lists_touches() const { return touches_ != nullptr; }
+    [[nodiscard]] Touches& touches() { return *touches_; }
 
     /// Says more of the last access, for that list.
     void label_touch(Touch::Role role, bool ends_phase = false) {
@@ -108,17 +127,11 @@ public:
     [[nodiscard]] Visits& visits() { return visits_; }
 
 private:
-    /// The memory of the last access, at the addresses that it used, and the lanes that share it.
-    /// It stays empty under a log or a diversion, which is why the quick way needs no test for those.
-    struct Reached {
-        Space space = Space::global;
-        Access access = Access::read;
-        size_t first_lane = 0;
-        size_t lanes = 0;
-        Region region;
-        Space true_space = Space::global;
-        uint64_t window = 0;  ///< By so much its addresses exceed those of the true space.
-    };
+    [[nodiscard]] bool is_as_last(Space space, size_t lane, uint64_t address, size_t bytes, Access access,
+                                  size_t alignment) const {
+        return space == last_.space && lane - last_.first_lane < last_.lanes && last_.region.holds(address, bytes) &&
+               (address & (alignment - 1)) == 0 && (access == Access::read || access == last_.access);
+    }
 
     void note_touch(std::byte* memory, uint64_t address, size_t lane, size_t bytes, Space space, Access access) {
         Touch& touch = touches_->all.emplace_back();
@@ -134,6 +147,7 @@ private:
     }
 
     std::byte* look_up(Space space, size_t lane, uint64_t address, size_t bytes, Access access, size_t alignment);
+    const Reached* look_up_for_warp(Space space, size_t lane, uint64_t address, size_t bytes, Access access);
     Region region(Space space, size_t lane, size_t group, uint64_t address);
     [[nodiscard]] Region global_region(uint64_t address) const;
     [[nodiscard]] size_t owner_of(size_t group, uint64_t shared_address) const;

@@ -52,6 +52,13 @@ struct Step {
     /// What it does depends on the order of the batches, so it waits until all earlier ones have ended.
     bool needs_turn = false;
 
+    /// Its actions are only loops over lanes, and writes of their results. They then spell out what they need, and
+    /// work a uniform value out once. Before any other step, all that it reads is spelled out.
+    bool has_only_loops = false;
+
+    /// A barrier for all of a group, which waits and counts no votes.
+    bool is_plain_barrier = false;
+
     /// For a report of a deadlock, if what it reads is more than a word that should change.
     std::string (*describe_wait)(const std::byte* cell, uint64_t address) = nullptr;
 
@@ -61,7 +68,7 @@ struct Step {
     Action exchange;
     std::vector<Action> actions;
 
-    /// Tried first when every thread of the batch is here. Returns whether it did the step's whole work.
+    /// Tried first when every thread of the batch takes the step. Returns whether it did the step's whole work.
     std::function<bool(Batch&)> shortcut;
 };
 

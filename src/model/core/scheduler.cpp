@@ -1,6 +1,8 @@
 #include "model/core/scheduler.hpp"
 
 #include <algorithm>
+#include <numeric>
+#include <utility>
 
 #include "model/core/deadlock.hpp"
 #include "support/bits.hpp"
@@ -13,7 +15,11 @@ using Flow = Step::Flow;
 using Stage = BatchWatcher::Stage;
 
 bool is_empty(std::span<const uint32_t> mask) {
-    return std::ranges::all_of(mask, [](uint32_t word) { return word == 0; });
+    uint32_t any = 0;
+    for (const uint32_t word : mask) {
+        any |= word;
+    }
+    return any == 0;
 }
 
 void include(LaneMask& mask, const LaneMask& more) {
@@ -36,6 +42,7 @@ void Scheduler::start() {
         }
     }
     current_ = alive_;
+    has_current_changed_ = true;
     position_ = batch_.launch().first_step;
     first_preferred_ = jumps_back_ = 0;
     has_exits_ = false;
@@ -100,6 +107,7 @@ bool Scheduler::take_next_path() {
     }
     position_ = next->first;
     current_ = std::move(next->second);
+    has_current_changed_ = true;
     runnable_.erase(next);
     return true;
 }
@@ -108,18 +116,30 @@ void Scheduler::follow_path() {
     while (execute(steps_[position_])) {
         if (const auto met = runnable_.find(position_); met != runnable_.end()) {
             include(current_, met->second);
+            has_current_changed_ = true;
             runnable_.erase(met);
         }
     }
 }
 
+/// It gives `current_` itself if all of that passes.
 const LaneMask& Scheduler::guarded(const Step& step) {
     if (!step.guard) {
         return current_;
     }
     guarded_ = current_;
     step.guard(batch_, guarded_);
-    return guarded_;
+    return guarded_ == current_ ? current_ : guarded_;
+}
+
+void Scheduler::activate(const LaneMask& mask) {
+    if (&mask != &current_) {
+        return batch_.activate(mask, mask == alive_);
+    }
+    if (std::exchange(has_current_changed_, false)) {
+        is_whole() ? of_current_.set_whole(current_) : of_current_.set(current_, current_ == alive_);
+    }
+    batch_.activate(of_current_);
 }
 
 void Scheduler::run_stage(const Step& step, Stage stage, std::span<const Action> actions) {
@@ -133,36 +153,45 @@ void Scheduler::run_stage(const Step& step, Stage stage, std::span<const Action>
 
 void Scheduler::run_actions(const Step& step, Stage stage, const LaneMask& mask) {
     batch_.enter(step);
-    if (&mask == &current_ && is_whole()) {
-        batch_.activate_whole(mask);
-    } else {
-        batch_.activate(mask, mask == alive_);
-    }
+    activate(mask);
     if (batch_.lane_count() == 0) {
         return;
     }
-    for (const Slot slot : step.reads) {
+    for (const Slot slot : std::span(step.reads).first(step.has_only_loops ? 0 : step.reads.size())) {
         batch_.spell_out(slot);
     }
     run_stage(step, stage, stage == Stage::arrival ? step.on_arrival : step.actions);
+}
+
+/// For a step that every thread of the batch takes. Returns whether it is done.
+bool Scheduler::take_at_once(const Step& step) {
+    BatchWatcher* const watcher = batch_.watcher();
+    if (step.is_plain_barrier) {
+        return barriers_.are_idle() && (watcher == nullptr || watcher->take_barrier(step));
+    }
+    return step.shortcut && (watcher != nullptr ? watcher->take_shortcut(step) : step.shortcut(batch_));
 }
 
 /// Returns whether the current path goes on, at the new position.
 bool Scheduler::execute(const Step& step) {
     batch_.enter(step);
     BatchWatcher* const watcher = batch_.watcher();
-    if (step.shortcut && !step.guard && is_whole() &&
-        (watcher != nullptr ? watcher->take_shortcut(step) : step.shortcut(batch_))) {
+    const LaneMask& mask = guarded(step);
+    if (&mask == &current_ && is_whole() && take_at_once(step)) {
         ++position_;
         return true;
     }
-    const LaneMask& mask = guarded(step);
     if (step.needs_turn && !slice_.has_turn && !is_empty(mask)) {
         pause_ = Pause::for_turn;
         return false;
     }
     if (watcher != nullptr) {
         watcher->on_step(step, current_, mask);
+    }
+    if (step.flow == Flow::exit && is_whole() && is_empty(mask)) {
+        ++position_;
+        first_preferred_ = position_ < first_preferred_ ? 0 : first_preferred_;
+        return true;
     }
     switch (step.flow) {
         case Flow::next:
@@ -306,6 +335,9 @@ bool Scheduler::release_waiting() {
 
 uint32_t Scheduler::members_ready(size_t warp, uint32_t arrived) const {
     const uint32_t* members = batch_[batch_.program().mailboxes->members] + warp * warp_size;
+    if (arrived == whole_warp && std::reduce(members, members + warp_size, whole_warp, std::bit_and()) == whole_warp) {
+        return whole_warp;
+    }
     uint32_t ready = 0;
     while (arrived != 0) {
         const unsigned first = std::countr_zero(arrived);
@@ -317,7 +349,7 @@ uint32_t Scheduler::members_ready(size_t warp, uint32_t arrived) const {
         }
         uint32_t alike = 0;
         for (unsigned lane = 0; lane < warp_size; ++lane) {
-            alike |= (members[lane] == members[first] ? 1U : 0U) << lane;
+            alike |= lane_bits[lane] & (members[lane] == members[first] ? UINT32_MAX : 0);
         }
         alike &= arrived & members[first];
         ready |= alike == (members[first] & alive_[warp]) ? alike : 0;
@@ -328,6 +360,9 @@ uint32_t Scheduler::members_ready(size_t warp, uint32_t arrived) const {
 
 uint32_t Scheduler::warp_ready(const Step& step, const LaneMask& arrived, size_t warp) const {
     const size_t needed = step.warps;
+    if (needed == 1 && arrived[warp] == whole_warp) {
+        return whole_warp;
+    }
     const size_t warps_per_group = batch_.lanes_per_group() / warp_size;
     const size_t first_in_group = warp % warps_per_group / needed * needed;
     const size_t first = warp - warp % warps_per_group + first_in_group;

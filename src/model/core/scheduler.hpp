@@ -51,7 +51,9 @@ private:
     bool take_next_path();
     void follow_path();
     bool execute(const Step& step);
+    bool take_at_once(const Step& step);
     const LaneMask& guarded(const Step& step);
+    void activate(const LaneMask& mask);
     void run_stage(const Step& step, BatchWatcher::Stage stage, std::span<const Action> actions);
     void run_actions(const Step& step, BatchWatcher::Stage stage, const LaneMask& mask);
     bool branch(const Step& step, const LaneMask& taken);
@@ -78,6 +80,8 @@ private:
 
     size_t position_ = 0;
     LaneMask current_;
+    Activation of_current_;
+    bool has_current_changed_ = true;  // Since that was set.
     LaneMask guarded_;
     LaneMask alive_;
     bool has_exits_ = false;

@@ -1,7 +1,5 @@
 #include "model/core/shortcuts.hpp"
 
-#include <array>
-#include <optional>
 #include <type_traits>
 #include <utility>
 
@@ -19,30 +17,19 @@ Linear operator*(Linear a, uint64_t factor) {
     return {a.base * factor, a.per_thread * factor, a.per_group * factor};
 }
 
-/// A 32-bit value stays linear in 64 bits only if it does not wrap in any lane.
-std::optional<Linear> linear_value(const LinearSource& source, const Batch& batch, bool as_wide) {
-    const Linear* held = batch.linear(source.slot);
+/// Returns whether it is linear. A 32-bit value stays so in 64 bits only if it does not wrap in any lane.
+[[gnu::always_inline]] inline bool read_linear(Linear& value, const LinearSource& source, const Batch& batch,
+                                               bool as_wide) {
+    const Linear* const held = batch.linear(source.slot);
     if (held == nullptr) {
-        return std::nullopt;
+        return false;
     }
-    const Linear value = *held + Linear{source.offset};
-    if (source.slot.is_wide || !as_wide) {
-        return value;
-    }
-    const Linear narrow{value.base & UINT32_MAX, value.per_thread & UINT32_MAX, value.per_group & UINT32_MAX};
+    const bool extends = as_wide && !source.slot.is_wide;
+    const uint64_t kept = extends ? UINT32_MAX : UINT64_MAX;
+    value = {(held->base + source.offset) & kept, held->per_thread & kept, held->per_group & kept};
     const uint64_t largest =
-        narrow.base + narrow.per_thread * (batch.threads_per_group() - 1) + narrow.per_group * (batch.groups() - 1);
-    return largest <= (source.is_signed ? INT32_MAX : UINT32_MAX) ? std::optional(narrow) : std::nullopt;
-}
-
-std::optional<Linear> linear_result(LinearOperation operation, Linear a, Linear b, Linear c) {
-    if (operation != LinearOperation::multiply_add) {
-        return operation == LinearOperation::copy ? a : a + b;
-    }
-    if (!b.is_uniform()) {
-        std::swap(a, b);
-    }
-    return b.is_uniform() ? std::optional(a * b.base + c) : std::nullopt;
+        value.base + value.per_thread * (batch.threads_per_group() - 1) + value.per_group * (batch.groups() - 1);
+    return !extends || largest <= (source.is_signed ? INT32_MAX : UINT32_MAX);
 }
 
 /// The host's address of the first of `size`-byte elements, one for each lane in turn, or null.
@@ -91,27 +78,32 @@ bool access_at_once(Batch& batch, Space space, Access access, const Linear& wher
 
 void add_arithmetic_shortcut(Step& step, LinearOperation operation, Slot result, std::vector<LinearSource> sources) {
     step.shortcut = [operation, result, sources = std::move(sources)](Batch& batch) {
-        std::array<Linear, 3> values;
-        for (size_t index = 0; index < sources.size(); ++index) {
-            const std::optional<Linear> value = linear_value(sources[index], batch, result.is_wide);
-            if (!value) {
-                return false;
-            }
-            values[index] = *value;
+        const auto read = [&](Linear & value, size_t index) __attribute__((always_inline)) {
+            return index >= sources.size() || read_linear(value, sources[index], batch, result.is_wide);
+        };
+        Linear a;
+        Linear b;
+        Linear c;
+        if (!read(a, 0) || !read(b, 1) || !read(c, 2)) {
+            return false;
         }
-        const std::optional<Linear> combined = linear_result(operation, values[0], values[1], values[2]);
-        if (combined) {
-            batch.set_linear(result, *combined);
+        if (operation != LinearOperation::multiply_add) {
+            batch.set_linear(result, operation == LinearOperation::copy ? a : a + b);
+        } else if (a.is_uniform() || b.is_uniform()) {
+            batch.set_linear(result, (b.is_uniform() ? a * b.base : b * a.base) + c);
+        } else {
+            return false;
         }
-        return combined.has_value();
+        return true;
     };
 }
 
 void add_access_shortcut(Step& step, Space space, Access access, size_t bytes, LinearSource address, Slot data) {
     with_word_type(bytes, [&]<typename Stored>(Stored) {
         step.shortcut = [=](Batch& batch) {
-            const std::optional<Linear> where = linear_value(address, batch, true);
-            return where && access_at_once<Stored>(batch, space, access, *where, data);
+            Linear where;
+            return read_linear(where, address, batch, true) &&
+                   access_at_once<Stored>(batch, space, access, where, data);
         };
     });
 }

@@ -1,5 +1,7 @@
 #include "model/core/slots.hpp"
 
+#include <algorithm>
+
 #include "support/bits.hpp"
 
 namespace assay::model {
@@ -36,6 +38,10 @@ Slot Slots::temporary(bool is_wide) {
         pool.push_back(add(is_wide));
     }
     return pool[in_use++];
+}
+
+bool Slots::is_temporary(Slot slot) const {
+    return std::ranges::binary_search(temporaries_[slot.is_wide ? 1 : 0], slot.index, {}, &Slot::index);
 }
 
 }  // namespace assay::model

@@ -33,6 +33,7 @@ public:
 
     /// Temporaries last until `release_temporaries`. Reusing them keeps them in the processor's cache.
     Slot temporary(bool is_wide);
+    [[nodiscard]] bool is_temporary(Slot slot) const;
     void release_temporaries() { temporaries_in_use_ = {}; }
 
 private:

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "model/core/batch.hpp"
@@ -18,6 +19,9 @@ struct Term : Lanes<Value> {
 
 using WordTerm = Term<uint32_t>;
 using WideTerm = Term<uint64_t>;
+
+/// Leaves in the mask the lanes where the predicate is 1, or if it `is_inverted` 0.
+void keep_lanes_where(Batch& batch, Word predicate, bool is_inverted, LaneMask& mask);
 
 /// Builds the step of one instruction out of loops over lanes. All its reads come before all its writes.
 class StepBuilder {
@@ -38,7 +42,7 @@ public:
     template <typename Value>
     void write_slot(Lanes<Value> to, Lanes<Value> result, uint64_t kept_bits = UINT64_MAX) {
         step_.writes.push_back(to.slot());
-        writes_.push_back([=](Batch& batch) { batch.commit(to, result, static_cast<Value>(kept_bits)); });
+        writes_.push_back({to.slot(), result.slot(), kept_bits});
     }
 
     template <typename Value = uint32_t>
@@ -52,7 +56,22 @@ public:
     }
 
     /// Adds any other work. It must touch only active lanes.
-    void add(Action action) { step_.actions.push_back(std::move(action)); }
+    void add(Action action) {
+        has_other_actions_ = true;
+        step_.actions.push_back(std::move(action));
+    }
+
+    /// `run(loop)` must fill the temporary for each of the loop's pieces.
+    template <size_t count, typename Run>
+    void add_loop(Slot result, std::array<Slot, count> sources, Run run) {
+        static_assert(count <= Loop::most_sources);
+        step_.actions.emplace_back([=](Batch& batch) {
+            const Loop loop = batch.begin_loop(result, sources);
+            run(loop);
+            batch.end_loop(loop, result);
+        });
+    }
+
     void round_last_action(Rounding rounding);
 
     /// Only lanes where the predicate is 1, or if it `is_inverted` 0, take the step.
@@ -61,12 +80,20 @@ public:
     /// What was added so far, writes included, runs as a thread arrives; what follows, once it has met the others.
     void meet(Step::Flow flow, Action exchange = {});
 
+    /// Adds the writes so far. The temporaries that they come from then hold anything.
     void finish();
 
 private:
+    struct Write {
+        Slot to;
+        Slot from;
+        uint64_t kept_bits;
+    };
+
     Slots& slots_;
     Step& step_;
-    std::vector<Action> writes_;
+    std::vector<Write> writes_;
+    bool has_other_actions_ = false;
 };
 
 // What number/operations/each.hpp asks of a kind of operand. The functions also run on inactive lanes.
@@ -75,10 +102,8 @@ template <typename Function, typename First, typename... More>
 auto each(Function function, Term<First> first, Term<More>... more) {
     using Result = op::ResultBits<Function, First, More...>;
     const Term<Result> result = first.builder->template temporary<Result>();
-    first.builder->add([=](Batch& batch) {
-        const size_t start = batch.first_lane();
-        map_lanes(function, batch.lane_count(), batch[result] + start, batch[first] + start, (batch[more] + start)...);
-    });
+    first.builder->add_loop(result.slot(), std::array{first.slot(), more.slot()...},
+                            [function](const Loop& loop) { loop.map<Result, First, More...>(function); });
     return result;
 }
 
@@ -92,9 +117,11 @@ auto each_rounded(Rounding rounding, Function function, Term<Values>... operands
 template <typename Function>
 WordTerm each_span(Function function, WordTerm operand) {
     const WordTerm result = operand.builder->temporary();
-    operand.builder->add([=](Batch& batch) {
-        const size_t start = batch.first_lane();
-        function({batch[operand] + start, batch.lane_count()}, {batch[result] + start, batch.lane_count()});
+    operand.builder->add_loop(result.slot(), std::array{operand.slot()}, [function](const Loop& loop) {
+        for (const Activation::Piece piece : loop.pieces) {
+            const size_t lanes = size_t{piece.warps} * warp_size;
+            function({loop.source<uint32_t>(0, piece), lanes}, {loop.result<uint32_t>(piece), lanes});
+        }
     });
     return result;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <span>
 #include <vector>
@@ -24,15 +25,29 @@ struct Touch {
     uint64_t address = 0;
     uint32_t lane = 0;
     uint32_t bytes = 0;
-    uint32_t lanes = 1;           ///< So many from `lane` on each reach the next equal part of the bytes.
+    uint32_t lanes = 1;  ///< So many from `lane` on each reach the next equal part of the bytes. 0 if it has a Spread.
     Space space = Space::global;  ///< Never generic or cluster.
     Access access = Access::read;
     Role role = Role::data;
     bool ends_phase = false;
 };
 
+/// Makes a touch stand for one by each of some lanes of its warp, at their offsets from its address.
+struct Spread {
+    Spread(uint32_t of_warp, uint32_t stride) : lanes(of_warp), lane_stride(stride) {}
+
+    [[nodiscard]] std::byte* memory_of(const Touch& touch, unsigned lane) const {
+        return touch.memory + offsets[lane] + size_t{lane} * lane_stride;
+    }
+
+    std::array<uint32_t, warp_size> offsets;
+    uint32_t lanes;
+    uint32_t lane_stride;  ///< From one lane's local memory to the next one's; else 0.
+};
+
 struct Touches {
     std::vector<Touch> all;
+    std::vector<Spread> spreads;         ///< Of those that have one, in their order.
     std::vector<std::byte> overwritten;  ///< What was there before each write among them, one after another.
 };
 
@@ -45,6 +60,9 @@ public:
 
     /// In place of `Step::shortcut`.
     virtual bool take_shortcut(const Step& step) = 0;
+
+    /// When every thread comes to a plain barrier at once. Returns whether it needs to hear no more of that.
+    virtual bool take_barrier(const Step& step) = 0;
 
     /// Otherwise, before the step. Of the lanes that are here, `taken` have passed its guard.
     virtual void on_step(const Step& step, const LaneMask& here, const LaneMask& taken) = 0;

@@ -3,6 +3,15 @@
 #include <algorithm>
 
 namespace assay::model::hazards {
+namespace {
+
+/// Whether it has anything to do with work that ends late.
+bool is_late(const Meaning& meaning) {
+    return !meaning.waits.empty() || !meaning.tickets.empty() || !meaning.reads.empty() || !meaning.writes.empty() ||
+           meaning.too_soon_after;
+}
+
+}  // namespace
 
 void BatchChecker::start(Batch& batch) {
     context_.current = &batch;
@@ -49,6 +58,7 @@ bool BatchChecker::end_accesses() {
     const Meaning& meaning = context_.meaning();
     context_.batch().memory().list_touches(nullptr);
     context_.threads.tick();
+    list_lanes(touches_);
     const bool sees_blanks = histories_.take(touches_, meetings_);
     if ((meaning.strength || meaning.is_poll) && !meaning.outputs.empty()) {
         for_each_warp_in(context_.batch().active(),
@@ -112,13 +122,20 @@ bool BatchChecker::take_access_shortcut(const Step& step) {
 bool BatchChecker::take_shortcut(const Step& step) {
     const Meaning& meaning = enter(step);
     blanks_.note_arrival(everyone_);
-    const bool is_late = !meaning.waits.empty() || !meaning.tickets.empty() || !meaning.reads.empty() ||
-                         !meaning.writes.empty() || meaning.too_soon_after;
-    if (is_late || blanks_.reach_step() ||
+    if (is_late(meaning) || blanks_.reach_step() ||
         !(meaning.accesses ? take_access_shortcut(step) : step.shortcut(context_.batch()))) {
         return false;
     }
     blanks_.clear_outputs(everyone_);
+    return true;
+}
+
+bool BatchChecker::take_barrier(const Step& step) {
+    if (is_late(enter(step)) || blanks_.reach_step()) {
+        return false;
+    }
+    blanks_.note_arrival(everyone_);
+    meetings_.pass_common_barrier();
     return true;
 }
 

@@ -18,6 +18,7 @@ public:
     void start(Batch& batch);
 
     bool take_shortcut(const Step& step) override;
+    bool take_barrier(const Step& step) override;
     void on_step(const Step& step, const LaneMask& here, const LaneMask& taken) override;
     void run(const Step& step, Stage stage, std::span<const Action> actions) override;
     void on_barrier_arrival(size_t warp, uint32_t number) override { meetings_.arrive(warp, number); }

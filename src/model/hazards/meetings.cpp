@@ -85,6 +85,19 @@ void Meetings::end_barrier(size_t group, uint32_t number, std::span<const size_t
     arrivals.clear();
 }
 
+void Meetings::pass_common_barrier() {
+    Threads& threads = context_.threads;
+    for (size_t first = 0; first < waiters_.size(); first += threads.warps_per_group()) {
+        Tidings all;
+        for (size_t warp = first; warp < first + threads.warps_per_group(); ++warp) {
+            all.add(threads.unite(warp, threads.alive(warp)).tidings);
+        }
+        for (size_t warp = first; warp < first + threads.warps_per_group(); ++warp) {
+            threads.pass_barrier(warp, all, true);
+        }
+    }
+}
+
 void Meetings::offer(size_t warp, uint32_t lanes, Facts& to) const {
     context_.threads.for_each_strand(warp, lanes, [&](const Strand& strand) {
         (context_.meaning().releases ? context_.threads.summary(warp, strand) : strand.tidings.released.front())

@@ -20,6 +20,9 @@ public:
     void arrive(size_t warp, uint32_t number);
     void end_barrier(size_t group, uint32_t number, std::span<const size_t> waiting_warps);
 
+    /// In place of those, where every thread of the batch comes to one barrier at once.
+    void pass_common_barrier();
+
     void arrive_in_cluster(size_t warp, uint32_t lanes);
     void leave_cluster_wait(size_t warp, uint32_t lanes);
 

@@ -7,7 +7,7 @@
 namespace assay::model::hazards {
 namespace {
 
-struct Spread {
+struct Coverage {
     uint32_t starts = 0;        ///< A bit for each word of the line at which a touch starts.
     uint64_t all_offsets = 0;   ///< From the line's address, joined by or.
     uint64_t irregularity = 0;  ///< 0 if each starts where the one before ends.
@@ -15,7 +15,7 @@ struct Spread {
 };
 
 constexpr auto spread_of_warp = [](const Touch* touches, uint64_t line_address) {
-    Spread spread;
+    Coverage spread;
     const uint64_t size = touches->bytes;
     uint64_t expected = touches->address - line_address;
     const uint64_t to_host = reinterpret_cast<uintptr_t>(touches->memory) - touches->address;
@@ -244,6 +244,37 @@ private:
 };
 
 }  // namespace
+
+void list_lanes(Touches& touches) {
+    if (touches.spreads.empty()) {
+        return;
+    }
+    size_t count = touches.all.size() - touches.spreads.size();
+    for (const Spread& spread : touches.spreads) {
+        count += std::popcount(spread.lanes);
+    }
+    // From the back, so that none is overwritten before it is read.
+    size_t unread = touches.all.size();
+    touches.all.resize(count);
+    while (!touches.spreads.empty()) {
+        const Touch touch = touches.all[--unread];
+        if (touch.lanes != 0) {
+            touches.all[--count] = touch;
+            continue;
+        }
+        const Spread& spread = touches.spreads.back();
+        for (uint32_t rest = spread.lanes; rest != 0;) {
+            const unsigned lane = std::bit_width(rest) - 1;
+            rest ^= 1U << lane;
+            Touch& own = touches.all[--count] = touch;
+            own.memory = spread.memory_of(touch, lane);
+            own.address += spread.offsets[lane];
+            own.lane += lane;
+            own.lanes = 1;
+        }
+        touches.spreads.pop_back();
+    }
+}
 
 Bytes changed_by(Batch& batch, const Run& run, const Touches& touches) {
     Bytes changed = 0;

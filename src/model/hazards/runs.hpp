@@ -24,8 +24,12 @@ struct Run {
 
 inline void clear(Touches& touches) {
     touches.all.clear();
+    touches.spreads.clear();
     touches.overwritten.clear();
 }
+
+/// Puts a touch for each lane in the place of each spread.
+void list_lanes(Touches& touches);
 
 /// The other spaces never change.
 inline bool is_followed(Space space) {

@@ -15,6 +15,11 @@ size_t width_of(Slot slot) {
 }  // namespace
 
 uint64_t value_in(const Batch& batch, Slot slot, size_t lane) {
+    if (const Linear* const value = batch.linear(slot)) {
+        const uint64_t bits = value->base + lane % batch.lanes_per_group() * value->per_thread +
+                              lane / batch.lanes_per_group() * value->per_group;
+        return slot.is_wide ? bits : static_cast<uint32_t>(bits);
+    }
     return slot.is_wide ? batch[Wide{slot.index}][lane] : batch[Word{slot.index}][lane];
 }
 
@@ -22,7 +27,10 @@ void SavedSlots::save(Batch& batch, std::span<const Slot> slots) {
     slots_ = slots;
     stride_ = batch.lanes() * sizeof(uint64_t);
     bytes_.resize(std::max(bytes_.size(), slots.size() * stride_));
+    linear_.resize(slots.size());
     for (size_t place = 0; place < slots.size(); ++place) {
+        const Linear* const value = batch.linear(slots[place]);
+        linear_[place] = value == nullptr ? std::nullopt : std::optional(*value);
         batch.spell_out(slots[place]);
         std::memcpy(&bytes_[place * stride_], batch[Word{slots[place].index}], batch.lanes() * width_of(slots[place]));
     }
@@ -30,6 +38,12 @@ void SavedSlots::save(Batch& batch, std::span<const Slot> slots) {
 
 void SavedSlots::restore(Batch& batch) const {
     for (size_t place = 0; place < slots_.size(); ++place) {
+        if (const std::optional<Linear>& value = linear_[place]) {
+            batch.set_linear(slots_[place], *value);
+            batch.spell_out(slots_[place]);
+            continue;
+        }
+        batch.will_write(slots_[place], false);
         std::memcpy(batch[Word{slots_[place].index}], &bytes_[place * stride_],
                     batch.lanes() * width_of(slots_[place]));
     }
@@ -109,6 +123,9 @@ void TwinRegisters::clear(std::span<const Slot> slots, const LaneMask& lanes) {
 void TwinRegisters::put_in(Batch& batch, std::span<const Slot> slots) const {
     for (const Slot slot : slots.first(empty() ? 0 : slots.size())) {
         const Column& column = columns_[slot.index];
+        if (column.is_used) {
+            batch.will_write(slot, true);
+        }
         for (size_t warp = 0; column.is_used && warp < column.lanes.size(); ++warp) {
             for (uint32_t rest = column.lanes[warp]; rest != 0; rest &= rest - 1) {
                 const size_t lane = warp * warp_size + std::countr_zero(rest);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -14,7 +15,7 @@ struct Taint {
     bool is_computed = false;
 };
 
-/// A slot's value in one lane, which must be spelled out.
+/// A slot's value in one lane.
 uint64_t value_in(const Batch& batch, Slot slot, size_t lane);
 
 /// Copies of some slots, to put back.
@@ -30,6 +31,7 @@ private:
     std::span<const Slot> slots_;
     size_t stride_ = 0;
     std::vector<std::byte> bytes_;
+    std::vector<std::optional<Linear>> linear_;
 };
 
 /// For each register that depends on memory that was never written, the other value that it would have had if that

@@ -1,6 +1,8 @@
 #include "model/nvidia/accesses.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cstring>
 #include <span>
 #include <type_traits>
 #include <utility>
@@ -11,18 +13,48 @@
 namespace assay::model::nvidia {
 namespace {
 
-template <typename Stored, bool stores, bool is_strong>
-void transfer_lanes(Batch& batch, Space space, const uint64_t* addresses, std::span<const Slot> data) {
-    using Held = std::conditional_t<sizeof(Stored) == sizeof(uint64_t), uint64_t, uint32_t>;
-    bool is_first_look = is_strong && !stores;
-    batch.for_each_lane([&](size_t lane) {
-        if (std::exchange(is_first_look, false)) {
-            batch.note_strong_read(addresses[lane]);
+template <typename Stored>
+using Held = std::conditional_t<sizeof(Stored) == sizeof(uint64_t), uint64_t, uint32_t>;
+
+/// Of a plain access by all the lanes of a warp.
+template <typename Stored, bool stores>
+[[gnu::noinline]] void transfer_element(const WarpAccess::Places& located, size_t first, size_t offset, bool is_dense,
+                                        Held<Stored>* held) {
+    WarpAccess::Places places = located;
+    places.origin += offset;
+    const auto move = [held](unsigned lane, std::byte* memory) {
+        if constexpr (stores) {
+            store(memory, static_cast<Stored>(held[lane]));
+        } else {
+            held[lane] = load<Stored>(memory);
         }
-        std::byte* memory = batch.memory().reach(space, lane, addresses[lane], data.size() * sizeof(Stored),
-                                                 stores ? Access::write : Access::read);
+    };
+    if (is_dense) {
+        std::byte* const start = places.of(first);
+        ASSAY_INDEPENDENT_LANES
+#pragma GCC unroll 8
+        for (unsigned lane = 0; lane < warp_size; ++lane) {
+            move(lane, start + lane * sizeof(Stored));
+        }
+    } else if (places.lane_stride == 0) {
+        const uint32_t* const low = places.low + first;
+#pragma GCC unroll 32
+        for (unsigned lane = 0; lane < warp_size; ++lane) {
+            move(lane, places.at(low[lane]));
+        }
+    } else {
+        for (unsigned lane = 0; lane < warp_size; ++lane) {
+            move(lane, places.of(first + lane));
+        }
+    }
+}
+
+template <typename Stored, bool stores, bool is_strong>
+void transfer_lanes(Batch& batch, Space space, const LaneAddresses& addresses, std::span<const Slot> data) {
+    const size_t bytes = data.size() * sizeof(Stored);
+    const auto transfer_lane = [&](size_t lane, std::byte* memory) {
         for (const Slot element : data) {
-            Held& held = batch[Lanes<Held>{element.index}][lane];
+            Held<Stored>& held = batch[Lanes<Held<Stored>>{element.index}][lane];
             if (stores && is_strong) {
                 store_releasing(memory, static_cast<Stored>(held));
             } else if (stores) {
@@ -32,8 +64,80 @@ void transfer_lanes(Batch& batch, Space space, const uint64_t* addresses, std::s
             }
             memory += sizeof(Stored);
         }
+    };
+    WarpAccess access(batch, addresses, space, stores ? Access::write : Access::read, bytes);
+    bool is_first_look = is_strong && !stores;
+    batch.for_each_warp([&](size_t first, uint32_t lanes) {
+        if (std::exchange(is_first_look, false)) {
+            batch.note_strong_read(addresses.at(batch, first + std::countr_zero(lanes)));
+        }
+        const WarpAccess::Places* const located = access.locate(first, lanes);
+        if (is_strong || located == nullptr || lanes != whole_warp ||
+            (located->overwritten != nullptr && !located->is_dense)) {
+            return access.for_each_located(located, first, lanes, transfer_lane);
+        }
+        if (located->overwritten != nullptr) {
+            std::memcpy(located->overwritten, located->of(first), warp_size * bytes);
+        }
+        for (size_t index = 0; index < data.size(); ++index) {
+            transfer_element<Stored, stores>(*located, first, index * sizeof(Stored),
+                                             located->is_dense && data.size() == 1,
+                                             batch[Lanes<Held<Stored>>{data[index].index}] + first);
+        }
     });
 }
+
+/// One warp's copies from global to shared memory. All its sources are reached before its targets.
+struct CopyToShared {
+    static constexpr size_t usual_size = 16;
+
+    uint64_t size;
+    LaneAddresses to;
+    LaneAddresses from;
+    Word source_size;
+
+    /// The lanes that copy all `size` bytes.
+    [[nodiscard]] uint32_t full_lanes(const Batch& batch, size_t first, uint32_t lanes) const {
+        uint32_t full = 0;
+        for (; lanes != 0; lanes &= lanes - 1) {
+            const size_t lane = first + std::countr_zero(lanes);
+            const uint64_t address = from.at(batch, lane);
+            const uint32_t present = batch[source_size][lane];
+            if (present > size || (present != 0 && (address & (size - 1)) != 0)) {
+                fault(
+                    "{} copies {} of {} bytes from address {:#x}; the source must be no longer than the copy, and "
+                    "aligned to it",
+                    batch.describe(lane), present, size, address);
+            }
+            full |= present == size ? lane_bits[lane - first] : 0;
+        }
+        return full;
+    }
+
+    void operator()(Batch& batch) const {
+        WarpAccess reads(batch, from, Space::global, Access::read, size);
+        WarpAccess writes(batch, to, Space::shared, Access::write, size);
+        const uint32_t* const present = batch[source_size];
+        batch.for_each_warp([&](size_t first, uint32_t lanes) {
+            std::array<const std::byte*, warp_size> sources{};
+            const uint32_t full = full_lanes(batch, first, lanes);
+            reads.for_each(first, full, [&](size_t lane, const std::byte* memory) { sources[lane - first] = memory; });
+            for (uint32_t rest = lanes & ~full; rest != 0; rest &= rest - 1) {
+                if (const size_t lane = first + std::countr_zero(rest); present[lane] != 0) {
+                    sources[lane - first] =
+                        batch.memory().reach(Space::global, lane, from.at(batch, lane), present[lane], Access::read, 1);
+                }
+            }
+            writes.for_each(first, lanes, [&](size_t lane, std::byte* target) {
+                if (present[lane] == usual_size) {
+                    std::memcpy(target, sources[lane - first], usual_size);
+                } else {
+                    std::fill(std::copy_n(sources[lane - first], present[lane], target), target + size, std::byte{});
+                }
+            });
+        });
+    }
+};
 
 bool overwrites(Atomic atomic) {
     return atomic.update == op::Update::replace || atomic.update == op::Update::replace_if_equal;
@@ -41,22 +145,43 @@ bool overwrites(Atomic atomic) {
 
 /// `updated(old, b, c, is_global)` gives a cell's new value.
 template <typename Cell, typename Updated>
-Action atomic_action(Atomic atomic, Wide address, const std::vector<Wide>& operands, Wide second_operand,
-                     const std::vector<Wide>& old_values, Updated updated) {
+Action atomic_action(Atomic atomic, const LaneAddresses& addresses, const std::vector<Wide>& operands,
+                     Wide second_operand, const std::vector<Wide>& old_values, Updated updated) {
     return [=](Batch& batch) {
         Atomics atomics(batch, atomic.space);
-        batch.for_each_lane([&](size_t lane) {
-            const uint64_t where = batch[address][lane];
+        WarpAccess access(batch, addresses, atomic.space, Access::update, operands.size() * sizeof(Cell));
+        const uint64_t* const second = batch[second_operand];
+        const auto update_lane = [&](size_t lane, std::byte* memory) {
+            const uint64_t where = addresses.at(batch, lane);
             const bool is_global = atomics.is_global(where);
-            std::byte* memory =
-                batch.memory().reach(atomic.space, lane, where, operands.size() * sizeof(Cell), Access::update);
             for (size_t index = 0; index < operands.size(); ++index, memory += sizeof(Cell)) {
                 const auto b = static_cast<Cell>(batch[operands[index]][lane]);
-                const auto c = static_cast<Cell>(batch[second_operand][lane]);
+                const auto c = static_cast<Cell>(second[lane]);
                 batch[old_values[index]][lane] = atomics.apply<Cell>(
                     where, memory, [&](Cell old) { return static_cast<Cell>(updated(old, b, c, is_global)); });
             }
+        };
+        // No other batch can reach shared memory.
+        Cell changes = 0;
+        const auto update_shared = [&changes, updated, second, first = batch[operands.front()],
+                                    olds = batch[old_values.front()]](size_t lane, std::byte* memory) {
+            const auto old = load<Cell>(memory);
+            const auto now =
+                static_cast<Cell>(updated(old, static_cast<Cell>(first[lane]), static_cast<Cell>(second[lane]), false));
+            store(memory, now);
+            olds[lane] = old;
+            changes |= old ^ now;
+        };
+        batch.for_each_warp([&](size_t first, uint32_t lanes) {
+            if (atomic.space == Space::shared && operands.size() == 1) {
+                access.for_each(first, lanes, update_shared);
+            } else {
+                access.for_each(first, lanes, update_lane);
+            }
         });
+        if (changes != 0) {
+            batch.memory().note_change(Space::shared);
+        }
         if (atomic.gives_old_values) {
             atomics.note_any_wait();
         }
@@ -89,44 +214,29 @@ bool depends_on_order(Atomic atomic) {
 
 }  // namespace
 
-void add_transfer(StepBuilder& builder, Transfer transfer, Wide address, const std::vector<Slot>& data) {
+void add_transfer(StepBuilder& builder, Transfer transfer, const LaneAddresses& addresses,
+                  const std::vector<Slot>& data) {
     const auto run = with_word_type(transfer.element_bytes, [&]<typename Stored>(Stored) {
         if (transfer.access == Access::write) {
             return transfer.is_strong ? &transfer_lanes<Stored, true, true> : &transfer_lanes<Stored, true, false>;
         }
         return transfer.is_strong ? &transfer_lanes<Stored, false, true> : &transfer_lanes<Stored, false, false>;
     });
-    builder.add([=](Batch& batch) { run(batch, transfer.space, batch[address], data); });
+    builder.add([=](Batch& batch) { run(batch, transfer.space, addresses, data); });
 }
 
-void add_copy_to_shared(StepBuilder& builder, uint64_t size, Wide to, Wide from, Word source_size) {
-    builder.add([=](Batch& batch) {
-        batch.for_each_lane([&](size_t lane) {
-            const uint64_t address = batch[from][lane];
-            const uint32_t present = batch[source_size][lane];
-            if (present > size || (present != 0 && address % size != 0)) {
-                fault(
-                    "{} copies {} of {} bytes from address {:#x}; the source must be no longer than the copy, and "
-                    "aligned to it",
-                    batch.describe(lane), present, size, address);
-            }
-            std::byte* target = batch.memory().reach(Space::shared, lane, batch[to][lane], size, Access::write);
-            std::fill_n(target, size, std::byte{});
-            if (present != 0) {
-                std::copy_n(batch.memory().reach(Space::global, lane, address, present, Access::read, 1), present,
-                            target);
-            }
-        });
-    });
+void add_copy_to_shared(StepBuilder& builder, uint64_t size, const LaneAddresses& to, const LaneAddresses& from,
+                        Word source_size) {
+    builder.add(CopyToShared{size, to, from, source_size});
 }
 
-std::vector<Wide> add_atomic(StepBuilder& builder, Atomic atomic, Wide address, const std::vector<Wide>& operands,
-                             Wide second_operand) {
+std::vector<Wide> add_atomic(StepBuilder& builder, Atomic atomic, const LaneAddresses& addresses,
+                             const std::vector<Wide>& operands, Wide second_operand) {
     std::vector<Wide> old_values(operands.size());
     builder.step().needs_turn |= depends_on_order(atomic);
     std::ranges::generate(old_values, [&] { return builder.temporary<uint64_t>(); });
     const auto add = [&]<typename Cell>(Cell, auto updated) {
-        builder.add(atomic_action<Cell>(atomic, address, operands, second_operand, old_values, updated));
+        builder.add(atomic_action<Cell>(atomic, addresses, operands, second_operand, old_values, updated));
     };
     switch (atomic.type) {
         case ValueType::f16: add(uint16_t{}, update_of_halves<uint16_t, f16_format>(atomic.update)); break;
@@ -144,6 +254,10 @@ std::vector<Wide> add_atomic(StepBuilder& builder, Atomic atomic, Wide address, 
             });
             break;
         default: {
+            if (atomic.update == op::Update::add && info(atomic.type).bits == 32) {
+                add(uint32_t{}, [](uint32_t old, uint32_t b, uint32_t, bool) { return old + b; });
+                break;
+            }
             const auto updated = [update = atomic.update, format = op::IntegerFormat::of(atomic.type)](
                                      uint64_t old, uint64_t b, uint64_t c, bool) {
                 return op::updated_integer(update, format, old, b, c);

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "model/core/step_builder.hpp"
+#include "model/core/warp_access.hpp"
 #include "number/operations/updates.hpp"
 
 namespace assay::model::nvidia {
@@ -18,10 +18,12 @@ struct Transfer {
 };
 
 /// `data` has a slot for each element, which a load fills. It is wide just if that has 8 bytes.
-void add_transfer(StepBuilder& builder, Transfer transfer, Wide address, const std::vector<Slot>& data);
+void add_transfer(StepBuilder& builder, Transfer transfer, const LaneAddresses& addresses,
+                  const std::vector<Slot>& data);
 
 /// `size` bytes from global to shared memory, at once. Those past `source_size` are zero.
-void add_copy_to_shared(StepBuilder& builder, uint64_t size, Wide to, Wide from, Word source_size);
+void add_copy_to_shared(StepBuilder& builder, uint64_t size, const LaneAddresses& to, const LaneAddresses& from,
+                        Word source_size);
 
 struct Atomic {
     Space space = Space::generic;
@@ -31,7 +33,7 @@ struct Atomic {
 };
 
 /// Updates neighbouring cells, one for each of `operands`, and returns their old values.
-std::vector<Wide> add_atomic(StepBuilder& builder, Atomic atomic, Wide address, const std::vector<Wide>& operands,
-                             Wide second_operand);
+std::vector<Wide> add_atomic(StepBuilder& builder, Atomic atomic, const LaneAddresses& addresses,
+                             const std::vector<Wide>& operands, Wide second_operand);
 
 }  // namespace assay::model::nvidia

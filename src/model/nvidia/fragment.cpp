@@ -3,6 +3,7 @@
 #include "model/nvidia/fragment.hpp"
 
 #include <algorithm>
+#include <type_traits>
 
 #include "support/fail.hpp"
 
@@ -11,6 +12,17 @@ namespace {
 
 unsigned elements_per_register(unsigned bits) {
     return std::max(32 / bits, 1U);
+}
+
+/// Calls `body` with the elements of a register as a constant, for the usual numbers.
+template <typename Body>
+void with_known_count(unsigned count, const Body& body) {
+    switch (count) {
+        case 1: return body(std::integral_constant<unsigned, 1>());
+        case 2: return body(std::integral_constant<unsigned, 2>());
+        case 4: return body(std::integral_constant<unsigned, 4>());
+        default: return body(count);
+    }
 }
 
 }  // namespace
@@ -53,8 +65,7 @@ Layout transposed(Layout layout) {
 }
 
 Fragment::Fragment(std::vector<Slot> registers, unsigned bits, Position size, const Layout& layout)
-    : bits_(bits),
-      per_register_(elements_per_register(bits)),
+    : per_register_(elements_per_register(bits)),
       needed_registers_(size.row * size.column / warp_size / per_register_),
       registers_(std::move(registers)) {
     for (unsigned index = 0; index < needed_registers_; ++index) {
@@ -67,32 +78,63 @@ Fragment::Fragment(std::vector<Slot> registers, unsigned bits, Position size, co
     }
 }
 
+bool Fragment::is_alike_in(const Batch& batch, size_t first_lane, size_t others_first_lane) const {
+    const auto are_equal = [&](const auto* lanes) {
+        return std::equal(lanes + first_lane, lanes + first_lane + warp_size, lanes + others_first_lane);
+    };
+    return std::ranges::all_of(std::span(registers_).first(needed_registers_), [&](Slot slot) {
+        return slot.is_wide ? are_equal(batch[Wide{slot.index}]) : are_equal(batch[Word{slot.index}]);
+    });
+}
+
 void Fragment::gather(const Batch& batch, size_t first_lane, MatrixBits& matrix) const {
     matrix.resize(places_.size());
-    const uint16_t* place = places_.data();
-    for (const Slot slot : std::span(registers_).first(needed_registers_)) {
-        for (size_t lane = first_lane; lane < first_lane + warp_size; ++lane) {
-            const uint64_t held = slot.is_wide ? batch[Wide{slot.index}][lane] : batch[Word{slot.index}][lane];
-            for (unsigned element = 0; element < per_register_; ++element) {
-                matrix[*place++] = bit_field(held, element * bits_, bits_);
+    const auto gather_register = [elements = matrix.data()](auto known_count, const auto* held, const uint16_t* place) {
+        const unsigned count = known_count;
+        const unsigned bits = 8 * sizeof(*held) / count;
+#pragma GCC unroll 4
+        for (unsigned lane = 0; lane < warp_size; ++lane) {
+#pragma GCC unroll 4
+            for (unsigned element = 0; element < count; ++element) {
+                elements[*place++] = bit_field<uint64_t>(held[lane], element * bits, bits);
             }
+        }
+    };
+    for (size_t index = 0; index < needed_registers_; ++index) {
+        const Slot slot = registers_[index];
+        const uint16_t* const places = &places_[index * warp_size * per_register_];
+        if (slot.is_wide) {
+            gather_register(1U, batch[Wide{slot.index}] + first_lane, places);
+        } else {
+            with_known_count(per_register_,
+                             [&](auto count) { gather_register(count, batch[Word{slot.index}] + first_lane, places); });
         }
     }
 }
 
 void Fragment::scatter(const Batch& batch, size_t first_lane, const MatrixBits& matrix) const {
+    const auto scatter_register = [elements = matrix.data()](auto known_count, auto* held, const uint16_t* place) {
+        const unsigned count = known_count;
+        const unsigned bits = 8 * sizeof(*held) / count;
+#pragma GCC unroll 4
+        for (unsigned lane = 0; lane < warp_size; ++lane) {
+            uint64_t packed = 0;
+#pragma GCC unroll 4
+            for (unsigned element = 0; element < count; ++element) {
+                packed |= elements[*place++] << element * bits;
+            }
+            held[lane] = packed;
+        }
+    };
     for (size_t index = 0; index < registers_.size(); ++index) {
-        const uint16_t* place = &places_[index % needed_registers_ * warp_size * per_register_];
-        for (size_t lane = first_lane; lane < first_lane + warp_size; ++lane) {
-            uint64_t held = 0;
-            for (unsigned element = 0; element < per_register_; ++element) {
-                held |= matrix[*place++] << element * bits_;
-            }
-            if (registers_[index].is_wide) {
-                batch[Wide{registers_[index].index}][lane] = held;
-            } else {
-                batch[Word{registers_[index].index}][lane] = static_cast<uint32_t>(held);
-            }
+        const Slot slot = registers_[index];
+        const uint16_t* const places = &places_[index % needed_registers_ * warp_size * per_register_];
+        if (slot.is_wide) {
+            scatter_register(1U, batch[Wide{slot.index}] + first_lane, places);
+        } else {
+            with_known_count(per_register_, [&](auto count) {
+                scatter_register(count, batch[Word{slot.index}] + first_lane, places);
+            });
         }
     }
 }

@@ -28,11 +28,13 @@ public:
     /// Registers beyond those that the matrix needs repeat the first ones, and are ignored as a source.
     Fragment(std::vector<Slot> registers, unsigned bits, Position size, const Layout& layout);
 
+    /// Whether two warps hold the same matrix.
+    [[nodiscard]] bool is_alike_in(const Batch& batch, size_t first_lane, size_t others_first_lane) const;
+
     void gather(const Batch& batch, size_t first_lane, MatrixBits& matrix) const;
     void scatter(const Batch& batch, size_t first_lane, const MatrixBits& matrix) const;
 
 private:
-    unsigned bits_;
     unsigned per_register_;
     size_t needed_registers_;
     std::vector<Slot> registers_;

@@ -37,30 +37,28 @@ void for_each_element(const StoredMatrix& stored, Batch& batch, size_t lane, Acc
 
 }  // namespace
 
-void move_small_matrices(StepBuilder& builder, Space space, Access access, bool transposes, Wide address,
-                         const std::vector<Slot>& registers) {
-    const auto move = [=](Batch& batch, uint32_t* held, size_t first_row_lane) {
-        const auto row_in_memory = [&](unsigned row) {
-            const size_t lane = first_row_lane + row;
-            return batch.memory().reach(space, lane, batch[address][lane], sizeof(SmallRow), access);
-        };
-        if (access == Access::write) {
-            const SmallMatrix matrix = transposes ? flipped(load<SmallMatrix>(held)) : load<SmallMatrix>(held);
-            for (unsigned row = 0; row < small_side; ++row) {
-                store(row_in_memory(row), matrix[row]);
-            }
-            return;
-        }
-        SmallMatrix matrix{};
-        for (unsigned row = 0; row < small_side; ++row) {
-            matrix[row] = load<SmallRow>(row_in_memory(row));
-        }
-        store(held, transposes ? flipped(matrix) : matrix);
+void move_small_matrices(StepBuilder& builder, Space space, Access access, bool transposes,
+                         const LaneAddresses& addresses, const std::vector<Slot>& registers) {
+    const auto copy = [transposes](void* to, const void* from) {
+        store(to, transposes ? flipped(load<SmallMatrix>(from)) : load<SmallMatrix>(from));
     };
-    builder.add([move, registers](Batch& batch) {
+    builder.add([=](Batch& batch) {
+        WarpAccess rows(batch, addresses, space, access, sizeof(SmallRow));
+        const auto row_lanes = static_cast<uint32_t>(low_bits(registers.size() * small_side));
+        std::array<SmallRow, warp_size> by_lane{};
         batch.for_each_warp([&](size_t first, uint32_t) {
+            if (access == Access::read) {
+                rows.for_each(first, row_lanes,
+                              [&](size_t lane, std::byte* row) { by_lane[lane - first] = load<SmallRow>(row); });
+            }
             for (size_t index = 0; index < registers.size(); ++index) {
-                move(batch, batch[Word{registers[index].index}] + first, first + index * small_side);
+                uint32_t* const held = batch[Word{registers[index].index}] + first;
+                SmallRow* const matrix = by_lane.data() + index * small_side;
+                access == Access::read ? copy(held, matrix) : copy(matrix, held);
+            }
+            if (access == Access::write) {
+                rows.for_each(first, row_lanes,
+                              [&](size_t lane, std::byte* row) { store(row, by_lane[lane - first]); });
             }
         });
     });

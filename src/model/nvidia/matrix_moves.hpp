@@ -4,15 +4,15 @@
 
 #include <vector>
 
-#include "model/core/step_builder.hpp"
+#include "model/core/warp_access.hpp"
 #include "model/nvidia/fragment.hpp"
 
 namespace assay::model::nvidia {
 
 /// Moves 8 x 8 matrices of 16-bit elements, each in one register: a row is spread over four lanes, two elements each.
 /// Lanes 8i to 8i + 7 give the addresses of the rows of matrix i.
-void move_small_matrices(StepBuilder& builder, Space space, Access access, bool transposes, Wide address,
-                         const std::vector<Slot>& registers);
+void move_small_matrices(StepBuilder& builder, Space space, Access access, bool transposes,
+                         const LaneAddresses& addresses, const std::vector<Slot>& registers);
 
 WordTerm transpose_small_matrix(StepBuilder& builder, Word source);
 

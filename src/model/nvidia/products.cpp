@@ -36,9 +36,17 @@ void multiply_in_warp(StepBuilder& builder, const ProductMode& mode, const Layou
     const Fragment d(registers.d, mode.d.bits, {mode.rows, mode.columns}, layouts.sums);
     builder.add([=, product = MatrixProduct(mode)](Batch& batch) {
         Tile tile;
+        std::optional<size_t> last;  // Neighbouring warps mostly share a factor.
         batch.for_each_warp([&](size_t first, uint32_t) {
-            a.gather(batch, first, tile.a);
-            b.gather(batch, first, tile.b);
+            tile.a_is_new = !last || !a.is_alike_in(batch, first, *last);
+            tile.b_is_new = !last || !b.is_alike_in(batch, first, *last);
+            last = first;
+            if (tile.a_is_new) {
+                a.gather(batch, first, tile.a);
+            }
+            if (tile.b_is_new) {
+                b.gather(batch, first, tile.b);
+            }
             c.gather(batch, first, tile.sums);
             if (metadata) {
                 metadata->columns(batch, first, tile.columns);

@@ -15,27 +15,30 @@ uint32_t side_of(Dim3 size, size_t axis) {
     return std::array{size.x, size.y, size.z}[axis];
 }
 
-template <typename Value>
-void set_each_lane(Batch& batch, Word lanes, const Value& value) {
-    batch.will_write(lanes.slot(), false);
-    for (size_t lane = 0; lane < batch.lanes(); ++lane) {
-        batch[lanes][lane] = value(lane);
+/// Copies the first `count` lanes over the rest.
+void repeat_first_lanes(Batch& batch, Word lanes, size_t count) {
+    for (size_t first = count; first < batch.lanes(); first += count) {
+        std::copy_n(batch[lanes], count, batch[lanes] + first);
     }
 }
 
-void set_index(Batch& batch, bool of_thread, size_t axis, Word lanes) {
-    const LaunchState& launch = batch.launch();
-    const Dim3 size = of_thread ? launch.group : launch.grid;
-    if (side_of(size, axis) == 1) {
-        batch.set_linear(lanes.slot(), {});
-    } else if (side_of(size, axis) == size.count()) {
-        batch.set_linear(lanes.slot(), of_thread ? Linear{0, 1, 0} : Linear{batch.first_group(), 0, 1});
-    } else {
-        set_each_lane(batch, lanes, [&, width = batch.lanes_per_group()](size_t lane) {
-            return (of_thread ? coordinates(lane % width, size)
-                              : launch.place_of(batch.first_group() + lane / width))[axis];
-        });
+void set_thread_index(Batch& batch, size_t axis, Word lanes) {
+    const Dim3 size = batch.launch().group;
+    const uint32_t side = side_of(size, axis);
+    if (side == 1 || side == size.count()) {
+        return batch.set_linear(lanes.slot(), {.per_thread = side == 1 ? 0U : 1U});
     }
+    batch.will_write(lanes.slot(), false);
+    const uint32_t alike = std::array{1U, size.x, size.x * size.y}[axis];
+    uint32_t* const indices = batch[lanes];
+    for (uint32_t lane = 0, index = 0, left = alike; lane < batch.lanes_per_group(); ++lane) {
+        indices[lane] = index;
+        if (--left == 0) {
+            left = alike;
+            index = index + 1 == side ? 0 : index + 1;
+        }
+    }
+    repeat_first_lanes(batch, lanes, batch.lanes_per_group());
 }
 
 template <typename Value>
@@ -45,6 +48,19 @@ void set_each_group(Batch& batch, Word lanes, const Value& value) {
         std::fill_n(batch[lanes] + group * batch.lanes_per_group(), batch.lanes_per_group(),
                     static_cast<uint32_t>(value(batch.first_group() + group)));
     }
+}
+
+void set_group_index(Batch& batch, size_t axis, Word lanes) {
+    const LaunchState& launch = batch.launch();
+    const uint32_t side = side_of(launch.grid, axis);
+    if (side == 1 || side == launch.grid.count()) {
+        return batch.set_linear(lanes.slot(), side == 1 ? Linear{} : Linear{batch.first_group(), 0, 1});
+    }
+    const std::array<uint32_t, 3> first = launch.place_of(batch.first_group());
+    if (launch.cluster().count() == 1 && uint64_t{first[0]} + batch.groups() <= launch.grid.x) {
+        return batch.set_linear(lanes.slot(), {first.at(axis), 0, axis == 0 ? 1U : 0U});
+    }
+    set_each_group(batch, lanes, [&](uint64_t group) { return launch.place_of(group)[axis]; });
 }
 
 /// Nothing for one that may differ between the launch's threads.
@@ -90,8 +106,8 @@ Action special_register_setter(SpecialRegister which, size_t axis, Word lanes) {
         }
         const uint32_t side = side_of(launch.cluster(), axis);
         switch (which) {
-            case SpecialRegister::thread_index: return set_index(batch, true, axis, lanes);
-            case SpecialRegister::group_index: return set_index(batch, false, axis, lanes);
+            case SpecialRegister::thread_index: return set_thread_index(batch, axis, lanes);
+            case SpecialRegister::group_index: return set_group_index(batch, axis, lanes);
             case SpecialRegister::cluster_index:
                 return set_each_group(batch, lanes,
                                       [&](uint64_t group) { return launch.place_of(group)[axis] / side; });
@@ -101,8 +117,11 @@ Action special_register_setter(SpecialRegister which, size_t axis, Word lanes) {
             case SpecialRegister::rank_in_cluster:
                 return set_each_group(batch, lanes, [&](uint64_t group) { return group % launch.cluster().count(); });
             default:
-                set_each_lane(batch, lanes,
-                              [&](size_t lane) { return static_cast<uint32_t>(of_lane(which, lane % warp_size)); });
+                batch.will_write(lanes.slot(), false);
+                for (unsigned lane = 0; lane < warp_size; ++lane) {
+                    batch[lanes][lane] = static_cast<uint32_t>(of_lane(which, lane));
+                }
+                repeat_first_lanes(batch, lanes, warp_size);
         }
     };
 }

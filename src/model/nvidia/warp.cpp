@@ -1,6 +1,7 @@
 #include "model/nvidia/warp.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <optional>
 
@@ -25,6 +26,11 @@ struct Meeting {
     }
 
     void give_all(uint32_t common_result, uint32_t common_flag = 0) const {
+        if (lanes == whole_warp) {
+            std::fill_n(result, warp_size, common_result);
+            std::fill_n(flag, warp_size, common_flag);
+            return;
+        }
         for_each([&](unsigned lane) {
             result[lane] = common_result;
             flag[lane] = common_flag;
@@ -32,10 +38,13 @@ struct Meeting {
     }
 
     [[nodiscard]] uint32_t lanes_with(uint64_t wanted) const {
-        uint32_t found = 0;
-        for (unsigned lane = 0; lane < warp_size; ++lane) {
-            found |= (value[lane] == wanted ? 1U : 0U) << lane;
-        }
+        const uint32_t found = vectorised([&] {
+            uint32_t alike = 0;
+            for (unsigned lane = 0; lane < warp_size; ++lane) {
+                alike |= lane_bits[lane] & (value[lane] == wanted ? UINT32_MAX : 0);
+            }
+            return alike;
+        });
         return found & lanes;
     }
 };
@@ -65,22 +74,31 @@ WarpResult meet(StepBuilder& builder, Word members, std::optional<Wide> value, E
     return {builder.read_slot(mail.result), builder.read_slot(mail.flag)};
 }
 
-void shuffle_lane(Shuffle mode, const Meeting& meeting, unsigned own) {
+struct ShuffleSource {
+    uint32_t lane;
+    uint32_t is_valid;
+};
+
+ShuffleSource shuffle_source(Shuffle mode, unsigned own, uint32_t lane_or_step, uint32_t bounds) {
     const int lane = static_cast<int>(own);
-    const int step = static_cast<int>(bit_field(meeting.first[own], 0, 5));
-    const int clamp = static_cast<int>(bit_field(meeting.second[own], 0, 5));
-    const int segment = static_cast<int>(bit_field(meeting.second[own], 8, 5));
+    const int step = static_cast<int>(bit_field(lane_or_step, 0, 5));
+    const int clamp = static_cast<int>(bit_field(bounds, 0, 5));
+    const int segment = static_cast<int>(bit_field(bounds, 8, 5));
     const int limit = (lane & segment) | (clamp & ~segment);
     int source = (lane & segment) | (step & ~segment);
     if (mode != Shuffle::by_index) {
         source = mode == Shuffle::up ? lane - step : (mode == Shuffle::down ? lane + step : lane ^ step);
     }
     const bool is_valid = mode == Shuffle::up ? source >= limit : source <= limit;
-    source = is_valid ? source : lane;
+    return {static_cast<uint32_t>(is_valid ? source : lane), is_valid ? 1U : 0U};
+}
+
+void shuffle_lane(Shuffle mode, const Meeting& meeting, unsigned own) {
+    const auto [source, is_valid] = shuffle_source(mode, own, meeting.first[own], meeting.second[own]);
     const bool takes_part = bit_field(meeting.lanes, source, 1) != 0;
     meeting.result[own] = takes_part ? meeting.value[source] : 0;
     *meeting.undefined |= (takes_part ? 0U : 1U) << own;
-    meeting.flag[own] = is_valid ? 1 : 0;
+    meeting.flag[own] = is_valid;
 }
 
 }  // namespace
@@ -105,6 +123,36 @@ WarpResult shuffle(StepBuilder& builder, Word members, Shuffle mode, Wide value,
     return meet(builder, members, value, [mode](const Meeting& meeting) {
         meeting.for_each([&](unsigned lane) { shuffle_lane(mode, meeting, lane); });
     });
+}
+
+bool WholeShuffle::operator()(Batch& batch) const {
+    if (batch.threads_per_group() % warp_size != 0) {
+        return false;
+    }
+    const bool are_warps_alike = batch.is_uniform(lane_or_step.slot()) && batch.is_uniform(bounds.slot());
+    for (const Word source : {value, lane_or_step, bounds}) {
+        batch.spell_out(source.slot());
+    }
+    for (const std::optional<Word> target : {result, flag}) {
+        if (target) {
+            batch.will_write(target->slot(), false);
+        }
+    }
+    std::array<ShuffleSource, warp_size> sources{};
+    for (size_t first = 0; first < batch.lanes(); first += warp_size) {
+        for (unsigned lane = 0; (first == 0 || !are_warps_alike) && lane < warp_size; ++lane) {
+            sources[lane] = shuffle_source(mode, lane, batch[lane_or_step][first + lane], batch[bounds][first + lane]);
+        }
+        if (result) {
+            const auto values = load<std::array<uint32_t, warp_size>>(batch[value] + first);
+            std::ranges::transform(sources, batch[*result] + first,
+                                   [&](ShuffleSource source) { return values[source.lane]; });
+        }
+        if (flag) {
+            std::ranges::transform(sources, batch[*flag] + first, &ShuffleSource::is_valid);
+        }
+    }
+    return true;
 }
 
 WarpResult vote(StepBuilder& builder, Word members, Vote mode, Wide predicate) {

@@ -2,6 +2,8 @@
 
 // What threads do together. Each waits for the `members` of its warp, which is a mask of lanes.
 
+#include <optional>
+
 #include "model/core/step_builder.hpp"
 #include "number/operations/updates.hpp"
 
@@ -22,6 +24,18 @@ void synchronise_warp(StepBuilder& builder, Word members);
 
 /// The flag says whether the source lane is in range. Reading a lane that takes no part is undefined; it gives 0.
 WarpResult shuffle(StepBuilder& builder, Word members, Shuffle mode, Wide value, Word lane_or_step, Word bounds);
+
+struct WholeShuffle {
+    Shuffle mode;
+    Word value;
+    Word lane_or_step;
+    Word bounds;
+    std::optional<Word> result;
+    std::optional<Word> flag;
+
+    /// As `Step::shortcut`, for a shuffle among all the threads of each warp.
+    bool operator()(Batch& batch) const;
+};
 
 WarpResult vote(StepBuilder& builder, Word members, Vote mode, Wide predicate);
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <optional>
 
 #include "model/nvidia/hopper.hpp"
@@ -24,11 +25,11 @@ public:
     /// Memory holds blocks of 8 runs of `width_` bytes. A run goes along k, or across the lines if transposed.
     [[nodiscard]] uint32_t address(unsigned run, unsigned byte) const {
         const bool swaps_offsets = is_transposed_ && width_ == unit_bytes;
-        const uint32_t plain = start_ + run % 8 * width_ + byte % width_ +
+        const uint32_t plain = start_ + run % 8 * width_ + (byte & (width_ - 1)) +
                                run / 8 * (swaps_offsets ? leading_offset_ : stride_offset_) +
-                               byte / width_ * (swaps_offsets ? stride_offset_ : leading_offset_);
+                               (byte >> std::countr_zero(width_)) * (swaps_offsets ? stride_offset_ : leading_offset_);
         // The swizzle permutes the units within each 128 bytes, by that block's number.
-        return plain ^ (plain / 128 - base_offset_) % (width_ / unit_bytes) * unit_bytes;
+        return plain ^ ((plain / 128 - base_offset_) & (width_ / unit_bytes - 1)) * unit_bytes;
     }
 
     [[nodiscard]] bool is_transposed() const { return is_transposed_; }
@@ -51,22 +52,34 @@ struct SharedLines {
     unsigned line_step;
     unsigned depth_step;
 
+    void unpack(const std::byte* unit, uint64_t* elements, size_t step) const {
+        if (bits == 1) {
+            for (unsigned index = 0; index < 8 * unit_bytes; ++index) {
+                elements[index * step] = bit_field(load<uint8_t>(unit + index / 8), index % 8, 1);
+            }
+            return;
+        }
+        with_word_type(bits / 8, [&]<typename Element>(Element) {
+#pragma GCC unroll 16
+            for (size_t index = 0; index < unit_bytes / sizeof(Element); ++index) {
+                elements[index * step] = load<Element>(unit + index * sizeof(Element));
+            }
+        });
+    }
+
     void read(Batch& batch, size_t lane, const MatrixDescriptor& descriptor, MatrixBits& matrix) const {
         matrix.resize(size_t{lines} * depth);
         const uint64_t own_start = batch.memory().own_shared_address(lane, 0);
         const bool across = descriptor.is_transposed();
         const unsigned per_unit = unit_bytes * 8 / bits;
+        const unsigned along_step = across ? line_step : depth_step;
         for (unsigned run = 0; run < (across ? depth : lines); ++run) {
             for (unsigned first = 0; first < (across ? lines : depth); first += per_unit) {
                 const uint32_t address =
                     descriptor.address(run + (across ? 0 : first_line), (first + (across ? first_line : 0)) * bits / 8);
-                const auto unit = load<std::array<uint32_t, 4>>(
-                    batch.memory().reach(Space::shared, lane, own_start + address, unit_bytes, Access::read));
-                for (unsigned index = 0; index < per_unit; ++index) {
-                    const unsigned along = first + index;
-                    matrix[across ? along * line_step + run * depth_step : run * line_step + along * depth_step] =
-                        bit_field(unit[index * bits / 32], index * bits % 32, bits);
-                }
+                const std::byte* const unit =
+                    batch.memory().reach(Space::shared, lane, own_start + address, unit_bytes, Access::read);
+                unpack(unit, &matrix[first * along_step + run * (across ? depth_step : line_step)], along_step);
             }
         }
     }

@@ -101,7 +101,6 @@ std::optional<Word> Builder::destination(const Operand& target, unsigned part) {
 void Builder::write(const Operand& target, WordTerm value, unsigned part) {
     if (const std::optional<Word> word = destination(target, part)) {
         write_slot(*word, value);
-        results_.emplace_back(*word, value);
     }
 }
 
@@ -128,60 +127,6 @@ void Builder::require(const Operand& predicate) {
             second(batch, mask);
         };
     }
-}
-
-std::optional<Word> Builder::lone_result() const {
-    const auto is_read = [&](Word word) { return std::ranges::count(step().reads, word.index, &Slot::index) != 0; };
-    if (results_.size() != 1 || step().actions.size() != 1 || step().guard || is_read(results_.front().second)) {
-        return std::nullopt;
-    }
-    const Word target = results_.front().first;
-    return instruction.operation == "MUFU" && is_read(target) ? std::nullopt : std::optional(target);
-}
-
-void Builder::share_uniform_results() {
-    if (step().guard) {
-        return;
-    }
-    if (step().actions.empty() && results_.size() <= 2 && !results_.empty()) {
-        step().shortcut = [first = results_.front(), last = results_.back()](Batch& batch) {
-            const Linear* const first_value = batch.linear(first.second.slot());
-            const Linear* const last_value = batch.linear(last.second.slot());
-            if (first_value == nullptr || last_value == nullptr) {
-                return false;
-            }
-            const Linear kept = *last_value;
-            batch.set_linear(first.first.slot(), *first_value);
-            batch.set_linear(last.first.slot(), kept);
-            return true;
-        };
-        return;
-    }
-    const auto work_out_once = [reads = step().reads, actions = step().actions, results = results_](Batch& batch) {
-        if (!std::ranges::all_of(
-                reads, [&](Slot slot) { return batch.linear(slot) != nullptr && batch.linear(slot)->is_uniform(); })) {
-            return false;
-        }
-        for (const Slot slot : reads) {
-            if (slot.is_wide) {
-                std::fill_n(batch[Wide{slot.index}], warp_size, batch.linear(slot)->base);
-            } else {
-                std::fill_n(batch[Word{slot.index}], warp_size, batch.linear(slot)->base);
-            }
-        }
-        static const LaneMask& first_warp = *new LaneMask{whole_warp};  // Streams may outlive statics.
-        batch.activate(first_warp, false);
-        for (const Action& action : actions) {
-            action(batch);
-        }
-        for (const auto& [target, value] : results) {
-            batch.set_linear(target.slot(), {batch[value][0]});
-        }
-        return true;
-    };
-    step().shortcut = [own = std::move(step().shortcut), work_out_once](Batch& batch) {
-        return (own && own(batch)) || work_out_once(batch);
-    };
 }
 
 }  // namespace assay::model::sm90

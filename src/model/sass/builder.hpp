@@ -56,12 +56,6 @@ public:
 
     // ---- Sources
 
-    /// The kernel's own, whichever slots the temporaries come from.
-    template <typename Value = uint32_t>
-    Term<Value> constant(uint64_t bits) {
-        return read_slot(Lanes<Value>{registers.slots.constant(bits, sizeof(Value) == sizeof(uint64_t)).index});
-    }
-
     /// As it is stored, with no sign or inversion. `part` counts registers of a longer operand.
     WordTerm raw(const Operand& source, unsigned part = 0);
     WordTerm raw(size_t number) { return raw(operand(number)); }
@@ -93,17 +87,8 @@ public:
     /// Only lanes where that predicate holds, besides any earlier one, take the step.
     void require(const Operand& predicate);
 
-    /// The register, if the step is one loop that fills one, and could do so in place.
-    [[nodiscard]] std::optional<Word> lone_result() const;
-
-    /// Call it last for a step whose results depend only on its own lane's sources. Where those are the same in all
-    /// lanes, it is then worked out once.
-    void share_uniform_results();
-
 private:
     void require_run(const Operand& first, unsigned count) const;
-
-    std::vector<std::pair<Word, Word>> results_;  // Where each goes, and where it is.
 };
 
 [[noreturn]] void lacks(std::string_view what);

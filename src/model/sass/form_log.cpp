@@ -42,6 +42,7 @@ void FormLog::watch(Step& step, const sass::Instruction& instruction) {
         };
         return;
     }
+    step.is_plain_barrier = false;  // It would pass unseen.
     step.actions.emplace_back([note](Batch& /*batch*/) { note(true); });
     if (step.shortcut) {
         step.shortcut = [note, shortcut = std::move(step.shortcut)](Batch& batch) { return note(shortcut(batch)); };

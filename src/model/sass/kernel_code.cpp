@@ -17,61 +17,29 @@ namespace {
 constexpr External externals[] = {driver::Function::assertion_failure, driver::Function::print,
                                   driver::Function::allocate, driver::Function::release, std::nullopt};
 
-struct Semantics {
-    void (*define)(Builder& builder);
-    bool is_per_thread;
-};
+using DefineStep = void (*)(Builder& builder);
 
-std::map<std::string_view, Semantics> all_semantics() {
-    std::map<std::string_view, Semantics> all;
-    const auto add = [&](bool is_per_thread, std::initializer_list<Definitions> families) {
-        for (const Definitions family : families) {
-            for (const Definition& definition : family) {
-                all[definition.operation] = {definition.define, is_per_thread};
-            }
+std::map<std::string_view, DefineStep> all_definitions() {
+    std::map<std::string_view, DefineStep> all;
+    for (const Definitions family :
+         {move_instructions(), integer_instructions(), bit_instructions(), float_instructions(), half_instructions(),
+          conversion_instructions(), warp_instructions(), memory_instructions(), atomic_instructions(),
+          bulk_copy_instructions(), barrier_instructions(), control_instructions(), convergence_instructions(),
+          matrix_instructions()}) {
+        for (const Definition& definition : family) {
+            all[definition.operation] = definition.define;
         }
-    };
-    add(true, {move_instructions(), integer_instructions(), bit_instructions(), float_instructions(),
-               half_instructions(), conversion_instructions()});
-    add(false, {warp_instructions(), memory_instructions(), atomic_instructions(), bulk_copy_instructions(),
-                barrier_instructions(), control_instructions(), convergence_instructions(), matrix_instructions()});
+    }
     return all;
 }
 
-/// The step is one loop into a temporary, and a copy from there. When all threads are at it, the copy is saved.
-void let_write_in_place(Builder& builder, const Semantics& semantics, Word target) {
-    Step direct;
-    Builder again(builder.registers, builder.registers.in_place(target), direct, builder.instruction, builder.index);
-    semantics.define(again);
-    builder.finish();
-    std::vector<Action>& actions = builder.step().actions;
-    actions = {[usual = std::move(actions), in_place = direct.actions.front(), target,
-                reads = std::move(direct.reads)](Batch& batch) {
-        if (!batch.is_whole()) {
-            std::ranges::for_each(usual, [&](const Action& action) { action(batch); });
-            return;
-        }
-        std::ranges::for_each(reads, [&](Slot slot) { batch.spell_out(slot); });
-        batch.will_write(target.slot(), false);
-        in_place(batch);
-    }};
-}
-
 void define_instruction(Builder& builder) {
-    static const auto& all = *new auto(all_semantics());  // Streams may outlive statics.
+    static const auto& all = *new auto(all_definitions());  // Streams may outlive statics.
     const auto found = all.find(builder.instruction.operation);
     if (found == all.end()) {
         lacks("this instruction");
     }
-    const Semantics& semantics = found->second;
-    semantics.define(builder);
-    if (!semantics.is_per_thread) {
-        return;
-    }
-    builder.share_uniform_results();
-    if (const std::optional<Word> target = builder.lone_result()) {
-        let_write_in_place(builder, semantics, *target);
-    }
+    found->second(builder);
 }
 
 /// What `define` throws, other than bad input, is thrown when a thread reaches the step.

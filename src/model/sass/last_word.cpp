@@ -19,14 +19,17 @@ size_t bytes_of_last_word(const Batch& batch, uint64_t address) {
 
 /// `take(batch, lane, bytes)` does the access of such a word, or returns false to leave it to the usual action.
 template <typename Take>
-void divert_last_words(Builder& builder, Space space, Wide address, Access access, Take take) {
+void divert_last_words(Builder& builder, Space space, const LaneAddresses& address, Access access, Take take) {
     if (!builder.registers.swaps_words || (space != Space::global && space != Space::generic)) {
         return;
     }
     Action& action = builder.step().actions.back();
     action = [=, usual = std::move(action)](Batch& batch) {
+        if (batch.launch().memory->are_whole_words()) {
+            return usual(batch);
+        }
         const auto is_left = [&](size_t lane) {
-            const uint64_t where = batch[address][lane];
+            const uint64_t where = address.at(batch, lane);
             const size_t bytes = bytes_of_last_word(batch, where);
             return bytes == 0 ||
                    !take(batch, lane,
@@ -46,7 +49,7 @@ uint32_t word_of(std::span<const std::byte> bytes) {
 
 }  // namespace
 
-void let_load_reach_last_word(Builder& builder, Space space, Wide address, Word result) {
+void let_load_reach_last_word(Builder& builder, Space space, const LaneAddresses& address, Word result) {
     divert_last_words(builder, space, address, Access::read,
                       [result](Batch& batch, size_t lane, std::span<std::byte> bytes) {
                           const std::lock_guard lock(last_words_mutex);
@@ -55,7 +58,8 @@ void let_load_reach_last_word(Builder& builder, Space space, Wide address, Word 
                       });
 }
 
-void let_swap_reach_last_word(Builder& builder, Space space, Wide address, Wide expected, Wide replacement, Wide old) {
+void let_swap_reach_last_word(Builder& builder, Space space, const LaneAddresses& address, Wide expected,
+                              Wide replacement, Wide old) {
     divert_last_words(builder, space, address, Access::update,
                       [=](Batch& batch, size_t lane, std::span<std::byte> bytes) {
                           const uint64_t wanted = batch[replacement][lane];

@@ -12,18 +12,23 @@ void add(Linear& total, Linear value, uint64_t factor) {
     total.per_group += value.per_group * factor;
 }
 
+/// How far below and above its base a value goes. Its steps must be small.
+std::pair<int64_t, int64_t> reach_of(const Batch& batch, Linear value) {
+    const auto across_threads = static_cast<int64_t>(value.per_thread * (batch.threads_per_group() - 1));
+    const auto across_groups = static_cast<int64_t>(value.per_group * (batch.groups() - 1));
+    return {std::min<int64_t>(across_threads, 0) + std::min<int64_t>(across_groups, 0),
+            std::max<int64_t>(across_threads, 0) + std::max<int64_t>(across_groups, 0)};
+}
+
 /// The high word of a value of 64 bits, if that is the same in all lanes.
 std::optional<uint32_t> common_high_word(const Batch& batch, Linear value) {
     const auto is_small = [](uint64_t step) { return step + UINT32_MAX <= 2 * uint64_t{UINT32_MAX}; };
     if (!is_small(value.per_thread) || !is_small(value.per_group)) {
         return std::nullopt;
     }
-    const auto across_threads = static_cast<int64_t>(value.per_thread * (batch.threads_per_group() - 1));
-    const auto across_groups = static_cast<int64_t>(value.per_group * (batch.groups() - 1));
+    const auto [down, up] = reach_of(batch, value);
     const int64_t first = static_cast<uint32_t>(value.base);
-    const int64_t least = first + std::min<int64_t>(across_threads, 0) + std::min<int64_t>(across_groups, 0);
-    const int64_t most = first + std::max<int64_t>(across_threads, 0) + std::max<int64_t>(across_groups, 0);
-    return least >= 0 && most <= UINT32_MAX ? std::optional<uint32_t>(value.base >> 32) : std::nullopt;
+    return first + down >= 0 && first + up <= UINT32_MAX ? std::optional<uint32_t>(value.base >> 32) : std::nullopt;
 }
 
 /// Extends a word to 64 bits. Unless it `must_be_exact`, only the low word is right.
@@ -99,6 +104,28 @@ void add_sum_shortcut(Builder& builder, std::vector<Addend> addends, SumResults 
         set(results.high, {*high});
         set(results.carry, {*high >= 1 ? 1U : 0U});
         set(results.second_carry, {*high >= 2 ? 1U : 0U});
+        return true;
+    };
+}
+
+void add_comparison_shortcut(Builder& builder, bool is_signed, Relations accepted, Word a, Word b, Word outcome) {
+    builder.step().shortcut = [=](Batch& batch) {
+        Linear difference;
+        Linear second;
+        if (!extend(difference, batch, a, is_signed, true) || !extend(second, batch, b, is_signed, true)) {
+            return false;
+        }
+        add(difference, second, UINT64_MAX);
+        const auto [down, up] = reach_of(batch, difference);
+        const int64_t least = static_cast<int64_t>(difference.base) + down;
+        const int64_t most = static_cast<int64_t>(difference.base) + up;
+        const Relations possible = (least < 0 ? relation::less : 0) | (least <= 0 && most >= 0 ? relation::equal : 0) |
+                                   (most > 0 ? relation::greater : 0);
+        const Relations holding = possible & accepted;
+        if (holding != 0 && holding != possible) {
+            return false;
+        }
+        batch.set_linear(outcome.slot(), {holding != 0 ? 1U : 0U});
         return true;
     };
 }

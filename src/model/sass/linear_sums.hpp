@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/sass/builder.hpp"
+#include "number/relation.hpp"
 
 namespace assay::model::sm90 {
 
@@ -28,6 +29,9 @@ struct SumResults {
 
 /// The sum is taken at once if the addends are linear, and any high word that is wanted is the same in all lanes.
 void add_sum_shortcut(Builder& builder, std::vector<Addend> addends, SumResults results);
+
+/// The outcome is found at once if both are linear, and it is the same in all lanes.
+void add_comparison_shortcut(Builder& builder, bool is_signed, Relations accepted, Word a, Word b, Word outcome);
 
 /// The value of two words as one, if that is linear.
 std::optional<Linear> linear_pair(const Batch& batch, Word low, Word high);

@@ -11,9 +11,7 @@ namespace assay::model::sm90 {
 Word RegisterFile::named(sass::Operand::Kind kind, unsigned number) {
     const auto [entry, is_new] = named_.try_emplace({kind, number});
     if (is_new) {
-        Slots own(program_);
-        entry->second = {program_.registers.emplace_back(own.temporary(false)).index};
-        in_place_.emplace(entry->second.index, std::move(own));
+        entry->second = {slots.add_register(false).index};
     }
     return entry->second;
 }

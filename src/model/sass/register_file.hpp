@@ -23,9 +23,6 @@ public:
     Word named(sass::Operand::Kind kind, unsigned number);
     Word special(nvidia::SpecialRegister which, size_t axis = 0);
 
-    /// Slots whose first temporary is that named register itself.
-    Slots& in_place(Word target) { return in_place_.at(target.index); }
-
     /// Four bytes of a bank, at a multiple of four.
     Word constant(unsigned bank, uint64_t offset);
 
@@ -44,7 +41,6 @@ public:
 private:
     Program& program_;
     std::map<std::pair<sass::Operand::Kind, unsigned>, Word> named_;
-    std::map<uint32_t, Slots> in_place_;
     std::map<std::pair<nvidia::SpecialRegister, size_t>, Word> specials_;
     std::map<std::pair<unsigned, uint64_t>, Word> constants_;
 };

@@ -15,7 +15,8 @@ void define_atomic(Recipe& recipe) {
     for (const ptx::Value& value : recipe.operand(first + 1)) {
         operands.push_back(recipe.read<uint64_t>(value));
     }
-    const std::vector<Wide> old_values = nvidia::add_atomic(recipe, atomic, address, operands, second);
+    const std::vector<Wide> old_values =
+        nvidia::add_atomic(recipe, atomic, split_addresses(recipe, address), operands, second);
     for (size_t index = 0; atomic.gives_old_values && index < old_values.size(); ++index) {
         recipe.write(recipe.operand(0)[index], old_values[index]);
     }

@@ -15,7 +15,7 @@ void define_matrix_move(Recipe& recipe) {
     const Wide address = recipe.read<uint64_t>(stores ? 0 : 1);
     const std::vector<Slot> registers = stores ? recipe.read_all(1, false) : recipe.temporaries_for(0, false);
     nvidia::move_small_matrices(recipe, memory_space(form), stores ? Access::write : Access::read, form.has("trans"),
-                                address, registers);
+                                split_addresses(recipe, address), registers);
     if (!stores) {
         recipe.write_all(0, registers);
     }

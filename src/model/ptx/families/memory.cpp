@@ -41,7 +41,7 @@ void define_transfer(Recipe& recipe) {
     const std::vector<Slot> data = stores ? recipe.read_all(1, is_wide) : recipe.temporaries_for(0, is_wide);
     nvidia::add_transfer(recipe,
                          {memory_space(form), stores ? Access::write : Access::read, bytes, is_strong_access(form)},
-                         address, data);
+                         split_addresses(recipe, address), data);
     if (!stores) {
         recipe.write_all(0, data);
     }
@@ -56,7 +56,8 @@ void define_copy_to_shared(Recipe& recipe) {
     if (recipe.operands() > 3 && recipe.operand(3).front().type == ValueType::pred) {
         source_size = op::select(source_size, recipe.constant(0), recipe.constant(size));
     }
-    nvidia::add_copy_to_shared(recipe, size, recipe.read<uint64_t>(0), recipe.read<uint64_t>(1), source_size);
+    nvidia::add_copy_to_shared(recipe, size, split_addresses(recipe, recipe.read<uint64_t>(0)),
+                               split_addresses(recipe, recipe.read<uint64_t>(1)), source_size);
 }
 
 }  // namespace

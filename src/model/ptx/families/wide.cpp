@@ -49,7 +49,8 @@ void define_wide(Recipe& recipe) {
         write_words(recipe, nvidia::add_wide_access(recipe, space, recipe.read<uint64_t>(1), Access::read, {}));
     } else {
         const std::vector<Slot> halves = recipe.temporaries_for(0, true);
-        nvidia::add_transfer(recipe, {space, Access::read, sizeof(uint64_t)}, recipe.read<uint64_t>(1), halves);
+        nvidia::add_transfer(recipe, {space, Access::read, sizeof(uint64_t)},
+                             split_addresses(recipe, recipe.read<uint64_t>(1)), halves);
         recipe.write_all(0, halves);
     }
 }

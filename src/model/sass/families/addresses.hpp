@@ -3,8 +3,10 @@
 // What the instructions that reach memory share.
 
 #include <algorithm>
+#include <functional>
 #include <vector>
 
+#include "model/core/warp_access.hpp"
 #include "model/nvidia/wide_cells.hpp"
 #include "model/sass/banks.hpp"
 #include "model/sass/builder.hpp"
@@ -12,25 +14,34 @@
 
 namespace assay::model::sm90 {
 
-/// As the core's memory takes it. A global or generic address has two registers, or one on top of two uniform ones.
-inline WideTerm address_in(Builder& builder, Space space, const Operand& operand) {
+/// A global or generic address has two registers, or one on top of two uniform ones.
+inline LaneAddresses lane_addresses_in(Builder& builder, Space space, const Operand& operand) {
     const Operand base{.number = operand.number};
+    const Operand common{.kind = Operand::Kind::uniform, .number = operand.uniform};
+    const auto offset = static_cast<uint64_t>(operand.value);
     const bool is_long = space == Space::global || space == Space::generic;
-    if (is_long && !operand.has_descriptor && operand.uniform != sass::zero_uniform_register) {
-        return each([offset = operand.value](uint64_t common, uint32_t own) { return common + own + offset; },
-                    builder.raw_pair({.kind = Operand::Kind::uniform, .number = operand.uniform}), builder.raw(base));
+    if (is_long && !operand.has_descriptor && !common.is_fixed()) {
+        const std::vector<WordTerm> halves = builder.raw_run(common, 2);
+        const WordTerm low = each(std::plus<uint32_t>(), halves[0], builder.raw(base));
+        return {low, each(std::plus<uint32_t>(), halves[1], each(std::less<uint32_t>(), low, halves[0])), offset};
     }
     if (is_long) {
         const std::vector<WordTerm> halves = builder.raw_run(base, 2);
-        return each(
-            [offset = operand.value](uint32_t low, uint32_t high) { return (uint64_t{high} << 32 | low) + offset; },
-            halves[0], halves[1]);
+        return {halves[0], halves[1], offset};
     }
     const uint32_t first_address = space == Space::local ? top_of_stack - builder.registers.code.local_bytes : 0;
-    const auto add = [offset = static_cast<uint32_t>(operand.value) - first_address](uint32_t own, uint32_t common) {
-        return uint64_t{own + common + offset};
+    const WordTerm own = builder.raw(base);
+    return {common.is_fixed() ? own : each(std::plus<uint32_t>(), own, builder.raw(common)), builder.constant(0),
+            offset - first_address, true};
+}
+
+/// The same as one number.
+inline WideTerm address_in(Builder& builder, Space space, const Operand& operand) {
+    const LaneAddresses parts = lane_addresses_in(builder, space, operand);
+    const auto join = [offset = parts.offset, kept = low_bits(parts.is_short ? 32 : 64)](uint32_t low, uint32_t high) {
+        return ((uint64_t{high} << 32 | low) + offset) & kept;
     };
-    return each(add, builder.raw(base), builder.raw({.kind = Operand::Kind::uniform, .number = operand.uniform}));
+    return each(join, WordTerm{parts.low, &builder}, WordTerm{parts.high, &builder});
 }
 
 /// By the last letter of LDG, STS and their like.

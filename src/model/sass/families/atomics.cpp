@@ -69,14 +69,14 @@ void define_wide_atomic(Builder& builder) {
 }
 
 /// Whether the chip does a generic atomic itself. Otherwise the code that follows does, mostly in a loop.
-WordTerm is_done_by_chip(Builder& builder, op::Update update, ValueType type, Wide address) {
+WordTerm is_done_by_chip(Builder& builder, op::Update update, ValueType type, const LaneAddresses& address) {
     const bool in_own_shared = update == op::Update::replace || update == op::Update::replace_if_equal ||
                                type == ValueType::u32 || type == ValueType::s32;
     const bool in_other_shared = type != ValueType::f32 && type != ValueType::f64;
     const WordTerm is_done = builder.temporary();
     builder.add([=](Batch& batch) {
         batch.for_each_lane([&](size_t lane) {
-            const uint64_t where = batch[address][lane];
+            const uint64_t where = address.at(batch, lane);
             const Space space = nvidia::memory_rules.space_at(where);
             const bool in_shared = nvidia::is_of_another_group(batch, lane, where) ? in_other_shared : in_own_shared;
             batch[is_done][lane] = space == Space::global || (space == Space::shared && in_shared) ? 1 : 0;
@@ -86,8 +86,10 @@ WordTerm is_done_by_chip(Builder& builder, op::Update update, ValueType type, Wi
 }
 
 /// In the shared memory of another group, the chip adds a pair of halves as if it were an integer.
-Wide add_to_halves(Builder& builder, nvidia::Atomic atomic, Wide address, Wide operand, WordTerm is_done) {
-    const WordTerm is_remote = op::select(is_done, nvidia::is_in_space(builder, Space::cluster, address), is_done);
+Wide add_to_halves(Builder& builder, nvidia::Atomic atomic, const LaneAddresses& address, Wide operand,
+                   WordTerm is_done) {
+    const Wide whole = address_in(builder, atomic.space, builder.operand(place_of_address(builder)));
+    const WordTerm is_remote = op::select(is_done, nvidia::is_in_space(builder, Space::cluster, whole), is_done);
     const WordTerm is_global = op::select(is_remote, builder.constant(0), is_done);
     const auto update_where = [&](ValueType type, Word holds) {
         const Wide old = nvidia::add_atomic(builder, {atomic.space, atomic.update, type, atomic.gives_old_values},
@@ -115,7 +117,7 @@ void define_atomic(Builder& builder) {
     }
     const size_t place = place_of_address(builder);
     const Space space = space_of(builder);
-    const WideTerm address = address_in(builder, space, builder.operand(place));
+    const LaneAddresses address = lane_addresses_in(builder, space, builder.operand(place));
     const std::vector<Wide> operands = builder.has("POPC")
                                            ? std::vector<Wide>{builder.constant<uint64_t>(1)}
                                            : values_of(builder, builder.operand(place + 1), is_wide, count);

@@ -21,6 +21,11 @@ void define_barrier(Builder& builder) {
     const WordTerm threads = op::extract(builder.raw(1), shares_register ? 16 : 0, 12);
     const WideTerm vote = builder.has("RED") ? op::resize<uint64_t>(builder.read(2)) : builder.constant<uint64_t>(0);
     const nvidia::BarrierVotes votes = nvidia::arrive_at_barrier(builder, !builder.has("ARV"), number, threads, vote);
+    const auto is_constant = [](const Operand& operand) {
+        return operand.kind == Operand::Kind::immediate || operand.is_fixed();
+    };
+    builder.step().is_plain_barrier = !builder.has("RED") && !builder.has("ARV") && is_constant(builder.operand(0)) &&
+                                      is_constant(builder.operand(1)) && builder.operand(1).value == 0;
     if (builder.has("RED")) {
         const WordTerm outcome =
             builder.has("AND") ? op::is_zero(votes.votes_against) : op::is_not_zero(votes.votes_for);

@@ -37,19 +37,24 @@ void define_shift(Builder& builder) {
         builder.has("W"),
         {builder.has("S64") || builder.has("U64") ? 64U : 32U, builder.has("S64") || builder.has("S32")},
         builder.has("HI")};
-    builder.write(0, op::shift_pair(mode, builder.raw(1), builder.raw(3), builder.raw(2)));
+    const WordTerm low = builder.raw(1);
+    const WordTerm high = builder.raw(3);
     const Operand& amount = builder.operand(2);
-    if (!mode.is_left || amount.kind != Operand::Kind::immediate || amount.value >= 32) {
-        return;
+    if (amount.kind != Operand::Kind::immediate || amount.value <= 0 || amount.value >= 32) {
+        return builder.write(0, mode.format.bits == 32 ? op::shift_pair_within_word(mode, low, high, builder.raw(2))
+                                                       : op::shift_pair(mode, low, high, builder.raw(2)));
     }
     const auto places = static_cast<unsigned>(amount.value);
+    builder.write(0, op::shift_pair_by(mode, places, low, high));
     const std::optional<Word> result = builder.destination(builder.operand(0));
-    if (mode.gives_high_word) {
-        add_sum_shortcut(builder,
-                         {{.value = builder.raw(1), .shift = places}, {.value = builder.raw(3), .shift = places + 32}},
+    if (mode.is_left && mode.gives_high_word) {
+        add_sum_shortcut(builder, {{.value = low, .shift = places}, {.value = high, .shift = places + 32}},
                          {.high = result});
-    } else {
-        add_sum_shortcut(builder, {{.value = builder.raw(1), .shift = places}}, {result});
+    } else if (mode.is_left) {
+        add_sum_shortcut(builder, {{.value = low, .shift = places}}, {result});
+    } else if (mode.gives_high_word) {
+        add_sum_shortcut(builder, {{.value = high, .shift = 32 - places, .is_signed = mode.format.is_signed}},
+                         {.high = result});
     }
 }
 

@@ -46,7 +46,7 @@ struct BarrierState {
     [[nodiscard]] uint32_t waiting(const Batch& batch, size_t first) const {
         uint32_t lanes = 0;
         for (unsigned lane = 0; lane < warp_size; ++lane) {
-            lanes |= (batch[awaited][first + lane] == tag ? 1U : 0U) << lane;
+            lanes |= lane_bits[lane] & (batch[awaited][first + lane] == tag ? UINT32_MAX : 0);
         }
         return lanes;
     }
@@ -141,8 +141,7 @@ void define_reconvergence(Builder& builder) {
     builder.write(hidden(Hidden::awaited_barrier), builder.constant(0));
     // In a recursion, threads at one instruction may wait for different sets of threads.
     builder.step().shortcut = [members = builder.destination(builder.operand(1)).value()](Batch& batch) {
-        const Linear* const common = batch.linear(members.slot());
-        return common != nullptr && common->is_uniform();
+        return batch.is_uniform(members.slot());
     };
 }
 
@@ -155,7 +154,7 @@ void define_break(Builder& builder) {
 }
 
 /// Threads that wait at a convergence barrier for these go on without them, or a lock's holder could never release it.
-void define_yield(Builder& builder) {
+void let_waiting_threads_go(Builder& builder) {
     builder.require(builder.operand(0));
     for (uint32_t rest = builder.registers.used_barriers; rest != 0; rest &= rest - 1) {
         builder.add([barrier = BarrierState(builder, std::countr_zero(rest))](Batch& batch) {
@@ -166,8 +165,13 @@ void define_yield(Builder& builder) {
     }
 }
 
+void define_yield(Builder& builder) {
+    let_waiting_threads_go(builder);
+    builder.step().shortcut = [](Batch& /*batch*/) { return true; };  // Where all are here, none waits.
+}
+
 void define_sleep(Builder& builder) {
-    define_yield(builder);
+    let_waiting_threads_go(builder);
     if (!builder.has("SYNCS")) {
         nvidia::add_sleep(builder, builder.raw(1));
     }
@@ -197,6 +201,9 @@ void define_warp_synchronisation(Builder& builder) {
     if (!builder.has("COLLECTIVE")) {
         nvidia::synchronise_warp(builder, members);
         builder.write(hidden(Hidden::awaited_team), builder.constant(0));
+    }
+    if (builder.has("ALL") && builder.registers.team_use == RegisterFile::TeamUse::none) {
+        builder.step().shortcut = [](Batch& /*batch*/) { return true; };
     }
 }
 

@@ -7,6 +7,7 @@
 #include "model/sass/families/families.hpp"
 #include "number/operations/conversions.hpp"
 #include "number/operations/float_variants.hpp"
+#include "number/operations/short_forms.hpp"
 #include "support/text.hpp"
 
 namespace assay::model::sm90 {
@@ -80,6 +81,9 @@ void define_to_integer(Builder& builder) {
         return to.bits == 64 ? builder.write(0, result) : builder.write(0, op::resize<uint32_t>(result));
     }
     const WordTerm x = source_as_f32(builder, lone_format(builder));
+    if (to.bits == 32 && to.is_signed && rounding == Rounding::toward_zero) {
+        return builder.write(0, op::truncate_to_s32(x));
+    }
     return to.bits == 64 ? builder.write(0, op::float_to_integer<uint64_t>(to, rounding, x))
                          : builder.write(0, op::float_to_integer<uint32_t>(to, rounding, x));
 }

@@ -1,4 +1,7 @@
+#include <algorithm>
+#include <array>
 #include <utility>
+#include <vector>
 
 #include <optional>
 #include "model/sass/families/families.hpp"
@@ -10,7 +13,27 @@
 namespace assay::model::sm90 {
 namespace {
 
+/// Whether it negates a source, and does nothing else to any.
+bool only_negates(const Builder& builder) {
+    const std::vector<Operand>& operands = builder.instruction.operands;
+    return !builder.float_mode().flushes && std::ranges::any_of(operands, &Operand::is_negated) &&
+           std::ranges::none_of(operands, &Operand::is_absolute);
+}
+
+uint32_t flip_of(const Builder& builder, size_t number) {
+    return builder.operand(number).is_negated ? op::f32_masks.sign : 0;
+}
+
+void write_clamped(Builder& builder, WordTerm result) {
+    builder.write(0, op::apply_clamp(builder.float_mode().clamp, f32_format, result));
+}
+
 void define_f32_sum(Builder& builder) {
+    if (only_negates(builder)) {
+        return write_clamped(
+            builder, op::sum_with_signs(builder.float_mode().rounding, {flip_of(builder, 1), flip_of(builder, 2)},
+                                        builder.raw(1), builder.raw(2)));
+    }
     builder.write(
         0, op::float_sum(f32_format, builder.float_mode(), op::Sum::add, builder.read_f32(1), builder.read_f32(2)));
 }
@@ -29,6 +52,11 @@ void define_f32_product(Builder& builder) {
 }
 
 void define_f32_fused(Builder& builder) {
+    if (only_negates(builder)) {
+        const std::array flips = {flip_of(builder, 1) ^ flip_of(builder, 2), flip_of(builder, 3)};
+        return write_clamped(builder, op::fma_with_signs(builder.float_mode().rounding, flips, builder.raw(1),
+                                                         builder.raw(2), builder.raw(3)));
+    }
     const auto [a, b] = f32_factors(builder);
     builder.write(0, op::fma(f32_format, builder.float_mode(), a, b, builder.read_f32(3)));
 }

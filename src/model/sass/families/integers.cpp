@@ -1,3 +1,5 @@
+#include <array>
+#include <bit>
 #include <functional>
 #include <optional>
 #include <string_view>
@@ -44,6 +46,14 @@ void write_carry(Builder& builder, size_t number, WideTerm sum, uint32_t least) 
     }
 }
 
+/// A sum of more than two addends must have no operand for its carry.
+void write_sum_of_two(Builder& builder, WordTerm sum, WordTerm addend) {
+    builder.write(0, sum);
+    if (!builder.operand(1).is_fixed()) {
+        builder.write(1, each(std::less<uint32_t>(), sum, addend));
+    }
+}
+
 void define_sum_of_pairs(Builder& builder) {
     if (!builder.operand(1).is_fixed() || !builder.operand(2).is_fixed()) {
         lacks("the carries of a 64-bit sum");
@@ -63,17 +73,18 @@ void define_sum_of_three(Builder& builder) {
     const SumResults results{.low = builder.destination(builder.operand(0)),
                              .carry = builder.destination(builder.operand(1)),
                              .second_carry = builder.destination(builder.operand(2))};
-    if (results.carry || results.second_carry) {
-        const WideTerm plain = op::long_sum({addends[0].complement, addends[1].complement, addends[2].complement},
-                                            builder.raw(3), builder.raw(4), builder.raw(5));
+    const std::array complements = {addends[0].complement, addends[1].complement, addends[2].complement};
+    const bool has_two_addends =
+        complements == std::array<op::Complement, 3>{} && builder.operand(5).is_fixed() && !builder.has("X");
+    if (results.second_carry || (results.carry && !has_two_addends)) {
+        const WideTerm plain = op::long_sum(complements, builder.raw(3), builder.raw(4), builder.raw(5));
         const WideTerm sum = with_carries_in(builder, 6, plain, addends);
         builder.write(0, op::resize<uint32_t>(sum));
         write_carry(builder, 1, sum, 1);
         write_carry(builder, 2, sum, 2);
     } else {
-        const auto add = [](uint32_t a, uint32_t b, uint32_t c) { return a + b + c; };
-        builder.write(
-            0, with_carries_in(builder, 6, each(add, builder.read(3), builder.read(4), builder.read(5)), addends));
+        const WordTerm plain = op::short_sum(complements, builder.raw(3), builder.raw(4), builder.raw(5));
+        write_sum_of_two(builder, with_carries_in(builder, 6, plain, addends), builder.raw(3));
     }
     add_sum_shortcut(builder, std::move(addends), results);
 }
@@ -86,17 +97,28 @@ void define_shifted_sum(Builder& builder) {
     const auto amount = static_cast<unsigned>(builder.operand(amount_number).value);
     const WordTerm a = builder.raw(2);
     const WordTerm above = extends ? op::extract(a, 31, 1, true) : (is_high ? builder.raw(4) : builder.constant(0));
-    const WordTerm shifted =
-        op::shift_pair({.is_left = true, .gives_high_word = is_high}, a, above, builder.constant(amount));
+    const WordTerm b = builder.raw(3);
+    const auto shifted = [&] {
+        const op::PairShift mode{.is_left = true, .gives_high_word = is_high};
+        return amount == 0 ? (is_high ? above : a) : op::shift_pair_by(mode, amount, a, above);
+    };
 
     const unsigned shift = is_high ? 32 : 0;
     const op::Complement of_a = complement_of(builder.operand(2));
     std::vector<Addend> addends = {{.value = a, .shift = amount, .is_signed = extends}, addend_of(builder, 3, shift)};
-    const WideTerm plain =
-        op::long_sum({of_a, addends[1].complement, op::Complement::none}, shifted, builder.raw(3), builder.constant(0));
-    const WideTerm sum = with_carries_in(builder, amount_number + 1, plain, addends, shift);
-    builder.write(0, op::resize<uint32_t>(sum));
-    write_carry(builder, 1, sum, 1);
+    const std::array complements = {of_a, addends[1].complement, op::Complement::none};
+    const bool is_plain = complements == std::array<op::Complement, 3>{};
+    if (builder.operand(1).is_fixed() || (is_plain && !builder.has("X"))) {
+        const WordTerm plain = is_plain && !is_high
+                                   ? each([amount](uint32_t x, uint32_t y) { return (x << amount) + y; }, a, b)
+                                   : op::short_sum(complements, shifted(), b, builder.constant(0));
+        write_sum_of_two(builder, with_carries_in(builder, amount_number + 1, plain, addends, shift), b);
+    } else {
+        const WideTerm plain = op::long_sum(complements, shifted(), b, builder.constant(0));
+        const WideTerm sum = with_carries_in(builder, amount_number + 1, plain, addends, shift);
+        builder.write(0, op::resize<uint32_t>(sum));
+        write_carry(builder, 1, sum, 1);
+    }
 
     const std::optional<Word> result = builder.destination(builder.operand(0));
     const std::optional<Word> carry = builder.destination(builder.operand(1));
@@ -111,9 +133,35 @@ void define_shifted_sum(Builder& builder) {
                      is_high ? SumResults{.high = result} : SumResults{.low = result, .carry = carry});
 }
 
+WordTerm multiply_add(WordTerm a, WordTerm b, WordTerm c) {
+    return each([](uint32_t x, uint32_t y, uint32_t z) { return x * y + z; }, a, b, c);
+}
+
+/// With no carry in or out, and nothing negated.
+void define_plain_long_multiply_add(Builder& builder, bool is_signed) {
+    const WordTerm a = builder.raw(2);
+    const WordTerm b = builder.raw(3);
+    const std::vector<WordTerm> c = builder.raw_run(builder.operand(4), 2);
+    const auto factor = static_cast<uint32_t>(builder.operand(3).value);
+    const unsigned places = std::countr_zero(factor);
+    const bool shifts = builder.operand(3).kind == Operand::Kind::immediate && std::has_single_bit(factor) &&
+                        places >= 1 && places <= 30;
+    const WordTerm high = shifts ? op::high_word_of_shifted_sum(is_signed, places, a, c[0], c[1])
+                                 : op::high_word_of_multiply_add(is_signed, a, b, c[0], c[1]);
+    const bool is_high = builder.has("HI");
+    is_high ? builder.write(0, high) : builder.write_run(0, {multiply_add(a, b, c[0]), high});
+    const std::optional<Word> first = builder.destination(builder.operand(0));
+    add_sum_shortcut(
+        builder, {{a, b, 0, is_signed}, {c[0]}, {.value = c[1], .shift = 32}},
+        is_high ? SumResults{.high = first} : SumResults{first, builder.destination(builder.operand(0), 1)});
+}
+
 void define_long_multiply_add(Builder& builder) {
     const bool is_signed = !builder.has("U32");
     const Operand& c = builder.operand(4);
+    if (!c.is_negated && !c.is_inverted && !builder.has("X") && builder.operand(1).is_fixed()) {
+        return define_plain_long_multiply_add(builder, is_signed);
+    }
     const WideTerm product = op::whole_product(is_signed, builder.raw(2), builder.raw(3));
     const op::Sum sum = c.is_negated || c.is_inverted ? op::Sum::subtract : op::Sum::add;
     const WideTerm addend = builder.raw_pair(c);
@@ -122,17 +170,7 @@ void define_long_multiply_add(Builder& builder) {
     if (!builder.operand(1).is_fixed()) {
         builder.write(1, op::carry_out(sum, product, addend, total));
     }
-    const bool is_high = builder.has("HI");
-    is_high ? builder.write(0, op::high_word(total)) : builder.write(0, total);
-    if (sum == op::Sum::add && !builder.has("X") && builder.operand(1).is_fixed()) {
-        const std::optional<Word> first = builder.destination(builder.operand(0));
-        add_sum_shortcut(
-            builder,
-            {{builder.raw(2), builder.raw(3), 0, is_signed},
-             {builder.raw(c)},
-             {.value = builder.raw(c, 1), .shift = 32}},
-            is_high ? SumResults{.high = first} : SumResults{first, builder.destination(builder.operand(0), 1)});
-    }
+    builder.has("HI") ? builder.write(0, op::high_word(total)) : builder.write(0, total);
 }
 
 void define_multiply_add(Builder& builder) {
@@ -140,10 +178,8 @@ void define_multiply_add(Builder& builder) {
         return define_long_multiply_add(builder);
     }
     std::vector<Addend> addends = {{builder.raw(1), builder.raw(2)}, addend_of(builder, 3)};
-    const auto compute = [](uint32_t a, uint32_t b, uint32_t c) { return a * b + c; };
-    const WordTerm plain = builder.operand(1).is_fixed()
-                               ? builder.read(3)
-                               : each(compute, builder.raw(1), builder.raw(2), builder.read(3));
+    const WordTerm plain =
+        builder.operand(1).is_fixed() ? builder.read(3) : multiply_add(builder.raw(1), builder.raw(2), builder.read(3));
     builder.write(0, with_carries_in(builder, 4, plain, addends));
     add_sum_shortcut(builder, std::move(addends), {builder.destination(builder.operand(0))});
 }
@@ -157,6 +193,12 @@ void define_integer_test(Builder& builder) {
     write_outcomes(builder, is_extended
                                 ? op::select(op::compare_words(false, relation::equal, a, b), builder.read(5), holds)
                                 : holds);
+    const Operand& other = builder.operand(4);
+    const bool stands_alone = builder.has("AND") && other.is_fixed() && !other.is_inverted && !builder.has("EX");
+    if (stands_alone && !builder.operand(0).is_fixed() && builder.operand(1).is_fixed()) {
+        add_comparison_shortcut(builder, !builder.has("U32"), relations_of(builder), a, b,
+                                builder.destination(builder.operand(0)).value());
+    }
 }
 
 void define_dot_product(Builder& builder) {

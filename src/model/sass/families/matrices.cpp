@@ -154,7 +154,7 @@ void define_matrix_access(Builder& builder) {
     const bool loads = builder.instruction.operation == "LDSM";
     const unsigned count = builder.choose<unsigned>({{"2", 2}, {"4", 4}}, 1);
     builder.meet(Step::Flow::meet_warps);
-    const WideTerm address = address_in(builder, Space::shared, builder.operand(loads ? 1 : 0));
+    const LaneAddresses address = lane_addresses_in(builder, Space::shared, builder.operand(loads ? 1 : 0));
     const std::vector<WordTerm> words =
         loads ? temporaries(builder, count) : builder.raw_run(builder.operand(1), count);
     nvidia::move_small_matrices(builder, Space::shared, loads ? Access::read : Access::write, builder.has("MT88"),

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <optional>
 #include <span>
@@ -36,10 +37,11 @@ void write_loaded(Builder& builder, std::vector<WordTerm> words) {
 
 void define_load(Builder& builder) {
     const nvidia::Transfer transfer = transfer_of(builder, Access::read);
-    const WideTerm address = address_in(builder, transfer.space, builder.operand(1));
     if (transfer.element_bytes == nvidia::wide_cell_bytes) {
-        return builder.write_run(0, nvidia::add_wide_access(builder, transfer.space, address, Access::read, {}));
+        const WideTerm cell = address_in(builder, transfer.space, builder.operand(1));
+        return builder.write_run(0, nvidia::add_wide_access(builder, transfer.space, cell, Access::read, {}));
     }
+    const LaneAddresses address = lane_addresses_in(builder, transfer.space, builder.operand(1));
     if (transfer.element_bytes == sizeof(uint64_t)) {
         const WideTerm pair = builder.temporary<uint64_t>();
         nvidia::add_transfer(builder, transfer, address, {pair.slot()});
@@ -63,12 +65,13 @@ void define_load(Builder& builder) {
 
 void define_store(Builder& builder) {
     const nvidia::Transfer transfer = transfer_of(builder, Access::write);
-    const WideTerm address = address_in(builder, transfer.space, builder.operand(0));
     if (transfer.element_bytes == nvidia::wide_cell_bytes) {
-        nvidia::add_wide_access(builder, transfer.space, address, Access::write,
+        const WideTerm cell = address_in(builder, transfer.space, builder.operand(0));
+        nvidia::add_wide_access(builder, transfer.space, cell, Access::write,
                                 {.replacement = wide_cell_in(builder, 1)});
         return;
     }
+    const LaneAddresses address = lane_addresses_in(builder, transfer.space, builder.operand(0));
     const std::vector<WordTerm> words =
         builder.raw_run(builder.operand(1), divide_up(access_bytes(builder), sizeof(uint32_t)));
     const bool is_pair = transfer.element_bytes == sizeof(uint64_t);
@@ -113,8 +116,7 @@ void define_constant_load(Builder& builder) {
     const Operand& source = builder.operand(1);
     const unsigned bytes = access_bytes(builder);
     if (source.number == sass::zero_register && source.uniform == sass::zero_uniform_register) {
-        write_loaded(builder, constant_at_offset(builder, source, bytes));
-        return builder.share_uniform_results();
+        return write_loaded(builder, constant_at_offset(builder, source, bytes));
     }
     const auto fixed = builder.registers.code.fixed_banks.find(source.bank);
     const auto contents =
@@ -128,20 +130,45 @@ void define_constant_load(Builder& builder) {
                         bytes);
         });
     });
-    return bytes == sizeof(uint64_t) ? builder.write(0, loaded) : write_loaded(builder, {op::resize<uint32_t>(loaded)});
+    bytes == sizeof(uint64_t) ? builder.write(0, loaded) : write_loaded(builder, {op::resize<uint32_t>(loaded)});
+    if (bytes < sizeof(uint32_t) || builder.operand(0).is_fixed()) {
+        return;
+    }
+    const std::array<Word, 2> parts = {builder.raw({.number = source.number}),
+                                       builder.raw({.kind = Operand::Kind::uniform, .number = source.uniform})};
+    std::vector<Word> targets;
+    for (unsigned part = 0; part < bytes / sizeof(uint32_t); ++part) {
+        targets.push_back(builder.destination(builder.operand(0), part).value());
+    }
+    builder.step().shortcut = [=, bank = source.bank, offset = source.value](Batch& batch) {
+        if (!batch.is_uniform(parts[0].slot()) || !batch.is_uniform(parts[1].slot())) {
+            return false;
+        }
+        const auto where =
+            static_cast<uint32_t>(batch.linear(parts[0].slot())->base + batch.linear(parts[1].slot())->base + offset);
+        const std::byte* const memory = reach_constant(batch, 0, bank, contents, where, bytes);
+        for (size_t part = 0; part < targets.size(); ++part) {
+            batch.set_linear(targets[part].slot(), {load<uint32_t>(memory + part * sizeof(uint32_t))});
+        }
+        return true;
+    };
 }
 
 /// With .ZFILL, the source's misalignment is the number of bytes at the end that are zeros.
 void define_copy_to_shared(Builder& builder) {
     const uint32_t size = access_bytes(builder);
-    const uint64_t counting_bits = builder.has("ZFILL") ? size - 1 : 0;
-    const WideTerm from = address_in(builder, Space::global, builder.operand(1));
-    const auto present = [=](uint64_t address, uint32_t reads) {
-        return static_cast<uint32_t>(reads != 0 ? size - (address & counting_bits) : 0);
+    const uint32_t counting_bits = builder.has("ZFILL") ? size - 1 : 0;
+    LaneAddresses from = lane_addresses_in(builder, Space::global, builder.operand(1));
+    const auto present = [=, offset = static_cast<uint32_t>(from.offset)](uint32_t low, uint32_t reads) {
+        return reads != 0 ? size - ((low + offset) & counting_bits) : 0;
     };
-    nvidia::add_copy_to_shared(builder, size, address_in(builder, Space::shared, builder.operand(0)),
-                               each([=](uint64_t address) { return address & ~counting_bits; }, from),
-                               each(present, from, builder.read(2)));
+    const WordTerm source_size = each(present, WordTerm{from.low, &builder}, builder.read(2));
+    if (counting_bits != 0) {
+        from = split_addresses(builder, each([=](uint64_t address) { return address & ~uint64_t{counting_bits}; },
+                                             address_in(builder, Space::global, builder.operand(1))));
+    }
+    nvidia::add_copy_to_shared(builder, size, lane_addresses_in(builder, Space::shared, builder.operand(0)), from,
+                               source_size);
 }
 
 /// .D asks for the shared memory of any group in the cluster.

@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <bit>
+#include <functional>
+#include <optional>
 
 #include "model/nvidia/warp.hpp"
 #include "model/sass/families/families.hpp"
@@ -31,19 +33,49 @@ void spread_uniform_results(Builder& builder) {
     }
 }
 
+uint32_t outcome_of(nvidia::Vote mode, uint32_t votes, uint32_t members) {
+    const bool are_all_alike = votes == members || (mode == nvidia::Vote::uniform && votes == 0);
+    return (mode == nvidia::Vote::any ? votes != 0 : are_all_alike) ? 1 : 0;
+}
+
+void add_vote_shortcut(Builder& builder, nvidia::Vote mode) {
+    if (builder.registers.team_use != RegisterFile::TeamUse::none) {
+        return;
+    }
+    builder.step().shortcut = [mode, predicate = Word(builder.raw(2)), is_inverted = builder.operand(2).is_inverted,
+                               ballot = builder.destination(builder.operand(0)),
+                               outcome = builder.destination(builder.operand(1))](Batch& batch) {
+        if (batch.threads_per_group() % warp_size != 0) {
+            return false;
+        }
+        LaneMask votes(batch.lanes() / warp_size, whole_warp);
+        keep_lanes_where(batch, predicate, is_inverted, votes);
+        const auto write = [&](std::optional<Word> result, const auto& value_for) {
+            if (!result) {
+                return;
+            }
+            batch.will_write(result->slot(), false);
+            for (size_t warp = 0; warp < votes.size(); ++warp) {
+                std::fill_n(batch[*result] + warp * warp_size, warp_size, value_for(votes[warp]));
+            }
+        };
+        write(ballot, std::identity());
+        write(outcome, [mode](uint32_t of_warp) { return outcome_of(mode, of_warp, whole_warp); });
+        return true;
+    };
+}
+
 void define_vote(Builder& builder) {
     const auto mode =
         builder.choose<nvidia::Vote>({{"ALL", nvidia::Vote::all}, {"ANY", nvidia::Vote::any}}, nvidia::Vote::uniform);
     const WideTerm holds = op::resize<uint64_t>(builder.read(2));
+    add_vote_shortcut(builder, mode);
     if (builder.operand(0).is_fixed()) {
         builder.write(1, nvidia::vote(builder, members_of(builder), mode, holds).value);
         return spread_uniform_results(builder);
     }
     const WordTerm ballot = nvidia::vote(builder, members_of(builder), nvidia::Vote::ballot, holds).value;
-    const auto outcome = [mode](uint32_t votes, uint32_t members) {
-        return mode == nvidia::Vote::any ? votes != 0
-                                         : votes == members || (mode == nvidia::Vote::uniform && votes == 0);
-    };
+    const auto outcome = [mode](uint32_t votes, uint32_t members) { return outcome_of(mode, votes, members); };
     builder.write(0, ballot);
     builder.write(1, each(outcome, ballot, builder.read_slot(builder.slots().mailboxes().members)));
     spread_uniform_results(builder);
@@ -57,6 +89,14 @@ void define_shuffle(Builder& builder) {
         builder, members_of(builder), mode, op::resize<uint64_t>(builder.raw(2)), builder.raw(3), builder.raw(4));
     builder.write(0, result.flag);
     builder.write(1, result.value);
+    if (builder.registers.team_use == RegisterFile::TeamUse::none) {
+        builder.step().shortcut = nvidia::WholeShuffle{mode,
+                                                       builder.raw(2),
+                                                       builder.raw(3),
+                                                       builder.raw(4),
+                                                       builder.destination(builder.operand(1)),
+                                                       builder.destination(builder.operand(0))};
+    }
 }
 
 void define_match(Builder& builder) {

@@ -58,18 +58,18 @@ bool BatchChecker::end_accesses() {
     const Meaning& meaning = context_.meaning();
     context_.batch().memory().list_touches(nullptr);
     context_.threads.tick();
-    list_lanes(touches_);
     const bool sees_blanks = histories_.take(touches_, meetings_);
     if ((meaning.strength || meaning.is_poll) && !meaning.outputs.empty()) {
         for_each_warp_in(context_.batch().active(),
                          [&](size_t warp, uint32_t) { departures_.note_unordered_news(warp); });
     }
     if (meaning.uses_mbarrier) {
+        list_lanes(touches_);
         meetings_.use_mbarriers(touches_.all);
     } else if (!meaning.strength) {
-        flags_.note_plain_accesses(touches_.all);
+        flags_.note_plain_accesses(touches_);
     } else if (context_.launch.code.has_acquires) {
-        flags_.pass_through(touches_.all, context_.batch().memory().traffic().changes != changes_before_);
+        flags_.pass_through(touches_, context_.batch().memory().traffic().changes != changes_before_);
     }
     return sees_blanks;
 }

@@ -152,7 +152,7 @@ void Blanks::before(Stage stage) {
     }
 }
 
-void Blanks::after(std::span<const Action> actions, const Touches& touches, bool sees_blanks) {
+void Blanks::after(std::span<const Action> actions, Touches& touches, bool sees_blanks) {
     const Meaning& meaning = context_.meaning();
     const auto is_plain = [](const Touch& touch) {
         return touch.access != Access::update || touch.role != Touch::Role::data;
@@ -161,6 +161,9 @@ void Blanks::after(std::span<const Action> actions, const Touches& touches, bool
     const bool can_rehearse = meaning.use == Meaning::Use::moves || meaning.use == Meaning::Use::computes;
     if (is_involved && actions.empty()) {
         return;
+    }
+    if (is_involved) {
+        list_lanes(touches);
     }
     if (is_involved && can_rehearse && std::ranges::all_of(touches.all, is_plain)) {
         const size_t known_undefined = undefined_.size();

@@ -37,7 +37,7 @@ public:
 
     /// Around each stage of a step. `sees_blanks` says that it has read such memory.
     void before(Stage stage);
-    void after(std::span<const Action> actions, const Touches& touches, bool sees_blanks);
+    void after(std::span<const Action> actions, Touches& touches, bool sees_blanks);
 
     // As a BatchWatcher's.
     void note_undefined(Word word, size_t lane) { undefined_.emplace_back(word, lane); }

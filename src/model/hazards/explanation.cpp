@@ -43,6 +43,7 @@ void Explanation::finish() {
         has_acquires |= meaning.acquire_fence || meaning.release_fence || (meaning.strength && meaning.acquires);
         has_async_proxy |= meaning.agent > Agent::copy;
         has_polls |= meaning.is_poll;
+        has_partial_barriers |= meaning.is_poll || meaning.uses_mbarrier;
         has_strong_stores |= meaning.strength && meaning.use == Meaning::Use::moves && meaning.outputs.empty();
     }
 }

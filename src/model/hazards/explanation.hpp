@@ -138,6 +138,7 @@ struct Explanation {
 
     bool has_acquires = false;
     bool has_async_proxy = false;
+    bool has_partial_barriers = false;  ///< Some threads of a group may wait for only some others.
     bool has_polls = false;
     bool has_strong_stores = false;
 };

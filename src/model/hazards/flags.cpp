@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "model/hazards/runs.hpp"
 #include "model/hazards/twin_registers.hpp"
 
 namespace assay::model::hazards {
@@ -89,8 +90,12 @@ void Flags::fence(size_t warp, uint32_t lanes) {
     }
 }
 
-void Flags::note_plain_accesses(std::span<const Touch> touches) {
-    for (const Touch& touch : touches.first(locks_.empty() ? 0 : touches.size())) {
+void Flags::note_plain_accesses(Touches& listed) {
+    if (locks_.empty()) {
+        return;
+    }
+    list_lanes(listed);
+    for (const Touch& touch : listed.all) {
         locks_[touch.lane].has_entered |= touch.space == Space::global;
     }
 }
@@ -216,10 +221,12 @@ bool Flags::are_idle_in_shared() const {
     return !has_news;
 }
 
-void Flags::pass_through(std::span<const Touch> touches, bool has_changed_memory) {
+void Flags::pass_through(Touches& listed, bool has_changed_memory) {
     if (context_.meaning().is_in_shared && are_idle_in_shared()) {
         return;
     }
+    list_lanes(listed);
+    const std::span<const Touch> touches = listed.all;
     for (size_t index = 0; index < touches.size(); ++index) {
         const Touch& touch = touches[index];
         if (touch.role != Touch::Role::data || (touch.space != Space::global && touch.space != Space::shared)) {

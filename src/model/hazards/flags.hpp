@@ -19,10 +19,10 @@ public:
 
     /// For a step with strong accesses, once they are recorded. An update that changes nothing can tell no one
     /// anything.
-    void pass_through(std::span<const Touch> touches, bool has_changed_memory);
+    void pass_through(Touches& listed, bool has_changed_memory);
 
     /// For a step with plain accesses.
-    void note_plain_accesses(std::span<const Touch> touches);
+    void note_plain_accesses(Touches& listed);
 
 private:
     /// A lock that a thread has taken. Who gets one first is luck, so it orders no more than it would the other way

@@ -1,6 +1,7 @@
 #include "model/hazards/histories.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace assay::model::hazards {
 
@@ -28,30 +29,19 @@ uint32_t words_read_by_another_group(const Record& read, Records& reads) {
     return ~words_with_any_of(~(others & read.bytes));
 }
 
+bool is_read_by_two_groups(MarkPair pair) {
+    return !pair.second.empty() && pair.first.access() == Access::read && pair.second.access() == Access::read &&
+           pair.first.distance_to(pair.second) == 2;
+}
+
 }  // namespace
 
 void Histories::start() {
     Batch& batch = context_.batch();
-    const size_t shared_lines = divide_up(batch.memory().all_shared().size(), line_bytes);
-    if (shared_.size() < shared_lines) {
-        shared_.resize(shared_lines);
-        shared_marks_ = Marks(shared_lines);
-    }
-    for (size_t line = 0; line < shared_lines; ++line) {
-        shared_[line].clear();
-        shared_marks_.drop(line);
-    }
-    has_cluster_ = batch.launch().cluster().count() > 1;
-    are_groups_unordered_ = !has_cluster_ && !context_.launch.code.has_acquires && !context_.launch.code.has_polls;
-    can_settle_ = !context_.launch.code.has_async_proxy && !has_cluster_;
-    blank_shared_.assign(shared_lines, whole_line);
-    // What the chip reserves there is set up by the driver.
-    const size_t reserved = batch.program().memory.reserved_shared_bytes;
-    for (size_t byte = 0; byte < reserved * batch.groups(); ++byte) {
-        const size_t position = byte / reserved * (reserved + batch.launch().shared_bytes) + byte % reserved;
-        set_blank(Space::shared, position, bytes_from(position % line_bytes, 1), 0);
-    }
-    blank_local_.assign(divide_up(batch.memory().all_local().size(), line_bytes), whole_line);
+    const Explanation& code = context_.launch.code;
+    are_groups_unordered_ = batch.launch().cluster().count() == 1 && !code.has_acquires && !code.has_polls;
+    shared_.start();
+    local_blanks_.start(batch.memory().all_local().size());
 }
 
 Page* Histories::page_at(uint64_t address) {
@@ -97,39 +87,65 @@ void Histories::note_write(Page& page) {
     page.last_write = std::max(page.last_write, time_of_writes_);
 }
 
-void Histories::follow_blanks(Access access, Bytes bytes, Bytes& blank) {
-    if (access == Access::write) {
-        blank &= ~bytes;
-    } else {
+void Histories::follow_blanks(Access access, Bytes bytes, Page& page, size_t line) {
+    const Bytes blank = page.blank_in(line);
+    if (access != Access::write) {
         sees_blanks_ |= (blank & bytes) != 0;
+    } else if (blank != 0) {
+        page.set_blank(line, blank & ~bytes);
     }
 }
 
-void Histories::follow_blanks(Access access, Bytes bytes, Page& page, size_t line) {
-    if (Bytes blank = page.blank_in(line); blank != 0) {
-        follow_blanks(access, bytes, blank);
-        page.set_blank(line, blank);
+/// Of `count` bytes within a page, from those of that lane on.
+Stretch Histories::stretch_of(const Touch& touch, uint64_t address, size_t count, size_t lane, size_t each) const {
+    const Batch& batch = context_.batch();
+    return {context_.launch.moment.number,
+            context_.step,
+            context_.threads.now(),
+            static_cast<uint16_t>(address % Page::bytes),
+            static_cast<uint16_t>(address % Page::bytes + count),
+            touch.access == Access::write,
+            static_cast<uint8_t>(each),
+            static_cast<uint16_t>(batch.lanes_per_group()),
+            batch.first_group() * batch.lanes_per_group() + lane};
+}
+
+/// Takes rows of neighbouring lanes that each reach the next bytes. Returns the lanes from the first that it could not.
+uint32_t Histories::take_rows(const Touch& touch, const Spread& spread, uint32_t lanes) {
+    while (lanes != 0) {
+        const unsigned first = std::countr_zero(lanes);
+        const uint64_t address = touch.address + spread.offsets[first];
+        const unsigned most = std::countr_one(lanes >> first);
+        const size_t room = Page::bytes - address % Page::bytes;
+        unsigned count = 1;
+        while (count < most && spread.offsets[first + count] == spread.offsets[first] + count * touch.bytes &&
+               count * touch.bytes < room) {
+            ++count;
+        }
+        const size_t bytes = size_t{count} * touch.bytes;
+        Page* const page = bytes < Page::sector_bytes ? nullptr : hold_page_at(address);
+        const Stretch row = stretch_of(touch, address, bytes, touch.lane + first, touch.bytes);
+        if (page == nullptr || !page->add_apart(row, context_.launch.moment)) {
+            break;
+        }
+        for_each_line(row.first, page->has_blanks() ? row.end : row.first,
+                      [&](size_t line, Bytes own) { follow_blanks(touch.access, own, *page, line); });
+        if (row.is_write) {
+            note_write(*page);
+        }
+        lanes &= ~low_bits(first + count);
     }
+    return lanes;
 }
 
 size_t Histories::take_stretch(const Touch& touch, size_t first) {
-    const Batch& batch = context_.batch();
     const size_t each = touch.bytes / touch.lanes;
-    const size_t offset = (touch.address + first) % Page::bytes;
-    const size_t count = std::min(touch.bytes - first, Page::bytes - offset);
+    const size_t count = std::min(touch.bytes - first, Page::bytes - (touch.address + first) % Page::bytes);
     Page* const page = hold_page_at(touch.address + first);
     if (page == nullptr) {
         return count;
     }
-    const Stretch stretch{context_.launch.moment.number,
-                          context_.step,
-                          context_.threads.now(),
-                          static_cast<uint16_t>(offset),
-                          static_cast<uint16_t>(offset + count),
-                          touch.access == Access::write,
-                          static_cast<uint8_t>(each),
-                          static_cast<uint16_t>(batch.lanes_per_group()),
-                          batch.first_group() * batch.lanes_per_group() + touch.lane + first / each};
+    const Stretch stretch = stretch_of(touch, touch.address + first, count, touch.lane + first / each, each);
     if (touch.address % each != 0 || context_.meaning().is_guess || (!stretch.is_write && page->has_blanks()) ||
         !page->add(stretch, context_.launch.moment)) {
         return 0;
@@ -141,43 +157,55 @@ size_t Histories::take_stretch(const Touch& touch, size_t first) {
     return count;
 }
 
-/// For an access by those lanes, now.
-Histories::SharedLine& Histories::settled_line(size_t number, size_t warp, uint32_t lanes, Agent agent) {
-    SharedLine& line = shared_[number];
-    const Threads& threads = context_.threads;
-    const uint32_t group = threads.subject_of(warp).group;
-    if (can_settle_ && (line.latest != threads.now() || line.group != group || agent != Agent::thread)) {
-        line.is_plain &= line.latest == 0 || line.group == group;
-        if (line.is_plain && line.latest != threads.now() && line.latest <= threads.strand_of(warp, lanes).of_group) {
-            line.clear();
-            shared_marks_.drop(number);
+/// Of a plain read of global memory, those whose words are not known to have been read by two groups.
+uint32_t Histories::uncommon_lanes(const Touch& touch, const Spread& spread) {
+    const auto words = static_cast<uint32_t>(low_bits(divide_up(touch.bytes, word_bytes)));
+    const uint32_t command = context_.launch.moment.number;
+    const Page* page = nullptr;
+    uint64_t page_number = UINT64_MAX;
+    uint32_t lanes = spread.lanes;
+    // A miss or two are usual where all the rest are common.
+    for (uint32_t rest = lanes, misses_left = 4; rest != 0 && misses_left != 0; rest &= rest - 1) {
+        const unsigned lane = std::countr_zero(rest);
+        const uint64_t address = touch.address + spread.offsets[lane];
+        if (std::exchange(page_number, address / Page::bytes) != address / Page::bytes) {
+            page = page_at(address);
         }
-        line.is_plain &= agent == Agent::thread;
-        line.group = group;
-        line.latest = threads.now();
+        const bool is_common = page == nullptr || page->are_common(address / line_bytes % Page::lines,
+                                                                   words << address / word_bytes % line_words, command);
+        lanes ^= is_common ? 1U << lane : 0;
+        misses_left -= is_common ? 0 : 1;
     }
-    return line;
+    return lanes;
 }
 
-/// A pipeline waits for some readers and not for others, so there none is forgotten.
-bool Histories::mark_shared(const Touch& touch, uint64_t position) {
-    const size_t number = position / line_bytes;
+uint32_t Histories::take_spread(const Touch& touch, const Spread& spread) {
+    uint32_t lanes = spread.lanes;
     if (touch.space == Space::shared) {
-        SharedLine& line = settled_line(number, touch.lane / warp_size, 1U << touch.lane % warp_size, Agent::thread);
-        if (has_cluster_ || !marker_.mark(touch, position, shared_marks_, {&line.writes, &line.reads}, can_settle_)) {
-            return false;
-        }
+        sees_blanks_ |= shared_.take_spread(touch, spread, lanes);
+    } else if (touch.space == Space::local && BlankBytes::is_for(touch, position_of(context_.batch(), touch), spread)) {
+        sees_blanks_ |= local_blanks_.follow(touch, position_of(context_.batch(), touch), spread, lanes);
+        return 0;
+    } else if (touch.space == Space::global) {
+        lanes = touch.access == Access::read && are_groups_unordered_ ? uncommon_lanes(touch, spread) : lanes;
+        return takes_stretches(touch) ? take_rows(touch, spread, lanes) : lanes;
     }
-    if (Bytes& blank = (touch.space == Space::shared ? blank_shared_ : blank_local_)[number]; blank != 0) {
-        follow_blanks(touch.access, bytes_from(position % line_bytes, touch.bytes), blank);
+    return is_followed(touch.space) ? lanes : 0;
+}
+
+bool Histories::mark_shared(const Touch& touch, uint64_t position) {
+    if (touch.space == Space::shared && (touch.bytes > SharedMarks::widest_access || !shared_.mark(touch, position))) {
+        return false;
     }
+    sees_blanks_ |= blanks_of(touch.space)
+                        .follow(touch.access, position / line_bytes, bytes_from(position % line_bytes, touch.bytes));
     return true;
 }
 
 /// Where flags can pass data between groups, it matters who may have a line in the cache. Only records tell that.
 bool Histories::mark_global(const Touch& touch, const Touch& ahead) {
     const bool minds_caches = context_.launch.code.has_acquires;
-    if (minds_caches && touch.access == Access::read) {
+    if ((minds_caches && touch.access == Access::read) || (touch.bytes | touch.address) % word_bytes != 0) {
         return false;
     }
     const auto words =
@@ -199,21 +227,39 @@ bool Histories::mark_global(const Touch& touch, const Touch& ahead) {
     Marks& marks = page->marks_for(moment);
     const LineHistory history = page->listed_in(line);
     const uint32_t group = context_.threads.subject_of(touch.lane / warp_size).group;
+    marker_.look_from(touch.lane / warp_size, 1U << touch.lane % warp_size);
     if ((minds_caches && may_be_cached(moment.number, group, history)) ||
-        !marker_.mark(touch, touch.address % Page::bytes, marks, history, true)) {
+        marker_.may_race_with(history, touch, touch.address)) {
         return false;
+    }
+    const MarkRule rule = marker_.rule_for(touch.access);
+    const Mark own = marker_.mark_of(touch.access, touch.lane % warp_size);
+    const auto add_to = [&](MarkPair& pair) {
+        return rule.add(pair, own, [this](Mark mark) { return marker_.follows(mark); });
+    };
+    const size_t first_word = touch.address % Page::bytes / word_bytes;
+    const size_t end_word = first_word + touch.bytes / word_bytes;
+    // All of its words are marked, or none.
+    for (size_t word = first_word + 1; word < end_word; ++word) {
+        if (MarkPair pair = marks.of(word); !add_to(pair)) {
+            return false;
+        }
+    }
+    for (size_t word = first_word; word < end_word; ++word) {
+        MarkPair pair = marks.of(word);
+        if (!add_to(pair)) {
+            return false;
+        }
+        marks.set(word, pair);
+        if (are_groups_unordered_ && is_read_by_two_groups(pair)) {
+            page->add_common(line, 1U << word % line_words, moment.number);
+        }
     }
     if (page->has_blanks()) {
         follow_blanks(touch.access, bytes_from(touch.address % line_bytes, touch.bytes), *page, line);
     }
     if (touch.access == Access::write) {
         note_write(*page);
-    } else if (are_groups_unordered_ && touch.access == Access::read) {
-        for_each_word_in(words, [&](unsigned word) {
-            if (marks.is_read_by_two_groups(line * line_words + word)) {
-                page->add_common(line, 1U << word, moment.number);
-            }
-        });
     }
     return true;
 }
@@ -226,7 +272,7 @@ bool Histories::mark_global(const Touch& touch, const Touch& ahead) {
             return index;
         }
         const uint64_t position = position_of(context_.batch(), touch);
-        if (!marker_.is_for(touch, position) || position % line_bytes + touch.bytes > line_bytes ||
+        if (!marker_.is_for(touch) || position % line_bytes + touch.bytes > line_bytes ||
             starts_a_run(touches.subspan(index), position % line_bytes)) {
             return index;
         }
@@ -236,18 +282,6 @@ bool Histories::mark_global(const Touch& touch, const Touch& ahead) {
         }
     }
     return touches.size();
-}
-
-void Histories::take_shared(const Run& run, const Touches& touches) {
-    SharedLine& line = settled_line(run.line, run.warp, run.record.lanes, run.record.subject.agent);
-    const LineHistory history{&line.writes, &line.reads};
-    if (shared_marks_.words_in(run.line) != 0) {
-        marker_.hand_over(run, shared_marks_, run.line, history);
-    }
-    if (has_cluster_) {
-        departures_.note_access(run, touches.all[run.first_touch].role);
-    }
-    check_for_races(context_, run, touches, history);
 }
 
 void Histories::take_global(const Run& run, const Touches& touches) {
@@ -263,7 +297,12 @@ void Histories::take_global(const Run& run, const Touches& touches) {
     LineHistory history = page->history_of(line, run.access, context_.launch.moment);
     if (Marks* const marks = page->marks_in(line)) {
         history = page->whole_history_of(line);
-        marker_.hand_over(run, *marks, line, history);
+        uint32_t dropped = run.access == Access::write ? ~words_with_any_of(~run.record.bytes) : 0;
+        for_each_word_in(marks->words_in(line) & words_with_any_of(run.record.bytes), [&](unsigned word) {
+            const MarkPair pair = marks->of(line * line_words + word);
+            dropped |= marker_.hand_over(run, pair, word * word_bytes, word_bytes, history) ? 1U << word : 0;
+        });
+        marks->drop(line, dropped);
     }
     history.is_contended = is_contended(*page);
     check_for_races(context_, run, touches, history);
@@ -280,9 +319,9 @@ void Histories::take_run(const Run& run, const Touches& touches) {
         return take_global(run, touches);
     }
     if (run.space == Space::shared) {
-        take_shared(run, touches);
+        shared_.take_run(run, touches);
     }
-    follow_blanks(run.access, run.record.bytes, (run.space == Space::shared ? blank_shared_ : blank_local_)[run.line]);
+    sees_blanks_ |= blanks_of(run.space).follow(run.access, run.line, run.record.bytes);
 }
 
 bool Histories::take(const Touches& touches, Meetings& meetings) {
@@ -302,12 +341,12 @@ bool Histories::has_recent_write(uint64_t address) {
         return false;
     }
     const std::lock_guard lock(page->mutex);
-    return page->has_recent_write(address / line_bytes % Page::lines, context_.launch.moment);
+    return page->has_recent_write(address % Page::bytes, context_.launch.moment);
 }
 
 Bytes Histories::blank_in(Space space, uint64_t position) {
     if (space != Space::global) {
-        return (space == Space::shared ? blank_shared_ : blank_local_)[position / line_bytes];
+        return blanks_of(space).in_line(position / line_bytes);
     }
     Page* const page = page_at(position);
     if (page == nullptr) {
@@ -319,8 +358,11 @@ Bytes Histories::blank_in(Space space, uint64_t position) {
 
 void Histories::set_blank(Space space, uint64_t position, Bytes changed, Bytes blank) {
     if (space != Space::global) {
-        Bytes& bytes = (space == Space::shared ? blank_shared_ : blank_local_)[position / line_bytes];
+        Bytes& bytes = blanks_of(space).in_line(position / line_bytes);
         bytes = (bytes & ~changed) | blank;
+        if (blank != 0) {
+            shared_.note_new_blanks();
+        }
     } else if (Page* const page = page_at(position)) {
         const std::lock_guard lock(page->mutex);
         const size_t line = position / line_bytes % Page::lines;

@@ -3,16 +3,15 @@
 #include <mutex>
 #include <vector>
 
-#include "model/hazards/departures.hpp"
-#include "model/hazards/marker.hpp"
 #include "model/hazards/races.hpp"
+#include "model/hazards/shared_history.hpp"
 
 namespace assay::model::hazards {
 
 /// For all the memory that a batch can reach: the records of each line, and its bytes that were never written.
 class Histories {
 public:
-    Histories(Context& context, Departures& departures) : context_(context), departures_(departures) {}
+    Histories(Context& context, Departures& departures) : context_(context), shared_(context, departures, marker_) {}
 
     void start();
 
@@ -29,13 +28,24 @@ public:
     /// it has dealt with, or 0.
     size_t take_stretch(const Touch& touch, size_t first);
 
+    /// Returns the lanes that it has not dealt with.
+    uint32_t take_spread(const Touch& touch, const Spread& spread);
+
+    /// Whether lanes that each reach the next bytes of global memory may be given as one touch.
+    [[nodiscard]] bool takes_stretches(const Touch& touch) const {
+        return touch.space == Space::global && touch.access != Access::update && marker_.is_for(touch);
+    }
+
+    /// Room to list the lanes of a spread in.
+    [[nodiscard]] Touches& one_warp() { return one_warp_; }
+
     /// For touches by one lane each, as long as they have few neighbours in their lines. Returns how many of the first
     /// it has dealt with.
     size_t take_loners(std::span<const Touch> touches);
 
     void take_run(const Run& run, const Touches& touches);
 
-    /// Whether this launch, or a command that may run beside it, has written that line of global memory.
+    /// Whether this launch, or a command that may run beside it, has written near that address of global memory.
     bool has_recent_write(uint64_t address);
 
     // Of the line that has the position, which is counted as by `position_of`.
@@ -43,23 +53,6 @@ public:
     void set_blank(Space space, uint64_t position, Bytes changed, Bytes blank);
 
 private:
-    struct SharedLine {
-        Records writes;
-        Records reads;
-
-        // While all its records are of one group's threads, a barrier settles them at once.
-        bool is_plain = true;
-        uint32_t group = 0;
-        Time latest = 0;
-
-        void clear() {
-            writes.clear();
-            reads.clear();
-            is_plain = true;
-            latest = 0;
-        }
-    };
-
     /// Null for memory that is read-only.
     Page* page_at(uint64_t address);
 
@@ -71,21 +64,21 @@ private:
     [[nodiscard]] bool is_contended(const Page& page) const {
         return page.last_write > step_start_ && page.last_writer != this;
     }
-    SharedLine& settled_line(size_t number, size_t warp, uint32_t lanes, Agent agent);
-    void follow_blanks(Access access, Bytes bytes, Bytes& blank);
+    BlankBytes& blanks_of(Space space) { return space == Space::shared ? shared_.blanks() : local_blanks_; }
     void follow_blanks(Access access, Bytes bytes, Page& page, size_t line);
     bool mark_shared(const Touch& touch, uint64_t position);
     bool mark_global(const Touch& touch, const Touch& ahead);
-    void take_shared(const Run& run, const Touches& touches);
+    [[nodiscard]] Stretch stretch_of(const Touch& touch, uint64_t address, size_t count, size_t lane,
+                                     size_t each) const;
+    uint32_t take_rows(const Touch& touch, const Spread& spread, uint32_t lanes);
+    uint32_t uncommon_lanes(const Touch& touch, const Spread& spread);
     void take_global(const Run& run, const Touches& touches);
 
     Context& context_;
-    Departures& departures_;
     Marker marker_{context_};
-    std::vector<SharedLine> shared_;
-    Marks shared_marks_{0};
-    std::vector<Bytes> blank_shared_;
-    std::vector<Bytes> blank_local_;
+    SharedHistory shared_;
+    BlankBytes local_blanks_;
+    Touches one_warp_;
 
     struct KnownRegion {
         DeviceSpan span;
@@ -94,8 +87,6 @@ private:
 
     std::array<KnownRegion, 8> regions_;
     size_t next_region_ = 0;
-    bool can_settle_ = false;
-    bool has_cluster_ = false;
 
     // Then a write to a word that two groups have read is a race, and no further read of it tells more.
     bool are_groups_unordered_ = false;

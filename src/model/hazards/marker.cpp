@@ -1,5 +1,7 @@
 #include "model/hazards/marker.hpp"
 
+#include <algorithm>
+
 namespace assay::model::hazards {
 
 void Marker::begin_step() {
@@ -18,8 +20,6 @@ void Marker::change_strand(size_t warp) {
     warp_ = warp;
     strand_ = &context_.threads.strand_of(warp, lanes_);
     of_warp_ = Mark(context_.threads.subject_of(warp), context_.step, context_.threads.now());
-    known_by_distance_ = {std::max(strand_->of_warp, strand_->of_group), strand_->of_group, 0};
-    knows_of_others_ = !strand_->tidings.known.empty();
 }
 
 /// A thread follows itself.
@@ -44,26 +44,23 @@ bool Marker::may_race_with(LineHistory history, Bytes bytes, Access access) cons
            (history.reads != nullptr && access != Access::read && std::ranges::any_of(history.reads->all(), may_race));
 }
 
-void Marker::hand_over(const Run& run, Marks& marks, size_t line, LineHistory history) {
+bool Marker::hand_over(const Run& run, MarkPair pair, size_t first_byte, size_t bytes, LineHistory history) {
     const Record& own = run.record;
     if (takes_plain_) {
         look_from(run.warp, own.lanes);
     }
-    uint32_t handed = 0;
-    for_each_word_in(marks.words_in(line) & words_with_any_of(own.bytes), [&](unsigned word) {
-        const auto is_apart = [&](const Mark* mark) {
-            return mark == nullptr || (run.access == Access::read && mark->access() == Access::read) ||
-                   (takes_plain_ && !own.strength && follows(*mark));
-        };
-        const size_t number = line * line_words + word;
-        if (!is_apart(marks.first_of(number)) || !is_apart(marks.second_of(number))) {
-            handed |= 1U << word;
-            marks.for_each_of(number, [&](Mark mark) {
-                history.add(mark.record(own.command, word), mark.access(), limits_of(run.space));
-            });
-        }
+    const auto is_apart = [&](Mark mark) {
+        const bool outlasts_run = run.access == Access::write && mark.access() != Access::write;
+        return mark.empty() || (run.access == Access::read && mark.access() == Access::read) ||
+               (!outlasts_run && takes_plain_ && !own.strength && follows(mark));
+    };
+    if (is_apart(pair.first) && is_apart(pair.second)) {
+        return false;
+    }
+    pair.for_each([&](Mark mark) {
+        history.add(mark.record(own.command, first_byte, bytes), mark.access(), limits_of(run.space));
     });
-    marks.drop(line, handed | (run.access == Access::write ? ~words_with_any_of(~own.bytes) : 0));
+    return true;
 }
 
 }  // namespace assay::model::hazards

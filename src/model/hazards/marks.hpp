@@ -9,7 +9,7 @@
 
 namespace assay::model::hazards {
 
-/// One thread's plain access to a whole word, or its atomic of the device's scope.
+/// One thread's plain access to a place, or its atomic of the device's scope. An empty one is of none.
 class Mark {
 public:
     Mark() = default;
@@ -29,6 +29,15 @@ public:
         return mark;
     }
 
+    /// Of another lane, for a mark of the first.
+    [[nodiscard]] Mark of_lane(unsigned lane) const { return with(access(), lane); }
+
+    bool operator==(const Mark&) const = default;
+
+    [[nodiscard]] bool empty() const { return bits_ == 0; }
+    [[nodiscard]] bool has_thread_of(Mark other) const { return (bits_ ^ other.bits_) >> lane_at == 0; }
+    [[nodiscard]] bool has_warp_of(Mark other) const { return (bits_ ^ other.bits_) >> warp_at == 0; }
+    [[nodiscard]] bool has_group_of(Mark other) const { return (bits_ ^ other.bits_) >> group_at == 0; }
     [[nodiscard]] Time time() const { return field(0, step_at); }
     [[nodiscard]] uint32_t step() const { return field(step_at, access_at); }
     [[nodiscard]] Access access() const { return static_cast<Access>(field(access_at, lane_at)); }
@@ -43,7 +52,7 @@ public:
         return (differences >> warp_at != 0 ? 1 : 0) + (differences >> group_at != 0 ? 1 : 0);
     }
 
-    [[nodiscard]] Record record(uint32_t command, unsigned word) const;
+    [[nodiscard]] Record record(uint32_t command, size_t first_byte, size_t bytes) const;
 
 private:
     // The first bit of each field. The time comes before them.
@@ -58,8 +67,30 @@ private:
     uint64_t bits_;
 };
 
-/// Of some lines, for one command. A word has up to two, the older first. They come after all the records of that word
-/// which they could race with.
+/// The older first. They come after all the records of their place which they could race with.
+struct MarkPair {
+    Mark first{};
+    Mark second{};
+
+    bool operator==(const MarkPair&) const = default;
+
+    /// Whether two warps have read or updated the place as `own` does, after that time.
+    [[nodiscard]] bool has_two_warps_like(Mark own, Time after) const {
+        return second.time() > after && first.time() > after && !first.has_warp_of(second) &&
+               first.access() == own.access() && second.access() == own.access() && own.access() != Access::write;
+    }
+
+    template <typename Visit>
+    void for_each(const Visit& visit) const {
+        for (const Mark mark : {first, second}) {
+            if (!mark.empty()) {
+                visit(mark);
+            }
+        }
+    }
+};
+
+/// Of the words of some lines of global memory, for one command.
 class Marks {
 public:
     explicit Marks(size_t lines) : used_(lines), first_(std::make_unique_for_overwrite<Mark[]>(lines * line_words)) {}
@@ -67,47 +98,28 @@ public:
     /// A bit for each word of the line that has any.
     [[nodiscard]] uint32_t words_in(size_t line) const { return used_[line].first; }
 
-    // Words count from the start of the first line. These are null where there is none.
-    [[nodiscard]] const Mark* first_of(size_t word) const {
-        return (used_[word / line_words].first & bit_of(word)) != 0 ? &first_[word] : nullptr;
-    }
-    [[nodiscard]] const Mark* second_of(size_t word) const {
-        return (used_[word / line_words].second & bit_of(word)) != 0 ? &second_[word] : nullptr;
-    }
-
-    [[nodiscard]] bool is_read_by_two_groups(size_t word) const {
-        return second_of(word) != nullptr && first_[word].access() == Access::read &&
-               second_[word].access() == Access::read && first_[word].distance_to(second_[word]) == 2;
+    /// Words count from the start of the first line.
+    [[nodiscard]] MarkPair of(size_t word) const {
+        const Used used = used_[word / line_words];
+        return {(used.first & bit_of(word)) != 0 ? first_[word] : Mark{},
+                (used.second & bit_of(word)) != 0 ? second_[word] : Mark{}};
     }
 
-    template <typename Visit>
-    void for_each_of(size_t word, const Visit& visit) const {
-        for (const Mark* const mark : {first_of(word), second_of(word)}) {
-            if (mark != nullptr) {
-                visit(*mark);
-            }
-        }
-    }
-
-    void set(size_t word, Mark only) {
+    void set(size_t word, MarkPair pair) {
         Used& used = used_[word / line_words];
         used = {used.first | bit_of(word), used.second & ~bit_of(word)};
-        first_[word] = only;
-    }
-
-    /// For a word that has one already.
-    void set(size_t word, Mark first, Mark second) {
+        first_[word] = pair.first;
+        if (pair.second.empty()) {
+            return;
+        }
         if (!second_) {
             second_ = std::make_unique_for_overwrite<Mark[]>(used_.size() * line_words);
         }
-        used_[word / line_words].second |= bit_of(word);
-        first_[word] = first;
-        second_[word] = second;
+        used.second |= bit_of(word);
+        second_[word] = pair.second;
     }
 
-    void drop(size_t line, uint32_t words = UINT32_MAX) {
-        used_[line] = {used_[line].first & ~words, used_[line].second & ~words};
-    }
+    void drop(size_t line, uint32_t words) { used_[line] = {used_[line].first & ~words, used_[line].second & ~words}; }
 
     [[nodiscard]] const Mark* place_of_firsts() const { return first_.get(); }
 

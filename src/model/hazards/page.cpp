@@ -11,7 +11,16 @@ bool has_same_threads(const Stretch& a, const Stretch& b) {
            a.first_lane * a.lane_bytes - a.first == b.first_lane * b.lane_bytes - b.first;
 }
 
+uint128 sectors_of(const Stretch& stretch) {
+    const size_t first = stretch.first / Page::sector_bytes;
+    return bytes_from(first, divide_up(stretch.end, Page::sector_bytes) - first);
+}
+
 }  // namespace
+
+void Page::Sectors::add(const Stretch& stretch) {
+    (stretch.is_write ? written : read) |= sectors_of(stretch);
+}
 
 void Page::drop_lines_up_to(uint32_t command) {
     if (last_in_lines_ != 0 && last_in_lines_ <= command) {
@@ -64,10 +73,11 @@ void Page::spell_out_stretches(const Timeline::Moment& moment) {
 void Page::sum_up_marks(size_t line) {
     std::vector<std::pair<Access, Record>> sums;
     for_each_word_in(marks_->words_in(line), [&](unsigned word) {
-        marks_->for_each_of(line * line_words + word, [&](Mark mark) {
+        marks_->of(line * line_words + word).for_each([&](Mark mark) {
             const auto sum = std::ranges::find(sums, mark.step(), [](const auto& known) { return known.second.step; });
             if (sum == sums.end()) {
-                sums.emplace_back(mark.access(), mark.record(marks_command_, word)).second.subject = {};
+                sums.emplace_back(mark.access(), mark.record(marks_command_, word * word_bytes, word_bytes))
+                    .second.subject = {};
             } else {
                 sum->second.bytes |= bytes_from(word * word_bytes, word_bytes);
             }
@@ -92,8 +102,9 @@ void Page::spell_out_marks(const Timeline::Moment& moment) {
             continue;
         }
         for_each_word_in(marks_->words_in(line), [&](unsigned word) {
-            marks_->for_each_of(line * line_words + word, [&](Mark mark) {
-                whole_history_of(line).add(mark.record(marks_command_, word), mark.access(), global_limits);
+            marks_->of(line * line_words + word).for_each([&](Mark mark) {
+                whole_history_of(line).add(mark.record(marks_command_, word * word_bytes, word_bytes), mark.access(),
+                                           global_limits);
             });
         });
     }
@@ -144,23 +155,62 @@ bool Page::add(const Stretch& stretch, const Timeline::Moment& moment) {
                                                                               : moment.forgotten);
     std::erase_if(stretches_, [&](const Stretch& other) {
         const bool is_covered =
-            stretch.first <= other.first && other.end <= stretch.end && (stretch.is_write || !other.is_write);
+            stretch.first <= other.first && other.end <= stretch.end && 
+ (stretch.is_write == other.is_write || (stretch.is_write && other.command != stretch.command));
         return other.command <= moment.forgotten || (is_covered && is_ordered(other));
     });
-    if (stretches_.size() == most_stretches) {
-        const auto read = std::ranges::find(stretches_, false, &Stretch::is_write);
+    if (stretches_.size() >= most_stretches) {
+        const auto read = std::ranges::find_if(stretches_, [&](const Stretch& other) {
+            const bool is_read_again = stretch.first < other.end && other.first < stretch.end;
+            return !other.is_write && (is_read_again || other.command != stretch.command);
+        });
         if (read == stretches_.end()) {
             return false;
         }
         stretches_.erase(read);
     }
     stretches_.push_back(stretch);
+    sectors_.command = 0;
     return true;
 }
 
-bool Page::has_recent_write(size_t line, const Timeline::Moment& moment) {
+/// False if a command that may run beside the moment's has any stretch.
+bool Page::find_sectors(const Timeline::Moment& moment) {
+    drop_lines_up_to(moment.forgotten);
+    std::erase_if(stretches_, [&](const Stretch& other) { return other.command <= moment.forgotten; });
+    sectors_ = {};
+    for (const Stretch& other : stretches_) {
+        if (other.command == moment.number) {
+            sectors_.add(other);
+        } else if (other.command > moment.past.all_up_to) {
+            return false;
+        }
+    }
+    sectors_.command = moment.number;
+    return true;
+}
+
+bool Page::add_apart(const Stretch& stretch, const Timeline::Moment& moment) {
+    constexpr size_t most_stretches = 160;
+    if (last_in_lines_ > moment.past.all_up_to || (sectors_.command != moment.number && !find_sectors(moment)) ||
+        stretches_.size() >= most_stretches ||
+        (sectors_of(stretch) & (sectors_.written | (stretch.is_write ? sectors_.read : 0))) != 0) {
+        return false;
+    }
+    sectors_.add(stretch);
+    stretches_.push_back(stretch);
+    return true;
+}
+
+bool Page::has_recent_write(size_t byte, const Timeline::Moment& moment) {
+    const size_t line = byte / line_bytes;
     const auto is_recent = [&](const auto& access) { return access.command > moment.past.all_up_to; };
-    return (marks_command_ > moment.past.all_up_to && marks_in(line) != nullptr) ||
+    const auto is_changed = [&](size_t word) {
+        const MarkPair pair = marks_->of(word);
+        return pair.first.access() != Access::read || pair.second.access() != Access::read;
+    };
+    const size_t even_word = byte / sizeof(uint64_t) * 2;
+    return (marks_command_ > moment.past.all_up_to && (is_changed(even_word) || is_changed(even_word + 1))) ||
            (writes_ && std::ranges::any_of((*writes_)[line].all(), is_recent)) ||
            std::ranges::any_of(stretches_,
                                [&](const Stretch& stretch) { return stretch.is_write && is_recent(stretch); });

@@ -31,6 +31,7 @@ class Page {
 public:
     static constexpr size_t lines = 32;
     static constexpr size_t bytes = lines * line_bytes;
+    static constexpr size_t sector_bytes = 32;
 
     /// Memory that the host can write unseen is never blank.
     explicit Page(bool starts_blank) : may_be_blank_(starts_blank), is_blank_(starts_blank) {}
@@ -74,8 +75,11 @@ public:
     /// False if that would take a look at its lines. Nothing is recorded then.
     bool add(const Stretch& stretch, const Timeline::Moment& moment);
 
-    /// By the moment's command, or one that may run beside it.
-    [[nodiscard]] bool has_recent_write(size_t line, const Timeline::Moment& moment);
+    /// The same for a short one, without a look at the others. Where either writes, it must share no sector with them.
+    bool add_apart(const Stretch& stretch, const Timeline::Moment& moment);
+
+    /// Of the 8 bytes around that one or more, by the moment's command or one that may run beside it.
+    [[nodiscard]] bool has_recent_write(size_t byte, const Timeline::Moment& moment);
 
     // The bytes that were never written.
     [[nodiscard]] bool has_blanks() const { return blank_ || is_blank_; }
@@ -95,6 +99,16 @@ private:
 
     using LineRecords = std::array<Records, lines>;
 
+    /// A bit for each sector that the stretches of one command reach, where all others come before that command.
+    struct Sectors {
+        uint32_t command = 0;
+        uint128 read = 0;
+        uint128 written = 0;
+
+        void add(const Stretch& stretch);
+    };
+
+    bool find_sectors(const Timeline::Moment& moment);
     void drop_lines_up_to(uint32_t command);
     Records& records_of(size_t line, bool are_writes);
     void spell_out(const Stretch& stretch);
@@ -111,6 +125,7 @@ private:
     uint32_t before_marks_ = 0;       // All commands up to this come before that one.
     uint32_t last_in_lines_ = 0;      // Of the commands that those three have.
     std::vector<Stretch> stretches_;  // They come after all that the lines have.
+    Sectors sectors_;
 
     std::array<std::atomic<CommonWords>, lines> common_words_{};
 
@@ -118,15 +133,5 @@ private:
     bool is_blank_;  // Of all bytes, where it has no list.
     std::unique_ptr<std::array<Bytes, lines>> blank_;
 };
-
-/// Calls `visit(line, its bytes)` for the bytes of a page from `first` and below `end`.
-template <typename Visit>
-void for_each_line(size_t first, size_t end, const Visit& visit) {
-    while (first < end) {
-        const size_t count = std::min(line_bytes - first % line_bytes, end - first);
-        visit(first / line_bytes, bytes_from(first % line_bytes, count));
-        first += count;
-    }
-}
 
 }  // namespace assay::model::hazards

@@ -62,8 +62,13 @@ private:
                own_.subject.agent == Agent::thread && write.strength >= scope_between(write);
     }
 
-    /// Whether whatever races with the record races with this access too.
+    /// Whether whatever races with the record races with this access too. Another store of the same bytes does not race
+    /// with a store, but it does with a read or an update.
     [[nodiscard]] bool stands_in_for(const Record& record, bool is_write) const {
+        const bool is_store = run_.access == Access::write && !own_.strength && record.command == own_.command;
+        if (is_store && (!is_write || (record.is_update && observed_turn_ == 0))) {
+            return false;
+        }
         return (run_.access != Access::read || !is_write) && !own_.is_poll &&
                (!own_.strength || (record.strength && own_.strength <= record.strength));
     }

@@ -29,6 +29,16 @@ inline unsigned first_of(Bytes bytes) {
     return low != 0 ? std::countr_zero(low) : 64 + std::countr_zero(static_cast<uint64_t>(bytes >> 64));
 }
 
+/// Calls `visit(line, its bytes)` for the bytes from `first` and below `end`.
+template <typename Visit>
+void for_each_line(size_t first, size_t end, const Visit& visit) {
+    while (first < end) {
+        const size_t count = std::min(line_bytes - first % line_bytes, end - first);
+        visit(first / line_bytes, bytes_from(first % line_bytes, count));
+        first += count;
+    }
+}
+
 // Between bytes and a bit for each word of a line.
 Bytes bytes_of_words(uint32_t words);
 uint32_t words_with_any_of(Bytes bytes);

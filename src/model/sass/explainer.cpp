@@ -2,6 +2,8 @@
 
 #include <elf.h>
 
+#include <algorithm>
+
 #include "lang/sass/splice.hpp"
 #include "model/sass/meanings.hpp"
 #include "model/sass/scoreboards.hpp"
@@ -52,6 +54,13 @@ hazards::Explanation explain(const sass::Cubin& cubin, const CubinData& data, co
     explanation.variable_at = [&cubin, &data, kernel](Space space, uint64_t address) {
         return variable_at(cubin.elf(), data, kernel, space, address);
     };
+    explanation.has_partial_barriers = std::ranges::any_of(instructions, [](const sass::Instruction& instruction) {
+        const auto& operands = instruction.operands;
+        const auto names_threads = [](const sass::Operand& threads) {
+            return threads.kind == sass::Operand::Kind::immediate ? threads.value != 0 : !threads.is_fixed();
+        };
+        return instruction.operation == "BAR" && (instruction.has("ARV") || names_threads(operands[1]));
+    });
     explanation.finish();
     return explanation;
 }

@@ -95,6 +95,23 @@ TEST_P(Diff, PathsAgreeOnEachKindOfSweepAndType) {
               0);
 }
 
+TEST_P(Diff, PathsAgreeOnRunsOfRowsThatDifferAlike) {
+    // The distances grow or shrink through several bins, and change their sign.
+    const char* const drifting =
+        "mov.b32 x, a; and.b32 t, x, 0x1ffff; shr.u32 t, t, 6; add.u32 x, x, t; "
+        "sub.u32 x, x, 700; mov.b32 e, x; mul.f32 d, e, 1.0";
+    const char* const same = "mul.f32 d, a, 1.0";
+    for (const uint32_t middle : {0x00010000U, 0x00800000U, 0x3f800000U, 0xbf800000U, 0x7f7f0000U}) {
+        const SweepOptions around{
+            .ranges = {
+                {"a", {middle - 0x10000 + (middle >> 31) * 0x1ffff, middle + 0xffff - (middle >> 31) * 0x1ffff}}}};
+        for (const char* const other : {drifting, "neg.f32 d, a", "mul.f32 d, a, 0.0", "mul.f32 d, a, 0f7fc00000"}) {
+            EXPECT_GT(on_both_paths(same, other, around).different, 0) << other;
+        }
+        on_both_paths(same, drifting, around, {.tolerance = {.ulp = 300}});
+    }
+}
+
 TEST_P(Diff, SeesOnlyTheSixteenBitsOfAHalfResult) {
     // Hopper sets both halves of the register for the first.
     const SweepOptions random{Mode::random, 20000};

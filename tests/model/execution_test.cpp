@@ -123,6 +123,32 @@ TEST(ModelFaults, EveryAccessIsChecked) {
     EXPECT_THAT(model_failure(".const .u32 s = 1; st.u32 [s], a"), fails(3, "read-only"));
 }
 
+TEST(ModelFaults, NameTheFirstThreadThatStraysAmongManyWarps) {
+    for (const char* const device : {"model", "model:ptx"}) {
+        const auto failure = [&](const std::string& stray) {
+            return model_failure(
+                ".shared .u32 s[128]; mov.u32 p, s; mad.lo.u32 p, a, 4, p; setp.eq.u32 q, a, 70;"
+                "setp.eq.or.u32 q, a, 96, q; @q add.u32 p, p, " +
+                    stray + "; st.shared.u32 [p], a",
+                128, device);
+        };
+        EXPECT_THAT(failure("2"), fails(3, "thread 70 of", "misaligned"));
+        EXPECT_THAT(failure("232"), fails(3, "thread 70 of", "outside"));
+        EXPECT_THAT(failure("-2000"), fails(3, "thread 70 of", "outside"));
+    }
+}
+
+TEST(ModelFaults, AreNoneWhereAWarpReachesSeveralSpacesAtOnce) {
+    const std::string code = R"(.shared .u32 s[128]; .local .u32 l; .global .u32 g[128];
+        cvta.shared.u64 p, s; cvta.global.u64 other, g; rem.u32 kind, a, 3;
+        setp.eq.u32 q, kind, 1; @q mov.u64 p, other; mad.wide.u32 p, a, 4, p;
+        setp.eq.u32 q, kind, 2; @q cvta.local.u64 p, l;
+        st.u32 [p], a; bar.sync 0; ld.volatile.u32 d, [p])";
+    for (const char* const device : {"model", "model:ptx"}) {
+        EXPECT_EQ(by_thread(open_device(device), code, 128, {128}), tabulate(128, std::identity())) << device;
+    }
+}
+
 TEST(ModelFaults, WaitsThatCannotEndAreReported) {
     EXPECT_THAT(model_failure("bar.sync 1, 256"), fails(3, "line 2", "256 threads at barrier 1 (bar.sync)"));
     EXPECT_THAT(model_failure("shr.u32 w, a, 6; bar.sync w"), fails(3, "deadlock"));

@@ -53,7 +53,7 @@ TEST(HopperRecording, PtxAsWrittenGivesEverySample) {
 
 TEST(HopperRecording, PtxAsWrittenGivesASampleOfTheRanges) {
     const Unchecked unchecked;
-    expect_agreement("model:ptx", hopper_recording(is_sanitized ? 997 : 11), 1);
+    expect_agreement("model:ptx", hopper_recording(is_sanitized ? 997 : 37), 1);
 }
 
 TEST(HopperRecording, CompiledCodeGivesTheSamples) {

@@ -69,8 +69,8 @@ bool do_race(const Reach& first, uint32_t one, const Reach& second, uint32_t oth
                             (rules.are_warps_in_order && one / 32 == other / 32 && &first != &second);
     const bool overlap = first.first_byte_of(one) < second.first_byte_of(other) + second.bytes &&
                          second.first_byte_of(other) < first.first_byte_of(one) + first.bytes;
-    return overlap && first.is_made_by(one) && second.is_made_by(other) &&
-           !is_ordered && (is_same_group || !rules.is_shared);
+    return overlap && first.is_made_by(one) && second.is_made_by(other) && !is_ordered &&
+           (is_same_group || !rules.is_shared);
 }
 
 bool has_race(const std::vector<Reach>& reaches, Rules rules) {
@@ -88,7 +88,8 @@ bool has_race(const std::vector<Reach>& reaches, Rules rules) {
 }
 
 std::string access_of(const Reach& reach, std::string_view space) {
-    const std::string type = reach.bytes > 4 ? fmt::format("v{}.u32", reach.bytes / 4) : fmt::format("u{}", 8 * reach.bytes);
+    const std::string type =
+        reach.bytes > 4 ? fmt::format("v{}.u32", reach.bytes / 4) : fmt::format("u{}", 8 * reach.bytes);
     const std::string_view data = reach.bytes == 16 ? "{y, y1, y2, y3}" : (reach.bytes == 8 ? "{y, y1}" : "y");
     const std::string copies = "mov.u32 y1, y; mov.u32 y2, y; mov.u32 y3, y;";
     switch (reach.kind) {
@@ -104,9 +105,10 @@ std::string access_of(const Reach& reach, std::string_view space) {
 /// Each store has a value of its own. The compiler cannot see that `round` is 0, so it drops and joins no access.
 std::string code_of(const std::vector<Reach>& reaches, bool is_shared) {
     const std::string_view space = is_shared ? "shared" : "global";
-    std::string body = fmt::format(R"(.shared .align 16 .b32 tile[{0}]; .reg .b32 t, sum, y1, y2, y3; .reg .b64 base, place;
+    std::string body =
+        fmt::format(R"(.shared .align 16 .b32 tile[{0}]; .reg .b32 t, sum, y1, y2, y3; .reg .b64 base, place;
         mov.u32 t, %tid.x; mov.u64 base, {1}; mov.u32 sum, 0; ld.global.u32 round, [at+{2}];)",
-                                   words, is_shared ? "tile" : "at", 4 * words);
+                    words, is_shared ? "tile" : "at", 4 * words);
     if (is_shared) {
         body += fmt::format(R"(mov.u32 x, t; zero: mad.wide.u32 place, x, 4, base; st.shared.u32 [place], 0;
             add.u32 x, x, {}; setp.lt.u32 again, x, {}; @again bra zero; bar.sync 0;)",

@@ -6,6 +6,7 @@
 #include "number/operations/approximations.hpp"
 #include "number/operations/comparisons.hpp"
 #include "number/operations/conversions.hpp"
+#include "number/operations/short_forms.hpp"
 
 namespace assay::test {
 namespace {
@@ -44,6 +45,34 @@ TEST(Operations, RoundPlainBitsAsMpfrDoes) {
                       fma_by_mpfr(theirs, a, f32_format.one(), c))
                 << a << ' ' << c;
         }
+    }
+}
+
+/// The recordings hold only some of the immediates that choose these.
+TEST(Operations, ShortFormsOfShiftsAndProductsAreThoseOfWholeNumbers) {
+    std::mt19937 random(2);
+    const auto word = [&]() -> uint32_t { return random() % 4 == 0 ? 0 - random() % 3 : random(); };
+    for (unsigned trial = 0; trial < 20000; ++trial) {
+        const uint32_t a = word();
+        const uint32_t low = word();
+        const uint32_t high = word();
+        const uint64_t pair = uint64_t{high} << 32 | low;
+        const bool is_signed = random() % 2 == 0;
+        const auto extended = [&](uint32_t x) -> uint64_t { return is_signed ? sign_extend(x, 32) : x; };
+
+        const unsigned places = 1 + trial % 31;
+        const op::PairShift mode{random() % 2 == 0, false, {32, is_signed}, random() % 2 == 0};
+        const uint64_t rightward =
+            is_signed ? static_cast<uint64_t>(static_cast<int64_t>(pair) >> places) : pair >> places;
+        const auto shifted =
+            static_cast<uint32_t>((mode.is_left ? pair << places : rightward) >> 32 * mode.gives_high_word);
+        ASSERT_EQ(op::shift_pair_by(mode, places, low, high), shifted) << trial;
+        ASSERT_EQ(op::shift_pair_within_word(mode, low, high, places), shifted) << trial;
+
+        const uint32_t b = word();
+        ASSERT_EQ(op::high_word_of_multiply_add(is_signed, a, b, low, high), (extended(a) * extended(b) + pair) >> 32);
+        const unsigned power = 1 + trial % 30;
+        ASSERT_EQ(op::high_word_of_shifted_sum(is_signed, power, a, low, high), ((extended(a) << power) + pair) >> 32);
     }
 }
 

@@ -1,8 +1,9 @@
 // The twin of number/difference.hpp and jobs/diff/tally.cpp.
 //
 // A warp scans its rows, several at a time, as cheaply as a bare count would. From its first difference on it runs
-// a second loop that classifies each row, with a short cut for the commonest difference, one ulp between ordinary
-// numbers. A group gathers its findings in shared memory and adds them to the buffers at the end.
+// a second loop that classifies each row, with short cuts for the commonest differences: one ulp between ordinary
+// numbers, and a run of rows that differ alike. A group gathers its findings in shared memory and adds them to the
+// buffers at the end.
 
 #include "lang/ptx/diff_kernel.hpp"
 
@@ -61,7 +62,21 @@ private:
         for (size_t part = 0; part < counters_per_thread; ++part) {
             out_.add("st.shared.b32 [%_place + {}], 0;", part * sweep_group_size * 4);
         }
+        if (counts_runs()) {
+            out_.add(R"(.reg .b32 %_run_rows, %_run_place, %_run_least, %_run_most, %_run_offset;
+                        .reg .b32 %_run_a, %_run_b, %_run_a_bits, %_run_b_bits, %_run_a_factor, %_run_b_factor;)");
+            for (const char* const name :
+                 {"rows", "place", "most", "offset", "a", "b", "a_bits", "b_bits", "a_factor", "b_factor"}) {
+                out_.add("mov.b32 %_run_{}, 0;", name);
+            }
+            out_.add("mov.b32 %_run_least, 1;");
+        }
         out_.add("barrier.sync 0;");
+    }
+
+    [[nodiscard]] bool counts_runs() const {
+        const TypeInfo& type = info(outputs_.front().type);
+        return outputs_.size() == 1 && type.kind == ValueKind::floating && type.elements == 1 && type.bits == 32;
     }
 
     void shared_word(std::string_view array, std::string_view index) {
@@ -103,6 +118,9 @@ private:
         out_.add("$_classify:\nmov.pred %_differs, 0;\nxor.b32 %_low, %_block, %_cursor;");
         compare_row();
         count_one_ulp_quickly();
+        if (counts_runs()) {
+            count_in_run();
+        }
         out_.add("@!%_differs bra $_next;\nmov.b32 %_class, 0;\nmov.b64 %_ulp, 0;");
         for (size_t index = 0; index < outputs_.size(); ++index) {
             for (unsigned element = 0; element < info(outputs_[index].type).elements; ++element) {
@@ -110,6 +128,9 @@ private:
             }
         }
         record_difference();
+        if (counts_runs()) {
+            start_run();
+        }
         out_.add(R"($_next:
                     add.u32 %_cursor, %_cursor, {};
                     setp.ne.u32 %_p, %_cursor, %_stop;
@@ -133,6 +154,80 @@ private:
                     @%_p add.u32 %_one_ulp_rows, %_one_ulp_rows, 1;
                     xor.pred %_differs, %_differs, %_p;)",
                  word_bits(outputs_.front().type), ordinary.magnitude_mask, ordinary.first, ordinary.count);
+    }
+
+    /// A run's rows have one counter. Each side keeps its sign and exponent, so the distance is linear in their bits.
+    void count_in_run() {
+        out_.add(R"(@!%_differs bra $_next;
+                    xor.b32 %_m32, %_a0, %_run_a;
+                    xor.b32 %_n32, %_b0, %_run_b;
+                    and.b32 %_m32, %_m32, %_run_a_bits;
+                    and.b32 %_n32, %_n32, %_run_b_bits;
+                    or.b32 %_m32, %_m32, %_n32;
+                    mad.lo.u32 %_d32, %_a0, %_run_a_factor, %_run_offset;
+                    mad.lo.u32 %_d32, %_b0, %_run_b_factor, %_d32;
+                    setp.eq.b32 %_p, %_m32, 0;
+                    setp.ge.and.u32 %_p, %_d32, %_run_least, %_p;
+                    setp.le.and.u32 %_p, %_d32, %_run_most, %_p;
+                    @%_p add.u32 %_run_rows, %_run_rows, 1;
+                    cvt.u64.u32 %_wide, %_d32;
+                    setp.gt.and.u64 %_q, %_wide, %_own_worst_ulp, %_p;
+                    @%_q mov.b64 %_own_worst_ulp, %_wide;
+                    @%_q mov.b32 %_own_worst_row, %_cursor;
+                    not.pred %_differs, %_p;)");
+    }
+
+    void end_run() { out_.add("setp.ne.u32 %_p, %_run_rows, 0;\n@%_p red.shared.add.u32 [%_run_place], %_run_rows;"); }
+
+    /// After a row whose distance is %_d32, and whose counter's number is %_t. Small distances are mostly noise, which
+    /// makes no runs. Nor may a run hide an example.
+    void start_run() {
+        constexpr uint32_t largest_noise = 16;
+        const FloatFormat format = float_format(outputs_.front().type);
+        out_.add(R"(sub.u32 %_m32, %_d32, 1;
+                    setp.ne.and.u32 %_p, %_class, 0, %_wants_examples;
+                    setp.lt.or.u32 %_p, %_m32, {}, %_p;
+                    @%_p bra $_next;)",
+                 largest_noise);
+        end_run();
+        shared_word("$_counters", "%_t");
+        for (const char side : {'a', 'b'}) {
+            out_.add(R"(mov.b32 %_run_{0}, %_{0}0;
+                        and.b32 %_n32, %_{0}0, {1};
+                        sub.u32 %_n32, %_n32, {2};
+                        setp.le.u32 %_p, %_n32, {3};
+                        selp.b32 %_run_{0}_bits, {4}, -1, %_p;)",
+                     side, format.magnitude_mask(), format.min_normal(), format.max_finite() - format.min_normal(),
+                     format.sign_bit() | format.infinity());
+        }
+        out_.add(R"(mov.b32 %_run_place, %_place;
+                    mov.b32 %_run_rows, 0;
+                    setp.gt.u32 %_p, %_a0, %_b0;
+                    selp.b32 %_run_a_factor, 1, -1, %_p;
+                    selp.b32 %_run_b_factor, -1, 1, %_p;
+                    xor.b32 %_n32, %_a0, %_b0;
+                    setp.lt.s32 %_p, %_n32, 0;
+                    @%_p mov.b32 %_run_a_factor, 1;
+                    @%_p mov.b32 %_run_b_factor, 1;
+                    clz.b32 %_n32, %_m32;
+                    shr.u32 %_run_least, 0x80000000, %_n32;
+                    add.u32 %_run_most, %_run_least, %_run_least;
+                    sub.u32 %_run_most, %_run_most, 1;
+                    min.u32 %_run_most, %_run_most, {1};
+                    add.u32 %_run_most, %_run_most, 1;
+                    add.u32 %_run_least, %_run_least, 1;
+                    setp.le.u32 %_p, %_d32, {0};
+                    @%_p min.u32 %_run_most, %_run_most, {0};
+                    @!%_p max.u32 %_run_least, %_run_least, {2};
+                    setp.eq.u32 %_p, %_d32, 0;
+                    @%_p mov.b32 %_run_a_factor, 0;
+                    @%_p mov.b32 %_run_b_factor, 0;
+                    @%_p mov.b32 %_run_least, 0;
+                    mul.lo.u32 %_n32, %_a0, %_run_a_factor;
+                    mad.lo.u32 %_n32, %_b0, %_run_b_factor, %_n32;
+                    sub.u32 %_run_offset, %_d32, %_n32;)",
+                 std::min<uint64_t>(tolerance_.ulp, UINT32_MAX), 2 * format.infinity() - 1,
+                 std::min<uint64_t>(tolerance_.ulp, UINT32_MAX - 1) + 1);
     }
 
     /// Raises %_class and %_ulp to those of one element of an output.
@@ -243,8 +338,11 @@ private:
 
     void gather() {
         const size_t one_ulp_counter = class_code(DifferenceClass::value, tolerance_.ulp > 0) * DiffCounts::bins;
-        out_.add(R"($_gather:
-                    setp.ne.u64 %_differs, %_own_worst_ulp, 0;
+        out_.add("$_gather:");
+        if (counts_runs()) {
+            end_run();
+        }
+        out_.add(R"(setp.ne.u64 %_differs, %_own_worst_ulp, 0;
                     @%_differs red.shared.add.u32 [$_counters + {}], %_one_ulp_rows;
                     ld.volatile.shared.u64 %_ulp, [$_worst_ulp];
                     setp.gt.u64 %_p, %_own_worst_ulp, %_ulp;

@@ -51,7 +51,8 @@ private:
         return pair.first.access() == own.access() && pair.second.access() == own.access();
     }
 
-    /// A store does not stand in for a read or an update, as another store of the same bytes would race only with those.
+    /// A store does not stand in for a read or an update, as another store of the same bytes would race only with
+    /// those.
     template <typename Follows>
     [[nodiscard]] Fate fate_of(Mark earlier, Mark own, const Follows& follows) const {
         if (earlier.empty()) {

@@ -155,8 +155,8 @@ bool Page::add(const Stretch& stretch, const Timeline::Moment& moment) {
                                                                               : moment.forgotten);
     std::erase_if(stretches_, [&](const Stretch& other) {
         const bool is_covered =
-            stretch.first <= other.first && other.end <= stretch.end && 
- (stretch.is_write == other.is_write || (stretch.is_write && other.command != stretch.command));
+            stretch.first <= other.first && other.end <= stretch.end &&
+            (stretch.is_write == other.is_write || (stretch.is_write && other.command != stretch.command));
         return other.command <= moment.forgotten || (is_covered && is_ordered(other));
     });
     if (stretches_.size() >= most_stretches) {

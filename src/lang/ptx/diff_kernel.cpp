@@ -74,9 +74,15 @@ private:
         out_.add("barrier.sync 0;");
     }
 
+    [[nodiscard]] bool has_short_sides() const {
+        constexpr size_t most_instructions = 24;
+        return a_.snippet.parsed().instructions + b_.snippet.parsed().instructions <= most_instructions;
+    }
+
+    /// A run's registers would leave room for fewer warps, which short sides cannot spare.
     [[nodiscard]] bool counts_runs() const {
         const TypeInfo& type = info(outputs_.front().type);
-        return outputs_.size() == 1 && type.kind == ValueKind::floating && type.elements == 1 && type.bits == 32;
+        return !has_short_sides() && outputs_.size() == 1 && type.kind == ValueKind::floating && type.elements == 1 && type.bits == 32;
     }
 
     void shared_word(std::string_view array, std::string_view index) {
@@ -94,9 +100,7 @@ private:
     }
 
     void scan_loop() {
-        constexpr size_t longest_unrolled = 24;
-        const size_t instructions = a_.snippet.parsed().instructions + b_.snippet.parsed().instructions;
-        const uint32_t rows_at_once = instructions > longest_unrolled || sweep_.is_random() ? 1 : 8;
+        const uint32_t rows_at_once = has_short_sides() && !sweep_.is_random() ? 8 : 1;
         static_assert(8 * sweep_group_size <= 1 << smallest_block_rows_log2);
 
         // With a sum here, ptxas folds each row's xor into the one that hides the input.

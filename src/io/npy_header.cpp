@@ -190,6 +190,17 @@ NpyType NpyType::of(ValueType type) {
     return {layout.kind == ValueKind::signed_integer && layout.elements == 1 ? 'i' : 'u', layout.bytes()};
 }
 
+std::optional<ValueType> NpyType::value_type() const {
+    switch (kind) {
+        case 'f': return find_type(ValueKind::floating, 8 * bytes);
+        case 'i': return find_type(ValueKind::signed_integer, 8 * bytes);
+        case 'u':
+        case 'b': return find_type(ValueKind::unsigned_integer, 8 * bytes);
+        case 'V': return find_type(ValueKind::untyped, 8 * bytes);
+        default: return std::nullopt;
+    }
+}
+
 std::string NpyType::text() const {
     return format ? std::string(info(*format).name)
                   : fmt::format("{}{}{}", bytes == 1 ? '|' : (big_endian ? '>' : '<'), kind, bytes);

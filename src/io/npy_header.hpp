@@ -22,6 +22,9 @@ struct NpyType {
     /// NumPy's own type where it has one, else unsigned bits.
     static NpyType of(ValueType type);
 
+    /// Nothing if assay has no type of that kind and size.
+    [[nodiscard]] std::optional<ValueType> value_type() const;
+
     [[nodiscard]] std::string text() const;
     bool operator==(const NpyType&) const = default;
 };

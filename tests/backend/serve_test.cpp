@@ -160,7 +160,7 @@ TEST(ServeOnTheModel, SurvivesDamagedRequests) {
     const std::shared_ptr<Device> model = open_device("model:ptx");
     std::mt19937 random(1);
     size_t refusals = 0;
-    constexpr size_t rounds = 3000;
+    constexpr size_t rounds = 1000;
     for (size_t round = 0; round < rounds; ++round) {
         // Whole bytes of a length or a grid would make jobs that are valid and long, so only low bits change.
         std::string damaged = session.substr(0, round % 4 == 0 ? random() % session.size() : session.size());

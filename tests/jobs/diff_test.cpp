@@ -100,10 +100,11 @@ TEST_P(Diff, PathsAgreeOnRunsOfRowsThatDifferAlike) {
     const char* const drifting =
         "mov.b32 x, a; and.b32 t, x, 0x1ffff; shr.u32 t, t, 6; add.u32 x, x, t; "
         "sub.u32 x, x, 700; mov.b32 e, x; mul.f32 d, e, 1.0";
-    std::string long_enough = "mul.f32 d, a, 1.0";
+    std::string long_enough = "mov.f32 t0, a";
     for (int count = 0; count < 24; ++count) {
-        long_enough += "; mov.b32 unused, 0";
+        long_enough += "; mov.f32 t" + std::to_string(count + 1) + ", t" + std::to_string(count);
     }
+    long_enough += "; mul.f32 d, t24, 1.0";
     const char* const same = long_enough.c_str();
     for (const uint32_t middle : {0x00010000U, 0x00800000U, 0x3f800000U, 0xbf800000U, 0x7f7f0000U}) {
         const SweepOptions around{

@@ -15,15 +15,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::optional<ValueType> type_of(NpyType type) {
-    const std::map<char, ValueKind> kinds = {{'f', ValueKind::floating},
-                                             {'i', ValueKind::signed_integer},
-                                             {'u', ValueKind::unsigned_integer},
-                                             {'b', ValueKind::unsigned_integer},
-                                             {'V', ValueKind::untyped}};
-    return kinds.contains(type.kind) ? find_type(kinds.at(type.kind), 8 * type.bytes) : std::nullopt;
-}
-
 Array::Reader field_reader(const std::string& path, const NpyHeader& header, const NpyHeader::Field& field) {
     return [path, field, start = header.data_offset, stride = header.item_bytes](uint64_t offset,
                                                                                  std::span<std::byte> bytes) {
@@ -59,7 +50,7 @@ std::vector<Array> arrays_in_npy(InputFile& file, const std::string& name) {
     for (const NpyHeader::Field& field : header.fields) {
         arrays.push_back({name + (name.empty() || field.name.empty() ? "" : ":") + field.name,
                           static_cast<uint64_t>(items) * field.type.bytes, field_reader(file.name(), header, field),
-                          type_of(field.type), header.shape, header.fortran_order && header.shape.size() > 1});
+                          field.type.value_type(), header.shape, header.fortran_order && header.shape.size() > 1});
     }
     return arrays;
 }

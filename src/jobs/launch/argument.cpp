@@ -73,11 +73,7 @@ LaunchArgument array_in(const std::string& path) {
             std::ranges::reverse(std::span(bytes).subspan(at, field.type.bytes));
         }
     }
-    const NpyType element = layout.fields.front().type;
-    const ValueKind kind = element.kind == 'f'   ? ValueKind::floating
-                           : element.kind == 'i' ? ValueKind::signed_integer
-                                                 : ValueKind::unsigned_integer;
-    return {std::move(bytes), layout, layout.is_structured ? std::nullopt : find_type(kind, 8 * element.bytes)};
+    return {std::move(bytes), layout, layout.is_structured ? std::nullopt : layout.fields.front().type.value_type()};
 }
 
 /// Unsigned integers and opaque bytes may be the bits of any type as wide.

@@ -82,7 +82,8 @@ private:
     /// A run's registers would leave room for fewer warps, which short sides cannot spare.
     [[nodiscard]] bool counts_runs() const {
         const TypeInfo& type = info(outputs_.front().type);
-        return !has_short_sides() && outputs_.size() == 1 && type.kind == ValueKind::floating && type.elements == 1 && type.bits == 32;
+        return !has_short_sides() && outputs_.size() == 1 && type.kind == ValueKind::floating && type.elements == 1 &&
+               type.bits == 32;
     }
 
     void shared_word(std::string_view array, std::string_view index) {

@@ -5,7 +5,7 @@
 #include <set>
 #include <utility>
 
-#include "model/hazards/runs.hpp"
+#include "model/hazards/spreads.hpp"
 #include "model/hazards/twin_registers.hpp"
 
 namespace assay::model::hazards {

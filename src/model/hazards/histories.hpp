@@ -5,6 +5,7 @@
 
 #include "model/hazards/races.hpp"
 #include "model/hazards/shared_history.hpp"
+#include "model/hazards/spreads.hpp"
 
 namespace assay::model::hazards {
 
@@ -36,8 +37,8 @@ public:
         return touch.space == Space::global && touch.access != Access::update && marker_.is_for(touch);
     }
 
-    /// Room to list the lanes of a spread in.
-    [[nodiscard]] Touches& one_warp() { return one_warp_; }
+    /// Room to list part of a step's touches in.
+    [[nodiscard]] Touches& spare_list() { return spare_list_; }
 
     /// For touches by one lane each, as long as they have few neighbours in their lines. Returns how many of the first
     /// it has dealt with.
@@ -78,7 +79,7 @@ private:
     Marker marker_{context_};
     SharedHistory shared_;
     BlankBytes local_blanks_;
-    Touches one_warp_;
+    Touches spare_list_;
 
     struct KnownRegion {
         DeviceSpan span;

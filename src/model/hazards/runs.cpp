@@ -32,28 +32,6 @@ constexpr auto coverage_of_warp = [](const Touch* touches, uint64_t line_address
     return coverage;
 };
 
-constexpr auto is_dense = [](const Spread* spread, uint32_t bytes) {
-    const unsigned first = std::countr_zero(spread->lanes);
-    uint32_t expected = spread->offsets[first] - first * bytes;
-    uint32_t gaps = 0;
-    for (unsigned lane = 0; lane < warp_size; ++lane, expected += bytes) {
-        gaps |= (spread->offsets[lane] ^ expected) & ((spread->lanes & lane_bits[lane]) != 0 ? UINT32_MAX : 0);
-    }
-    return gaps == 0;
-};
-
-void list_lanes(const Touch& touch, const Spread& spread, uint32_t lanes, std::vector<Touch>& list) {
-    Touch own = touch;
-    own.lanes = 1;
-    for (; lanes != 0; lanes &= lanes - 1) {
-        const unsigned lane = std::countr_zero(lanes);
-        Touch& listed = list.emplace_back(own);
-        listed.memory = spread.memory_of(touch, lane);
-        listed.address = touch.address + spread.offsets[lane];
-        listed.lane = touch.lane + lane;
-    }
-}
-
 class RunGatherer {
 public:
     RunGatherer(Context& context, Meetings& meetings, Histories& histories, const Touches& touches)
@@ -76,10 +54,6 @@ public:
                 return;
             }
             const Touch& touch = all[index_];
-            if (touch.lanes == 0) {
-                take_spreads();
-                continue;
-            }
             // A copy's word to its mbarrier comes at no known time.
             if (!is_followed(touch.space) ||
                 (touch.role >= Touch::Role::barrier && meaning_.agent == Agent::delivery)) {
@@ -101,75 +75,6 @@ private:
     void pass(const Touch& touch) {
         overwritten_ += touch.access == Access::write ? touch.bytes : 0;
         ++index_;
-    }
-
-    /// Takes the next touch, which has a spread, and any that go with it.
-    void take_spreads() {
-        const Touch& touch = touches_.all[index_];
-        if (index_ >= end_of_short_stretch_ && histories_.takes_stretches(touch) && take_stretch()) {
-            return;
-        }
-        const Spread& spread = touches_.spreads[spreads_++];
-        const size_t bytes_each = touch.access == Access::write ? touch.bytes : 0;
-        if (const uint32_t left = histories_.take_spread(touch, spread); left != 0) {
-            Touches& own = histories_.one_warp();
-            own.all.clear();
-            list_lanes(touch, spread, left, own.all);
-            // Of a write, it is the last lanes that are left.
-            const std::byte* const old = touches_.overwritten.data() + overwritten_;
-            own.overwritten.assign(old + bytes_each * std::popcount(spread.lanes & ~left),
-                                   old + bytes_each * std::popcount(spread.lanes));
-            RunGatherer(context_, meetings_, histories_, own).gather();
-        }
-        overwritten_ += bytes_each == 0 ? 0 : bytes_each * std::popcount(spread.lanes);
-        ++index_;
-    }
-
-    /// For spreads in which many neighbouring lanes each reach the next bytes. Returns whether it found those.
-    bool take_stretch() {
-        constexpr size_t fewest_bytes = 1024;
-        const std::span<const Spread> spreads = std::span(touches_.spreads).subspan(spreads_);
-        Touch whole = touches_.all[index_];
-        const unsigned first = std::countr_zero(spreads.front().lanes);
-        whole.memory += spreads.front().offsets[first];
-        whole.address += spreads.front().offsets[first];
-        whole.lane += first;
-        size_t count = 0;
-        for (; index_ + count < touches_.all.size(); ++count) {
-            const Touch& next = touches_.all[index_ + count];
-            if (next.lanes != 0 || next.space != whole.space || next.access != whole.access ||
-                !goes_on_with(whole, next, spreads[count])) {
-                break;
-            }
-            whole.lanes += std::popcount(spreads[count].lanes);
-        }
-        whole.bytes *= whole.lanes;
-        if (whole.bytes < fewest_bytes) {
-            end_of_short_stretch_ = index_ + count;
-            return false;
-        }
-        Touches& own = histories_.one_warp();
-        own.all.assign(1, whole);
-        const std::byte* const old = touches_.overwritten.data() + overwritten_;
-        own.overwritten.assign(old, old + (whole.access == Access::write ? whole.bytes : 0));
-        RunGatherer(context_, meetings_, histories_, own).gather();
-        overwritten_ += own.overwritten.size();
-        index_ += count;
-        spreads_ += count;
-        return true;
-    }
-
-    /// Whether the spread's lanes and bytes come next after those of `whole`, which has the bytes of one lane.
-    [[nodiscard]] bool goes_on_with(const Touch& whole, const Touch& touch, const Spread& spread) const {
-        const unsigned first = std::countr_zero(spread.lanes);
-        const size_t done = size_t{whole.bytes} * whole.lanes;
-        const uint32_t from_first = spread.lanes >> first;
-        return touch.lane + first == whole.lane + whole.lanes && (from_first & (from_first + 1)) == 0 &&
-               touch.address + spread.offsets[first] == whole.address + done &&
-               spread.memory_of(touch, first) == whole.memory + done &&
-               (context_.threads.strand_of(touch.lane / warp_size, spread.lanes).lanes & spread.lanes) ==
-                   spread.lanes &&
-               vectorised(is_dense, &spread, touch.bytes);
     }
 
     Agent agent_of(const Touch& touch) {
@@ -278,7 +183,7 @@ private:
             const uint32_t lane = next->lane - first_of_warp;
             if (offset > line_bytes - size || offset % unit != 0 || lane >= warp_size || (strand >> lane & 1) == 0 ||
                 next->address - offset != run.address || next->bytes != size || next->access != first.access ||
-                next->role != first.role || next->lanes != 1) {
+                next->role != first.role) {
                 break;
             }
             const Units more = shape << offset / unit;
@@ -335,32 +240,11 @@ private:
     Run run_;
     const Meaning& meaning_ = context_.meaning();
     size_t index_ = 0;
-    size_t spreads_ = 0;  // Those before the index.
-    size_t end_of_short_stretch_ = 0;
     size_t overwritten_ = 0;
     size_t next_barrier_ = 0;
 };
 
 }  // namespace
-
-void list_lanes(Touches& touches) {
-    if (touches.spreads.empty()) {
-        return;
-    }
-    std::vector<Touch> list;
-    list.reserve(touches.all.size() + touches.spreads.size() * warp_size);
-    const Spread* spread = touches.spreads.data();
-    for (const Touch& touch : touches.all) {
-        if (touch.lanes == 0) {
-            list_lanes(touch, *spread, spread->lanes, list);
-            ++spread;
-        } else {
-            list.push_back(touch);
-        }
-    }
-    touches.all = std::move(list);
-    touches.spreads.clear();
-}
 
 Bytes changed_by(Batch& batch, const Run& run, const Touches& touches) {
     Bytes changed = 0;
@@ -376,7 +260,7 @@ Bytes changed_by(Batch& batch, const Run& run, const Touches& touches) {
     return changed & run.record.bytes;
 }
 
-void share_out(const Touches& touches, Context& context, Meetings& meetings, Histories& histories) {
+void gather_runs(const Touches& touches, Context& context, Meetings& meetings, Histories& histories) {
     RunGatherer(context, meetings, histories, touches).gather();
 }
 

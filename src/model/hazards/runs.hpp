@@ -28,9 +28,6 @@ inline void clear(Touches& touches) {
     touches.overwritten.clear();
 }
 
-/// Puts a touch for each lane in the place of each spread.
-void list_lanes(Touches& touches);
-
 /// The other spaces never change.
 inline bool is_followed(Space space) {
     return space == Space::global || space == Space::shared || space == Space::local;
@@ -48,7 +45,7 @@ inline uint64_t position_of(Batch& batch, const Touch& touch) {
 /// Of the run's bytes, those that are not what they were before the step.
 Bytes changed_by(Batch& batch, const Run& run, const Touches& touches);
 
-/// Gives the touches of the current step to the histories, in order.
-void share_out(const Touches& touches, Context& context, Meetings& meetings, Histories& histories);
+/// Gives touches that have no spreads to the histories, in order.
+void gather_runs(const Touches& touches, Context& context, Meetings& meetings, Histories& histories);
 
 }  // namespace assay::model::hazards

@@ -3,12 +3,14 @@
 #include <cmath>
 #include <cstring>
 
-#include "number/float_format.hpp"
+#include "number/lane_float.hpp"
 #include "support/fail.hpp"
 #include "support/simd.hpp"
 
 namespace assay {
 namespace {
+
+constexpr double largest_of_both_fp8 = 448;
 
 /// The payload keeps its place at the top of the fraction, as in IEEE 754's conversions, but is not made quiet.
 uint64_t convert_nan(uint64_t bits, FloatFormat from, FloatFormat to) {
@@ -34,7 +36,6 @@ uint64_t convert_value(uint64_t bits, NpyType from, ValueType to) {
         return parse_value(
             fmt::format("{}{}", format.is_negative(bits) ? "-" : "", format.is_nan(bits) ? "nan" : "inf"), to);
     }
-    constexpr double largest_of_both_fp8 = 448;
     const bool fits_fp8 =
         (to == ValueType::e4m3 || to == ValueType::e5m2) && std::abs(to_double(format, bits)) <= largest_of_both_fp8;
     if (to == ValueType::f32 || to == ValueType::f64 || to == ValueType::f16 || to == ValueType::bf16 || fits_fp8) {
@@ -65,6 +66,51 @@ void gather(Word* to, const std::byte* from, size_t stride, size_t count) {
         case 3: return copy(std::integral_constant<size_t, 3 * sizeof(Word)>());
         default: return copy(stride);
     }
+}
+
+/// The quick way for the host's floats. Returns how many it has rounded, which is up to the first that is too large or
+/// is a NaN.
+template <typename Bits>
+size_t round_ordinary(const Elements& elements, ValueType to, std::span<std::byte> words) {
+    const FloatFormat format = float_format(to);
+    const double largest = info(to).bits == 8 ? largest_of_both_fp8 : to_double(format, format.max_finite());
+    const Narrowing<Bits> narrow(format, Rounding::nearest_even);
+    return with_word_type(info(to).bytes(), [&]<typename Word>(Word) {
+        size_t index = 0;
+        for (; index < elements.count; ++index) {
+            const auto bits = load<Bits>(elements.first + index * elements.stride);
+            if (!std::islessequal(std::abs(as_float(bits)), largest)) {
+                break;
+            }
+            store(&words[index * sizeof(Word)], static_cast<Word>(narrow(bits)));
+        }
+        return index;
+    });
+}
+
+/// Likewise, up to the first that is not normal or zero.
+size_t widen_ordinary(const Elements& elements, std::span<std::byte> words) {
+    size_t index = 0;
+    for (; index < elements.count; ++index) {
+        const auto bits = load<uint32_t>(elements.first + index * elements.stride);
+        if (!std::isnormal(as_float(bits)) && f32_format.magnitude(bits) != 0) {
+            break;
+        }
+        store(&words[index * sizeof(double)], double{as_float(bits)});
+    }
+    return index;
+}
+
+size_t convert_ordinary_floats(const Elements& elements, ValueType to, std::span<std::byte> words) {
+    using enum ValueType;
+    if (elements.type == NpyType::of(f32) && to == f64) {
+        return widen_ordinary(elements, words);
+    }
+    const bool is_short_float = to == f16 || to == bf16 || to == e4m3 || to == e5m2;
+    if (elements.type == NpyType::of(f64) && (is_short_float || to == f32)) {
+        return round_ordinary<uint64_t>(elements, to, words);
+    }
+    return elements.type == NpyType::of(f32) && is_short_float ? round_ordinary<uint32_t>(elements, to, words) : 0;
 }
 
 }  // namespace
@@ -101,7 +147,7 @@ void convert_elements(const Elements& elements, ValueType to, std::span<std::byt
         });
         return;
     }
-    for (size_t index = 0; index < elements.count; ++index) {
+    for (size_t index = convert_ordinary_floats(elements, to, words); index < elements.count; ++index) {
         uint64_t bits = 0;
         std::memcpy(&bits, elements.first + index * elements.stride, from.bytes);
         bits = from.big_endian ? __builtin_bswap64(bits) >> (64 - 8 * from.bytes) : bits;

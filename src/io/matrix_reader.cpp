@@ -170,10 +170,12 @@ private:
     }
 
     void note_rounding(size_t row, size_t column, uint64_t exact) {
-        const double kept = to_double(float_format(matrix_.type), matrix_.at(row, column));
-        if (!f64_format.is_nan(exact) && kept != to_double(f64_format, exact) && rounded_++ == 0) {
+        const FloatFormat format = float_format(matrix_.type);
+        const auto kept = [&] { return to_double(format, matrix_.at(row, column)); };
+        const bool has_more_bits = bit_field(exact, 0, f64_format.fraction_bits - format.fraction_bits) != 0;
+        if (!f64_format.is_nan(exact) && (has_more_bits || kept() != to_double(f64_format, exact)) && rounded_++ == 0) {
             first_rounded_ =
-                fmt::format("{} at [{},{}], became {}", format_value(exact, ValueType::f64), row, column, kept);
+                fmt::format("{} at [{},{}], became {}", format_value(exact, ValueType::f64), row, column, kept());
         }
     }
 

@@ -66,12 +66,12 @@ private:
         const Spread& spread = touches_.spreads[spreads_++];
         const size_t bytes_each = touch.access == Access::write ? touch.bytes : 0;
         if (const uint32_t left = histories_.take_spread(touch, spread); left != 0) {
-                        own_.all.clear();
+            own_.all.clear();
             list_lanes(touch, spread, left, own_.all);
             // Of a write, it is the last lanes that are left.
             const std::byte* const old = touches_.overwritten.data() + overwritten_;
             own_.overwritten.assign(old + bytes_each * std::popcount(spread.lanes & ~left),
-                                   old + bytes_each * std::popcount(spread.lanes));
+                                    old + bytes_each * std::popcount(spread.lanes));
             gather_runs(own_, context_, meetings_, histories_);
         }
         overwritten_ += bytes_each == 0 ? 0 : bytes_each * std::popcount(spread.lanes);
@@ -101,7 +101,7 @@ private:
             end_of_short_stretch_ = index_ + count;
             return false;
         }
-                own_.all.assign(1, whole);
+        own_.all.assign(1, whole);
         const std::byte* const old = touches_.overwritten.data() + overwritten_;
         own_.overwritten.assign(old, old + (whole.access == Access::write ? whole.bytes : 0));
         gather_runs(own_, context_, meetings_, histories_);

@@ -111,7 +111,7 @@ LaneTimes times_of(uint32_t lanes, Time time) {
 uint32_t lanes_reaching(const LaneTimes& times, Time time) {
     uint32_t lanes = 0;
     for (unsigned lane = 0; lane < warp_size; ++lane) {
-        lanes |= (times[lane] >= time ? 1U : 0U) << lane;
+        lanes |= (times[lane] >= time ? UINT32_MAX : 0) & lane_bits[lane];
     }
     return lanes;
 }

@@ -3,6 +3,7 @@
 // What each thread of a batch knows to have happened before.
 
 #include <algorithm>
+#include <array>
 #include <vector>
 
 #include "model/core/batch.hpp"
@@ -129,7 +130,7 @@ public:
             return whole_warp;
         }
         const uint32_t own = is_own && strand.knows_some_lanes ? lanes_reaching(strand.of_lanes, time) : 0;
-        return own | (strand.tidings.known.empty() ? 0 : lanes_known(strand.tidings.known, subject, time));
+        return own | (strand.tidings.known.empty() ? 0 : recall(strand.tidings.known, subject, time));
     }
 
     [[nodiscard]] static uint32_t lanes_known(const Facts& facts, Subject subject, Time time);
@@ -144,12 +145,31 @@ private:
         bool is_plain = false;        // It has one strand, with no more than times of its group and warp.
     };
 
+    /// A pipeline asks the same few questions for line after line.
+    struct Answer {
+        Facts facts;
+        Subject subject;
+        Time time = 0;
+        uint32_t lanes = 0;
+    };
+
+    /// As `lanes_known`, for facts that are not empty.
+    [[nodiscard]] uint32_t recall(const Facts& facts, Subject subject, Time time) const {
+        constexpr unsigned usual_warps = 8;
+        Answer& answer = answers_[(time * usual_warps + subject.warp) % answers_.size()];
+        if (answer.time != time || answer.subject != subject || !answer.facts.is_copy_of(facts)) {
+            answer = {facts, subject, time, lanes_known(facts, subject, time)};
+        }
+        return answer.lanes;
+    }
+
     void split(size_t warp, uint32_t lanes);
     Strand& unite_some(size_t warp, uint32_t lanes);
 
     std::vector<Warp> warps_;
     size_t warps_per_group_ = 1;
     Time now_ = 0;
+    mutable std::array<Answer, 128> answers_;
 };
 
 }  // namespace assay::model::hazards

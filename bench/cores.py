@@ -21,7 +21,7 @@ def wall_seconds(command: timing.Command, cores: int) -> float:
 def speed_up(command: timing.Command) -> float:
     runs = [[wall_seconds(command, cores) for cores in (1, CORES)] for _ in range(ROUNDS)]
     alone, together = (statistics.median(side) for side in zip(*runs, strict=True))
-    return alone / together
+    return float(alone / together)
 
 
 def main() -> None:

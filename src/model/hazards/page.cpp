@@ -11,9 +11,10 @@ bool has_same_threads(const Stretch& a, const Stretch& b) {
            a.first_lane * a.lane_bytes - a.first == b.first_lane * b.lane_bytes - b.first;
 }
 
-uint128 sectors_of(const Stretch& stretch) {
-    const size_t first = stretch.first / Page::sector_bytes;
-    return bytes_from(first, divide_up(stretch.end, Page::sector_bytes) - first);
+/// Of its bytes, rounded outwards to whole units.
+uint128 sectors_of(const Stretch& stretch, size_t unit = Page::sector_bytes) {
+    const size_t first = stretch.first / unit * unit;
+    return bytes_from(first / Page::sector_bytes, (round_up(size_t{stretch.end}, unit) - first) / Page::sector_bytes);
 }
 
 }  // namespace
@@ -194,7 +195,8 @@ bool Page::add_apart(const Stretch& stretch, const Timeline::Moment& moment) {
     constexpr size_t most_stretches = 160;
     if (last_in_lines_ > moment.past.all_up_to || (sectors_.command != moment.number && !find_sectors(moment)) ||
         stretches_.size() >= most_stretches ||
-        (sectors_of(stretch) & (sectors_.written | (stretch.is_write ? sectors_.read : 0))) != 0) {
+        (sectors_of(stretch) & sectors_.written) != 0 ||
+ (stretch.is_write && (sectors_of(stretch, line_bytes) & sectors_.read) != 0)) {
         return false;
     }
     sectors_.add(stretch);

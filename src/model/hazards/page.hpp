@@ -75,7 +75,8 @@ public:
     /// False if that would take a look at its lines. Nothing is recorded then.
     bool add(const Stretch& stretch, const Timeline::Moment& moment);
 
-    /// The same for a short one, without a look at the others. Where either writes, it must share no sector with them.
+    /// The same for a short one, without a look at the others. It must share no sector with a write. A write must
+    /// share no line with a read, as only a record tells that a line may be cached.
     bool add_apart(const Stretch& stretch, const Timeline::Moment& moment);
 
     /// Of the 8 bytes around that one or more, by the moment's command or one that may run beside it.

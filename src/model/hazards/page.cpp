@@ -194,9 +194,8 @@ bool Page::find_sectors(const Timeline::Moment& moment) {
 bool Page::add_apart(const Stretch& stretch, const Timeline::Moment& moment) {
     constexpr size_t most_stretches = 160;
     if (last_in_lines_ > moment.past.all_up_to || (sectors_.command != moment.number && !find_sectors(moment)) ||
-        stretches_.size() >= most_stretches ||
-        (sectors_of(stretch) & sectors_.written) != 0 ||
- (stretch.is_write && (sectors_of(stretch, line_bytes) & sectors_.read) != 0)) {
+        stretches_.size() >= most_stretches || (sectors_of(stretch) & sectors_.written) != 0 ||
+        (stretch.is_write && (sectors_of(stretch, line_bytes) & sectors_.read) != 0)) {
         return false;
     }
     sectors_.add(stretch);
